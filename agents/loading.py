@@ -1,0 +1,68 @@
+"""From an agent's name to the agent."""
+
+import os
+import re
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from teeter.agents.protocol import Agent, RandomAgent
+from teeter.envs.aec import TeeterEnv, checked_seed
+from teeter.envs.core.errors import InputError, canonical, unknown
+from teeter.envs.single_seat import SingleSeatEnv
+
+Name = str | os.PathLike[str]
+Recipe = Callable[[TeeterEnv, int], Agent]
+
+BUILT_IN = ("random", "careful")
+_CLASS_PATH = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_]\w*")
+
+
+def load(name: Name, env: Any, seed: int = 0) -> Agent:
+    """An agent for this environment's game and options.
+
+    `name` is "random", "careful", a run folder, a weights file, or "module:Class", which is
+    called as `Class(env, seed)`.
+    """
+    inner = getattr(env, "unwrapped", None)
+    inner = inner.aec if isinstance(inner, SingleSeatEnv) else inner
+    if not isinstance(inner, TeeterEnv):
+        raise InputError(f"an agent needs an environment from teeter.make, not {env!r:.60}")
+    return recipe(name, inner)(inner, checked_seed(seed))
+
+
+def recipe(name: Name, env: TeeterEnv) -> Recipe:
+    """A maker of agents. Whatever must be read or checked is done once, here."""
+    if not isinstance(name, str | os.PathLike):
+        raise InputError(f"an agent's name is text or a path, not {name!r:.60}")
+    text = os.fspath(name)
+    if isinstance(name, str) and canonical(text) == "random":
+        return RandomAgent
+    if isinstance(name, str) and canonical(text) == "careful":
+        careful: Recipe = import_module(f"teeter.agents.careful.{env.name}").Careful
+        return careful
+    path = Path(os.path.expanduser(text))
+    if text and os.path.exists(path):
+        from teeter.agents.weights import read_weights
+
+        return read_weights(path, env).agent
+    if _CLASS_PATH.fullmatch(text):
+        return _imported(text)
+    if os.sep in text or path.suffix:
+        raise InputError(f"{text}: no such weights file or run folder")
+    raise unknown("agent", text, BUILT_IN)
+
+
+def _imported(text: str) -> Recipe:
+    module_name, _, class_name = text.partition(":")
+    if "" not in sys.path:  # As `python` would, let a command find modules where it is run.
+        sys.path.append("")
+    try:
+        found: Recipe = getattr(import_module(module_name), class_name)
+    except (ImportError, AttributeError) as error:
+        raise InputError(f'cannot load agent "{text}": {error}') from error
+    if not hasattr(found, "act"):
+        raise InputError(f'agent "{text}" has no method act(observation)')
+    return found

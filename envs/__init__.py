@@ -1,0 +1,1 @@
+"""The games, their physics and their adapters."""

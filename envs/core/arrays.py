@@ -1,0 +1,10 @@
+"""Names for the array types that pass between modules."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Bools = NDArray[np.bool_]
+Vector = NDArray[np.float32]
+Pixels = NDArray[np.uint8]

@@ -1,0 +1,44 @@
+"""Whose turn it is, the scores, and how a game ended."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Ending:
+    outcome: str  # The cause, in a word.
+    winners: tuple[int, ...] = ()
+    losers: tuple[int, ...] = ()
+
+    def payoffs(self, players: int) -> list[float]:
+        """Winners share +1 and losers share -1. With no winner or no loser, all get 0."""
+        paid = [0.0] * players
+        if self.winners and self.losers:
+            for seats, total in ((self.winners, 1), (self.losers, -1)):
+                for seat in seats:
+                    paid[seat] = total / len(seats)
+        return paid
+
+
+@dataclass
+class Progress:
+    """The part of a game's state that adapters read. Seats count from 0."""
+
+    players: int
+    decision: str  # A member of the game's own `StrEnum`.
+    mover: int = 0
+    turn: int = 0  # Turns completed.
+    scores: list[float] = field(default_factory=list)
+    ending: Ending | None = None
+
+    def __post_init__(self) -> None:
+        self.scores = self.scores or [0.0] * self.players
+
+    def next_seat(self, step: int = 1) -> int:
+        return (self.mover + step) % self.players
+
+    def others(self, seat: int) -> list[int]:
+        return [other for other in range(self.players) if other != seat]
+
+    def end(self, outcome: str, winners: Iterable[int] = (), losers: Iterable[int] = ()) -> None:
+        self.ending = Ending(str(outcome), tuple(sorted(winners)), tuple(sorted(losers)))

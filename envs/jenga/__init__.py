@@ -1,0 +1,1 @@
+"""Jenga: pull a block from the tower and lay it on top."""

@@ -1,0 +1,1 @@
+"""The table in MuJoCo: scenes, stepping, rest and the hand. Nothing here knows a rule."""

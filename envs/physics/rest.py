@@ -1,0 +1,68 @@
+"""Stepping a scene until it is at rest, or until something has fallen."""
+
+import numpy as np
+
+from teeter.envs.core.arrays import Floats
+from teeter.envs.physics.scene import LEVER, Scene
+from teeter.envs.physics.stepping import COARSE, FINE, LONG, LOOK_AHEAD
+
+# m/s. A stack that is about to tip already moves faster than this.
+REST_SPEED = 3e-4
+# How many checks in a row, `COARSE` apart, must find no block above that speed.
+CALM_CHECKS = 3
+# A scene that only jitters is at rest too: nothing has moved this far (m) in this long (s).
+JITTER, JITTER_TIME = 5e-5, 0.25
+# m/s. Above this, blocks strike each other, which only fine steps get right.
+IMPACT_SPEED = 0.15
+
+
+def settle(scene: Scene, duration: float | None = None) -> None:
+    """Run to rest, or to the end of the wait. Unless the world plays on, stop at a fall."""
+    end = scene.time + (scene.world.wait if duration is None else duration)
+    advance = _advance_fast if scene.world.physics == "fast" else _advance_full
+    calm_time = 0.0
+    mark, mark_time = scene.pose.copy(), scene.time
+    speed = scene.speed()
+    while scene.time < end:
+        dt = advance(scene, speed)
+        speed = scene.speed()
+        calm_time = calm_time + dt if speed < REST_SPEED else 0.0
+        if calm_time > (CALM_CHECKS - 0.5) * COARSE:
+            return
+        pose = scene.pose.copy()
+        if _moved(mark, pose) > JITTER:
+            mark, mark_time = pose, scene.time
+            if not scene.world.plays_on and scene.fallen():
+                return
+        elif scene.time - mark_time >= JITTER_TIME:
+            return
+
+
+def run(scene: Scene, duration: float) -> None:
+    """Take fine steps for this long, whatever happens."""
+    for _ in range(round(duration / FINE)):
+        scene.step(FINE)
+
+
+def _advance_full(scene: Scene, speed: float) -> float:
+    run(scene, COARSE)
+    return COARSE
+
+
+def _advance_fast(scene: Scene, speed: float) -> float:
+    """Take the longest step in which no block can pass a contact unseen.
+
+    One long step from rest shows a slow tip as well as three checks do, and it also finishes
+    the harmless rocking of loose blocks that would keep short steps waiting.
+    """
+    if speed > IMPACT_SPEED:
+        return _advance_full(scene, speed)
+    if speed * LONG < LOOK_AHEAD and scene.try_step(LONG, within=LOOK_AHEAD + speed * LONG):
+        return LONG
+    scene.step(COARSE)
+    return COARSE
+
+
+def _moved(before: Floats, after: Floats) -> float:
+    change = np.abs(after - before)
+    return float(max(change[:, :3].max(initial=0), 2 * LEVER * change[:, 3:].max(initial=0)))

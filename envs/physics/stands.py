@@ -1,0 +1,45 @@
+"""Whether a structure stands."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from teeter.envs.core.block import Block
+from teeter.envs.core.clearance import gaps
+from teeter.envs.core.errors import InputError
+from teeter.envs.core.settings import Settings
+from teeter.envs.core.structure import Structure
+from teeter.envs.physics.scene import World
+from teeter.envs.physics.table import MujocoTable
+
+MAX_BLOCKS = 500
+# m. Blocks that overlap by more than this were not meant to touch.
+MAX_OVERLAP = 5e-4
+
+
+class _Conditions(Settings):
+    physics: Literal["fast", "full"]
+    friction: float = Field(ge=0.01, le=10)
+
+
+def stands(blocks: Iterable[Block], physics: str, friction: float) -> bool:
+    conditions = _Conditions.parse({"physics": physics, "friction": friction}, "stands", "argument")
+    numbered = dict(enumerate(blocks))
+    if len(numbered) > MAX_BLOCKS or not all(isinstance(b, Block) for b in numbered.values()):
+        raise InputError(f"stands takes up to {MAX_BLOCKS} teeter.Block objects")
+    structure = Structure.of(numbered)
+    _refuse_overlaps(structure)
+    table = MujocoTable(World(conditions.physics, conditions.friction), 0, np.random.default_rng(0))
+    table.structure = structure
+    return not table.wait().fallen
+
+
+def _refuse_overlaps(structure: Structure) -> None:
+    for row in range(len(structure)):
+        if structure.lowest[row] < -MAX_OVERLAP:
+            raise InputError(f"block {row} reaches below the table, which is at z = 0")
+        gap, _ = gaps(structure.where(np.array([row])), structure.where(np.arange(row)))
+        if row and gap.min() < -MAX_OVERLAP:
+            raise InputError(f"blocks {gap.argmin()} and {row} are inside each other")

@@ -1,0 +1,1 @@
+"""Turning views and motions into pixels and text."""

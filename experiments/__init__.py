@@ -1,0 +1,1 @@
+"""The command line: training, tournaments, recording and benchmarks."""
