@@ -1,0 +1,1 @@
+"""The domino tower: balance sticks on a loose tower of dominoes."""
