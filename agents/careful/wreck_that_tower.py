@@ -1,0 +1,56 @@
+"""A careful Wreck That Tower player."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from teeter.agents.protocol import Scripted
+from teeter.envs.aec import Observation
+from teeter.envs.core.arrays import Floats
+from teeter.envs.core.layout import Sheet
+from teeter.envs.wreck_that_tower.rules import Decision
+
+# How much a spot's distance from the tower's weight counts against it, beside its balance.
+LEAN_COST = 0.2
+
+
+class Careful(Scripted):
+    """Lays its squattest block flat where the tower balances best, and swings to do most harm."""
+
+    def act(self, observation: Observation) -> int:
+        sheet, mask = self.layout.read(observation["observation"]), observation["action_mask"]
+        match self.layout.decision(sheet):
+            case Decision.DRAFT | Decision.BLOCK | Decision.SWAP:
+                return self._best("pick", self.rate_kinds(sheet), mask)
+            case Decision.STANCE:
+                return self._best("hold", self.rate_stances(sheet), mask)
+            case Decision.SPOT:
+                return self._best("place", self.rate_spots(sheet), mask)
+            case Decision.SIDE:
+                return self._best("swing", self.rate_sides(sheet), mask)
+        return int(mask.argmax())
+
+    def rate_kinds(self, sheet: Sheet) -> Floats:
+        """Width over height as it lies flat, so that the tower is steadiest low down."""
+        size = sheet["kind"]["size"]
+        rating: Floats = size[:, 1] / size[:, 2]
+        return rating
+
+    def rate_stances(self, sheet: Sheet) -> Floats:
+        """The lowest, and of those the one along the top block, which shares the most with it."""
+        stances = sheet["stance"]
+        rating: Floats = 1e-4 * stances["turn"][:, 0] - stances["extent"][:, 2]
+        return rating
+
+    def rate_spots(self, sheet: Sheet) -> Floats:
+        rating: Floats = sheet["spot"]["balance"] - LEAN_COST * sheet["spot"]["lean"]
+        return rating
+
+    def rate_sides(self, sheet: Sheet) -> Floats:
+        """The base is knocked from under the tower, which therefore tips toward the ball."""
+        rating: Floats = -sheet["side"]["tips_toward"]
+        return rating
+
+    def _best(self, verb: str, ratings: Floats, mask: NDArray[np.int8]) -> int:
+        rows = self.layout.open_rows(mask, verb)
+        best = rows[ratings[rows] >= ratings[rows].max() - 1e-7]
+        return self.layout.action(verb, int(self.chance.choice(best)))

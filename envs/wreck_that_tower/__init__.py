@@ -1,0 +1,1 @@
+"""Wreck That Tower: cards, mixed shapes and a wrecking ball."""

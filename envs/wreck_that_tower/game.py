@@ -1,0 +1,99 @@
+"""Wreck That Tower, as the adapters see it."""
+
+import numpy as np
+
+from teeter.envs.core.arrays import Floats
+from teeter.envs.core.game import Game
+from teeter.envs.core.layout import Layout, Move, Sheet
+from teeter.envs.core.picture import Colour
+from teeter.envs.core.progress import Progress
+from teeter.envs.physics.pendulum import PendulumTable
+from teeter.envs.view.text import elevation
+from teeter.envs.wreck_that_tower import observation, rules
+from teeter.envs.wreck_that_tower.cards import CARDS
+from teeter.envs.wreck_that_tower.options import WreckOptions
+from teeter.envs.wreck_that_tower.pieces import BASE, SIDES, SPOTS, STANCES
+from teeter.envs.wreck_that_tower.rules import Decision
+from teeter.envs.wreck_that_tower.setup import fresh_table
+
+_BASE_COLOUR = (0.36, 0.24, 0.17)
+
+
+class WreckThatTower(Game[WreckOptions]):
+    Options = WreckOptions
+    PRELIMINARY = (Decision.BLOCK, Decision.STANCE)
+
+    def __init__(self, options: WreckOptions, chance: np.random.Generator) -> None:
+        self._table = fresh_table(options, chance)
+        self.state = rules.new_game(options, self._table, chance)
+
+    @staticmethod
+    def layout(options: WreckOptions) -> Layout:
+        return observation.layout(options)
+
+    @property
+    def progress(self) -> Progress:
+        return self.state.progress
+
+    @property
+    def table(self) -> PendulumTable:
+        return self._table
+
+    def moves(self) -> list[Move]:
+        return rules.legal_moves(self.state)
+
+    def play(self, move: Move) -> None:
+        rules.play(self.state, move)
+
+    def write(self, sheet: Sheet, seat: int) -> None:
+        observation.write(sheet, self.state, seat)
+
+    def secrets(self) -> Floats:
+        """The face-down cards from the next on, as 1/8 to 8/8 in the order of `Card`, then 0."""
+        deck = self.state.deck
+        order = [CARDS.index(card) + 1 for card in deck.face_down] + [0] * len(deck.discards)
+        return np.array(order) / len(CARDS)
+
+    def redraw(self) -> None:
+        self.state.deck.shuffle(self.state.chance)
+
+    def side(self, seat: int) -> list[int]:
+        return rules.side(self.state, seat)
+
+    def describe(self, move: Move) -> str:
+        state = self.state
+        match move.verb:
+            case "pick":
+                words = {Decision.DRAFT: "draft", Decision.SWAP: "swap the top block for"}
+                verb = words.get(Decision(state.progress.decision), "pick")
+                return f"{verb} a {state.options.blocks[move.row].label}"
+            case "hold":
+                return f"hold it {STANCES[move.row]}"
+            case "place":
+                along, across = SPOTS[move.row]
+                if not (along or across):
+                    return "set it on the centre"
+                return f"set it {along:+.0%} along and {across:+.0%} across"
+            case "swing":
+                return f"swing the ball at the {SIDES[move.row]} side"
+            case "remove":
+                several = state.progress.decision == Decision.REMOVE and state.to_go > 1
+                return f"remove the top {state.to_go} blocks" if several else "remove the top block"
+        return "pass, since the tower is empty"
+
+    def diagram(self) -> str:
+        return elevation(self._table.structure)
+
+    def caption(self) -> dict[str, str]:
+        state = self.state
+        names = ("team A", "team B") if state.options.teams else ()
+        hands = "  ".join(
+            f"{names[pool] if names else f'player_{pool}'} {len(hand)}"
+            for pool, hand in enumerate(state.hands)
+        )
+        if state.card is None:
+            return {"draft": f"{len(state.pile)} to go", "in hand": hands}
+        return {"card": state.card.label, "in hand": hands}
+
+    def colours(self) -> dict[int, Colour]:
+        return {BASE: _BASE_COLOUR}
