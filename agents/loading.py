@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -45,14 +46,19 @@ def recipe(name: Name, env: TeeterEnv) -> Recipe:
         return careful
     path = Path(os.path.expanduser(text))
     if text and os.path.exists(path):
-        from teeter.agents.weights import read_weights
+        from teeter.agents.weights import read_agent
 
-        return read_weights(path, env).agent
+        return partial(_same, read_agent(path, env))
     if _CLASS_PATH.fullmatch(text):
         return _imported(text)
     if os.sep in text or path.suffix:
         raise InputError(f"{text}: no such weights file or run folder")
     raise unknown("agent", text, BUILT_IN)
+
+
+def _same(agent: Agent, env: TeeterEnv, seed: int) -> Agent:
+    """A policy has no state and draws no chance, so one agent serves every game and seat."""
+    return agent
 
 
 def _imported(text: str) -> Recipe:

@@ -1,0 +1,1 @@
+"""Training configs: a preset for each game, and their loader."""

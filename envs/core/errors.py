@@ -12,6 +12,10 @@ class SimulationError(RuntimeError):
     """MuJoCo could not simulate a scene, so there is no result to report."""
 
 
+class GraphicsError(RuntimeError):
+    """This machine cannot draw. The message says what to install."""
+
+
 def canonical(name: str) -> str:
     """A name as the code spells it, however it was typed."""
     return name.strip().lower().replace("-", "_").replace(" ", "_")

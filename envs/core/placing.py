@@ -20,6 +20,8 @@ from teeter.envs.core.structure import Structure
 
 # m. A piece rests on a block if their footprints overlap by at least this much.
 MIN_BEARING = 0.001
+# m. A piece is slid in under a block only with this much room above it.
+HEADROOM = 0.0008
 
 
 class Posture(IntEnum):
@@ -135,7 +137,7 @@ def contacts(
 ) -> tuple[Bools, Bools]:
     """For a level piece at each position: the blocks that it rests on, and whether it is clear."""
     rests_on = np.zeros((len(position), len(structure)), bool)
-    floor, roof = position[:, 2:] - half[2], position[:, 2:] + half[2]
+    floor, roof = position[:, 2:] - half[2], position[:, 2:] + half[2] + HEADROOM
     doubt = structure.bottom - structure.lowest
     near = np.flatnonzero(
         (structure.top + doubt > floor.min() - SAME_HEIGHT) & (structure.lowest < roof.max())
@@ -158,9 +160,7 @@ def contacts(
     slope = (apart * structure.up[near, :2]).sum(axis=2)
     step = structure.top[near] - slope - floor
     rests_on[:, near] = (overlap >= MIN_BEARING) & (np.abs(step) <= SAME_HEIGHT)
-    in_the_way = (
-        (overlap > 0) & (step > SAME_HEIGHT) & (structure.lowest[near] < roof + SAME_HEIGHT)
-    )
+    in_the_way = (overlap > 0) & (step > SAME_HEIGHT) & (structure.lowest[near] < roof)
     return rests_on, ~np.asarray(in_the_way.any(axis=1))
 
 

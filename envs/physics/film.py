@@ -6,15 +6,17 @@ import numpy as np
 
 from teeter.envs.core.arrays import Floats
 from teeter.envs.core.block import BlockId
+from teeter.envs.core.picture import Motion, actors
 from teeter.envs.core.structure import Structure
 from teeter.envs.physics import rest
 from teeter.envs.physics.scene import Scene
-from teeter.envs.core.picture import Motion, actors
 
 # s. How long a collapse is followed once the game has stopped simulating it.
 COLLAPSE = 1.6
 # m/s. The pace of a hand whose motion was not simulated.
 GLIDE_SPEED = 0.15
+# s. When a block that is ferried to the top starts, is up, is over its place, and is down.
+FERRY_TIMES = [0.0, 0.35, 0.7, 1.0]
 
 
 def simulated(scene: Scene, held: Collection[BlockId]) -> Motion:
@@ -25,6 +27,17 @@ def simulated(scene: Scene, held: Collection[BlockId]) -> Motion:
 def play_out(scene: Scene) -> None:
     """Go on filming a collapse. The game must have taken what it needs from the scene."""
     rest.run(scene, COLLAPSE)
+
+
+def ferry(standing: Structure, origin: Structure, landed: Structure, approach: Floats) -> Motion:
+    """Fill in a block's way from where it was pulled out, up and over, to where it is let go."""
+    poses = np.concatenate([origin.pose, origin.pose, landed.pose, landed.pose])
+    poses[2, :3] += approach
+    poses[1, 2] = poses[2, 2]
+    whole = standing.plus(landed)
+    frames = np.repeat(whole.pose[None], len(poses), axis=0)
+    frames[:, whole.row(int(landed.ids[0]))] = poses
+    return Motion(actors=actors(whole, frames), times=FERRY_TIMES, held=landed.ids.tolist())
 
 
 def glide(standing: Structure, moving: Structure, offsets: Sequence[Floats]) -> Motion:

@@ -1,4 +1,4 @@
-"""The one hand: it holds a block rigidly, and moves it along a path."""
+"""The one hand: it holds a block, and moves it along a path."""
 
 import mujoco
 import numpy as np
@@ -14,26 +14,34 @@ SPEED, RAMP = 0.2, 0.05
 FORCE_LIMIT, PATIENCE = 2.0, 0.03
 # s. The step in which `fast` drags a block.
 DRAG_STEP = 0.005
-# kg and kg m2. The held block takes on the arm's inertia, which nothing on the table can budge.
-_ARM = np.array([1e4, 1e4, 1e4, 100.0, 100.0, 100.0])
+# N/m and N m/rad. A firm grip, which nothing on the table can budge.
+_FIRM = np.array([1e9, 1e9, 1e9, 1e7, 1e7, 1e7])
+# While dragging, fingers give way to a rise or a tilt. A firm grip would wedge even a loose block
+# on the first slope of a twentieth of a millimetre.
+_GIVE_UPWARD, _GIVE_TILT = 500.0, 0.3
+# s. Damping over stiffness, which is about critical for a block in those fingers.
+_DAMPING = 0.012
 # s. Between looks at whether something has fallen.
 _GLANCE = 0.02
 
 
 class Hand:
-    """A grip on one block of a scene. Left alone, it keeps the block still."""
+    """A grip on one block of a scene. It bears the block's weight, and left alone keeps it still.
+
+    The grip is a damped spring to where the hand is. It is solved implicitly, together with the
+    contacts, by lending the block the inertia that such a spring has over one step.
+    """
 
     def __init__(self, scene: Scene, block: BlockId) -> None:
         self.scene = scene
-        self._row = row = scene.start.row(block)
-        self._dofs = slice(6 * row, 6 * row + 6)
-        self.pose: Floats = scene.data.qpos[7 * row : 7 * row + 7]
-        self._own_inertia = scene.model.dof_M0[self._dofs].copy()
-        self._weight = np.array([0, 0, self._own_inertia[0] * scene.world.gravity, 0, 0, 0])
-        scene.model.dof_armature[self._dofs] = _ARM
-        scene.model.dof_M0[self._dofs] = self._own_inertia + _ARM
-        scene.data.qfrc_applied[self._dofs] = self._weight
-        self.stop()
+        self._row = scene.start.row(block)
+        self._dofs = slice(6 * self._row, 6 * self._row + 6)
+        self.pose: Floats = scene.pose[self._row]
+        self._inertia = scene.model.dof_M0[self._dofs].copy()
+        self._weight = np.array([0, 0, self._inertia[0] * scene.world.gravity, 0, 0, 0])
+        self._stiffness = _FIRM.copy()
+        self._target, self._shift = self.pose.copy(), np.zeros(6)
+        scene.before_step = self._pull
 
     @property
     def load(self) -> Floats:
@@ -45,29 +53,29 @@ class Hand:
         return load
 
     def move_to(self, pose: Floats, dt: float) -> None:
-        """Take one step, at the end of which the block is in this pose."""
-        data = self.scene.data
-        velocity = np.zeros(6)
-        velocity[:3] = pose[:3] - self.pose[:3]
-        mujoco.mju_subQuat(velocity[3:], pose[3:], self.pose[3:])
-        change = velocity / dt - data.qvel[self._dofs]
-        data.qfrc_applied[self._dofs] = self._weight + (self._own_inertia + _ARM) * change / dt
-        self.scene.pinned = None
+        """Take one step, at the end of which the hand is in this pose."""
+        self._shift, self._target = _between(self._target, pose), pose.copy()
         self.scene.step(dt)
-        data.qfrc_applied[self._dofs] = self._weight
+        self._shift = np.zeros(6)
 
     def stop(self) -> None:
-        """Keep the block where it is, through whatever steps follow."""
-        self.scene.data.qvel[self._dofs] = 0
-        self.scene.pinned = self._row
+        self.scene.velocity[self._row] = 0
 
     def let_go(self) -> None:
         self.stop()
-        self.scene.pinned = None
-        model = self.scene.model
-        model.dof_armature[self._dofs] = 0
-        model.dof_M0[self._dofs] = self._own_inertia
-        self.scene.data.qfrc_applied[self._dofs] = 0
+        self.scene.before_step = None
+        self._apply(np.zeros(6), np.zeros(6))
+
+    def _pull(self, dt: float) -> None:
+        velocity = self.scene.velocity[self._row]
+        stretch = _between(self.pose, self._target) - velocity * dt
+        force = self._stiffness * (stretch + _DAMPING * (self._shift / dt - velocity))
+        self._apply(self._weight + force, self._stiffness * dt * (dt + _DAMPING))
+
+    def _apply(self, force: Floats, inertia: Floats) -> None:
+        self.scene.data.qfrc_applied[self._dofs] = force
+        self.scene.model.dof_armature[self._dofs] = inertia
+        self.scene.model.dof_M0[self._dofs] = self._inertia + inertia
 
     def drag(
         self, direction: Floats, distance: float, gently: bool, ramp: float = RAMP
@@ -78,6 +86,8 @@ class Hand:
         start, along = self.pose.copy(), np.concatenate([direction, np.zeros(4)])
         travelled = speed = strained = glanced = 0.0
         gain = SPEED / ramp
+        level_axes = np.abs(scene.start.rotation[self._row, 2]) < 0.7
+        self._stiffness[2], self._stiffness[3:][level_axes] = _GIVE_UPWARD, _GIVE_TILT
         while speed > 0 or (travelled < distance and strained < PATIENCE):
             room = distance - travelled
             braking = 0.0 if strained >= PATIENCE else (2 * gain * room) ** 0.5
@@ -92,3 +102,11 @@ class Hand:
                     break
         self.stop()
         return travelled, strained >= PATIENCE and travelled < distance
+
+
+def _between(start: Floats, end: Floats) -> Floats:
+    """The shift, and the turn about the block's own axes, from one pose to another."""
+    change = np.zeros(6)
+    change[:3] = end[:3] - start[:3]
+    mujoco.mju_subQuat(change[3:], end[3:], start[3:])
+    return change

@@ -1,6 +1,6 @@
 """A structure in motion, for the length of one command."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Literal
 
@@ -49,8 +49,8 @@ class Scene:
         self.start = structure
         # Blocks that do not count as fallen, whatever they do.
         self.exempt: Collection[BlockId] = ()
-        # The row of a block that a hand keeps still.
-        self.pinned: int | None = None
+        # Called with the length of each step, before it is taken. A hand acts here.
+        self.before_step: Callable[[float], None] | None = None
         count = len(structure)
         self.engine = engine_for(count, rig)
         self.engine.load(structure, world.gravity)
@@ -90,6 +90,8 @@ class Scene:
         if dt != self._dt:
             stepping.configure(engine, dt, self.world.friction)
             self._dt = dt
+        if self.before_step is not None:
+            self.before_step(dt)
         mujoco.mj_step1(self.model, self.data)
         look = (0.0, 0.0) if dt == stepping.FINE else (stepping.LOOK_AHEAD, dt)
         count = find_contacts(
@@ -103,8 +105,6 @@ class Scene:
             count += len(extra)
         engine.constrain(count)
         stepping.solve(engine, dt, self.world.friction)
-        if self.pinned is not None:
-            self.velocity[self.pinned] = 0
         self._film()
 
     def try_step(self, dt: float, within: float) -> bool:

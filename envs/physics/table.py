@@ -9,13 +9,13 @@ from teeter.envs.core.arrays import Floats
 from teeter.envs.core.block import TABLE, Block, BlockId
 from teeter.envs.core.clearance import UP, sweep
 from teeter.envs.core.landing import Miss, land
+from teeter.envs.core.picture import Motion
 from teeter.envs.core.structure import EMPTY, Structure
 from teeter.envs.core.table import Report, Supports
 from teeter.envs.physics import film, rest
-from teeter.envs.physics.hand import Hand
 from teeter.envs.physics.engine import Rig
+from teeter.envs.physics.hand import Hand
 from teeter.envs.physics.scene import Scene, World
-from teeter.envs.core.picture import Motion
 
 # m. How far a nudge pushes.
 NUDGE = 0.005
@@ -48,6 +48,7 @@ class MujocoTable:
         self.resistance: Mapping[BlockId, float] = {}
         # While this is a list, each command adds its motions to it.
         self.motions: list[Motion] | None = None
+        self._pulled = EMPTY  # The block in hand, where it came clear.
         self._last_handled: Collection[BlockId] = ()
 
     def build(self, blocks: Mapping[BlockId, Block]) -> Report:
@@ -70,7 +71,11 @@ class MujocoTable:
 
     def release(self, blocks: Structure, came_from: Floats) -> None:
         """Let go of blocks exactly here. A video shows them arriving from that offset."""
-        self.glide(blocks, [came_from, np.zeros(3)])
+        if self.motions is not None and self._pulled.ids.tolist() == blocks.ids.tolist():
+            self.motions.append(film.ferry(self.structure, self._pulled, blocks, came_from))
+        else:
+            self.glide(blocks, [came_from, np.zeros(3)])
+        self._pulled = EMPTY
         self.structure = self.structure.plus(blocks)
         self._last_handled = blocks.ids.tolist()
 
@@ -98,6 +103,7 @@ class MujocoTable:
                 report = self.slide(block, direction, FURTHER, gently=False)
         if report.fallen:
             return report
+        self._pulled = self.structure.only([block])
         self.structure = self.structure.without([block])
         return self.conclude(self.stage())
 

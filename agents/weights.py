@@ -1,0 +1,84 @@
+"""Weights files: safetensors, with the game, its options and its layout in the metadata."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from pydantic import BaseModel, ValidationError
+
+from teeter.agents.protocol import Agent
+from teeter.envs.aec import TeeterEnv
+from teeter.envs.core.arrays import Vector
+from teeter.envs.core.errors import InputError
+from teeter.envs.core.files import check_version, read_limited, write_whole
+
+FORMAT_VERSION = 1
+MAX_MEGABYTES = 256
+# In a run folder, the newest weights.
+POLICY_FILE = "policy.safetensors"
+_KEY = "teeter"
+
+
+class _Version(BaseModel):
+    format_version: int
+
+
+class _Label(_Version):
+    game: str
+    options: dict[str, Any]
+    layout: dict[str, list[str]]
+    steps: int
+
+
+def write_weights(path: Path, arrays: Mapping[str, Vector], env: TeeterEnv, steps: int) -> None:
+    label = _Label(
+        format_version=FORMAT_VERSION,
+        game=env.metadata["name"],
+        options=env.options.model_dump(mode="json"),
+        layout=env.layout.signature(),
+        steps=steps,
+    )
+    write_whole(path, safetensors.numpy.save(dict(arrays), {_KEY: label.model_dump_json()}))
+
+
+def read_agent(path: Path, env: TeeterEnv) -> Agent:
+    """The policy in a weights file or a run folder, if it fits this environment."""
+    if path.is_dir():
+        if not (path / POLICY_FILE).exists():
+            raise InputError(f"{path}: not a run folder: it has no {POLICY_FILE}")
+        path = path / POLICY_FILE
+    arrays, label = _read(path)
+    game = label.game.removeprefix("teeter/").rpartition("-v")[0]
+    if game != env.name:
+        raise InputError(f"{path}: these weights are for {game!r:.40}, not {env.name}")
+    if label.layout != env.layout.signature():
+        raise InputError(f"{path}: these weights were made for other observation fields")
+    from teeter.agents.network import NetworkAgent, RowNetwork
+
+    try:
+        return NetworkAgent(RowNetwork.of(env.layout, arrays))
+    except (RuntimeError, KeyError, TypeError):
+        raise InputError(f"{path}: damaged weights file: its arrays do not fit together") from None
+
+
+def _read(path: Path) -> tuple[dict[str, Vector], _Label]:
+    raw = read_limited(path, "weights file", MAX_MEGABYTES)
+    try:
+        arrays = safetensors.numpy.load(raw)
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
+        raise InputError(f"{path}: not a safetensors file, or a damaged one") from None
+    header = json.loads(raw[8 : 8 + int.from_bytes(raw[:8], "little")])
+    text = (header.get("__metadata__") or {}).get(_KEY, "")
+    try:
+        version = _Version.model_validate_json(text).format_version
+        check_version(path, "weights file", version, FORMAT_VERSION)
+        label = _Label.model_validate_json(text)
+    except ValidationError:
+        raise InputError(f"{path}: not a weights file of Teeter's, or a damaged one") from None
+    if not all(a.dtype == np.float32 and np.isfinite(a).all() for a in arrays.values()):
+        raise InputError(f"{path}: damaged weights file: it holds values that are not numbers")
+    return arrays, label

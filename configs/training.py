@@ -1,0 +1,129 @@
+"""What a training run is told, from a preset, a user's file and the command line."""
+
+import tomllib
+from collections.abc import Mapping
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+from pydantic import Field
+
+from teeter.envs.core.errors import InputError, canonical
+from teeter.envs.core.files import check_version, read_text
+from teeter.envs.core.settings import Settings
+from teeter.envs.registry import game_class, game_name
+
+FORMAT_VERSION = 1
+MAX_MEGABYTES = 1
+
+
+class TrainingConfig(Settings):
+    format_version: int = Field(FORMAT_VERSION, ge=1)
+    """The version of this format."""
+    game: str
+    """The game. In a file it is optional, and must be the one on the command line."""
+    seed: int = Field(0, ge=0, lt=2**32)
+    """Seeds the weights, the games and the batches."""
+    steps: int = Field(1_000_000, ge=1, le=10**12)
+    """Training ends after the update that reaches this many decisions."""
+    games_per_update: int = Field(32, ge=1, le=100_000)
+    """Whole games that are collected for each update."""
+    games_per_task: int = Field(2, ge=1, le=10_000)
+    """Games that a worker is handed at a time. It does not change the result."""
+    updates_per_checkpoint: int = Field(10, ge=1)
+    """How often a checkpoint is kept."""
+    width: int = Field(64, ge=4, le=1024)
+    """Units in each layer of the network."""
+    learning_rate: float = Field(1e-3, gt=0, le=1)
+    """Adam's step size."""
+    epochs: int = Field(4, ge=1, le=1000)
+    """Passes over each update's decisions."""
+    batch_size: int = Field(256, ge=4, le=1_000_000)
+    """Decisions in a gradient step, at most."""
+    gamma: float = Field(0.99, ge=0, le=1)
+    """The discount from one of a player's turns to the next. Inside a turn it is 1."""
+    gae_lambda: float = Field(0.8, ge=0, le=1)
+    """GAE's lambda, likewise."""
+    clip_range: float = Field(0.2, gt=0, le=1)
+    """PPO's clipping."""
+    entropy_bonus: float = Field(0.01, ge=0, le=10)
+    """The weight of the policy's entropy in the loss."""
+    threads: int = Field(1, ge=1, le=256)
+    """The learner's threads. Another number gives other bits."""
+    options: dict[str, Any] = Field(default_factory=dict)
+    """The game's options, as a table."""
+
+
+def resolve(
+    game: str, file: Path | None, settings: Mapping[str, object], options: Mapping[str, object]
+) -> TrainingConfig:
+    """The game's preset, under a user's file, under what the command line says."""
+    name = game_name(game)
+    preset = resources.files("teeter.configs").joinpath(f"{name}.toml").read_text("utf-8")
+    values = _merged({"game": name}, tomllib.loads(preset))
+    if file is not None:
+        written = _read(file)
+        try:
+            values = _merged(values, written)
+            if game_name(values["game"]) != name:
+                raise InputError(f"this config is for {values['game']}, not {name}")
+            _checked(values, name, overridden=options)
+        except InputError as error:
+            raise InputError(f"{file}: {error}") from None
+    return _checked(_merged(values, {**settings, "options": options}), name)
+
+
+def as_toml(config: TrainingConfig) -> str:
+    values = config.model_dump(mode="json")
+    # TOML has no null, and options read "none" as one.
+    values["options"] = {k: "none" if v is None else v for k, v in values["options"].items()}
+    return tomli_w.dumps(_without_nulls(values))
+
+
+def _read(file: Path) -> dict[str, Any]:
+    try:
+        values = tomllib.loads(read_text(file, "config file", MAX_MEGABYTES))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{file}: not valid TOML: {error}") from None
+    if isinstance(version := values.get("format_version"), int):
+        check_version(file, "config", version, FORMAT_VERSION)
+    return values
+
+
+def _merged(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    given = _named(over)
+    options = given.get("options", {})
+    if not isinstance(options, Mapping):
+        raise InputError("options should be a table, headed [options]")
+    return {**under, **given, "options": {**under.get("options", {}), **_named(options)}}
+
+
+def _named(values: Mapping[str, Any]) -> dict[str, Any]:
+    names = [canonical(key) for key in values]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise InputError(f'"{twice}" is given twice')
+    return dict(zip(names, values.values(), strict=True))
+
+
+def _checked(
+    values: Mapping[str, Any], game: str, overridden: Mapping[str, object] | None = None
+) -> TrainingConfig:
+    """The config, with every option of the game spelt out.
+
+    A file's options that the command line overrides may only make sense together with it, so
+    with any `overridden`, a file answers for its options' names alone.
+    """
+    kind, given = game_class(game).Options, values["options"]
+    if misplaced := kind.model_fields.keys() & values.keys():
+        raise InputError(f'"{min(misplaced)}" is an option of the game; put it under [options]')
+    if overridden:
+        given = {name: value for name, value in given.items() if name not in kind.model_fields}
+    options = kind.parse(given, game).model_dump(mode="json")
+    return TrainingConfig.parse({**values, "game": game, "options": options}, "training", "key")
+
+
+def _without_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    return [_without_nulls(item) for item in value] if isinstance(value, list) else value

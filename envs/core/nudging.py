@@ -1,0 +1,46 @@
+"""Nudging: pushing a standing block a little way with the block in hand."""
+
+import numpy as np
+
+from teeter.envs.core.arrays import Floats
+from teeter.envs.core.block import BlockId
+from teeter.envs.core.geometry import in_frame
+from teeter.envs.core.layout import Verb
+from teeter.envs.core.structure import Structure
+
+MAX_NUDGES = 2  # In a turn.
+# m. The block in hand needs this much free space in front of the face that it pushes on.
+ELBOW_ROOM = 0.015
+
+# Each verb's direction, along and across the block that is pushed.
+_WAYS = {
+    "nudge_forward": (1.0, 0.0),
+    "nudge_back": (-1.0, 0.0),
+    "nudge_left": (0.0, 1.0),
+    "nudge_right": (0.0, -1.0),
+}
+NUDGE_VERBS = (
+    Verb("nudge_forward", "Push the block 5 mm along its heading."),
+    Verb("nudge_back", "Push it 5 mm against its heading."),
+    Verb("nudge_left", "Push it 5 mm to the left of its heading."),
+    Verb("nudge_right", "Push it 5 mm to the right of its heading."),
+)
+NUDGES = tuple(_WAYS)
+
+
+def nudge_direction(structure: Structure, block: BlockId, verb: str) -> Floats:
+    heading = float(structure.heading[structure.row(block)])
+    return np.append(in_frame(np.array(_WAYS[verb]), -heading), 0.0)
+
+
+def open_nudges(structure: Structure) -> list[tuple[str, BlockId]]:
+    """Every nudge whose face the block in hand can reach: there is room before its middle."""
+    ways = in_frame(np.array(list(_WAYS.values()))[:, None], -structure.heading)
+    depth = structure.half[:, [0, 0, 1, 1]].T + ELBOW_ROOM / 2
+    probes = np.repeat(structure.position[None], len(_WAYS), axis=0)
+    probes[..., :2] -= ways * depth[..., None]
+    offsets = probes.reshape(1, -1, 3) - structure.position[:, None]
+    within = np.abs(offsets @ structure.rotation) < structure.size[:, None] / 2
+    blocked = within.all(axis=2).any(axis=0).reshape(len(_WAYS), -1)
+    ids = structure.ids.tolist()
+    return [(NUDGES[way], ids[row]) for way, row in np.argwhere(~blocked).tolist()]

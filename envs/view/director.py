@@ -1,0 +1,142 @@
+"""From views and motions to frames: what to show when, and from where."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from teeter.envs.core.arrays import Floats, Pixels
+from teeter.envs.core.picture import Actor, Motion, View
+from teeter.envs.view.camera import ELEVATION, FIELD_OF_VIEW, Camera, Shot, Thing
+from teeter.envs.view.caption import BAR, captioned
+from teeter.envs.view.palette import PLAYERS, wood
+
+AZIMUTH = 128.0  # Degrees.
+# s. How long to dwell on a move in which nothing moves, after a turn, and on the result.
+DWELL, TURN_PAUSE, END_PAUSE = 0.3, 0.2, 2.0
+# s. The camera follows with this lag.
+LAG = 0.35
+# m. Room over the blocks for the one that comes down next, and the least radius in view.
+HEADROOM, MIN_RADIUS = 0.05, 0.09
+# m, or the same in a quaternion. A motion is cut once nothing has this far left to go.
+_UNSEEN = 1e-3
+
+
+class Director:
+    def __init__(self, width: int, height: int, fps: int) -> None:
+        self.names: Sequence[str] = ()
+        self._camera = Camera(width, height)
+        self._aspect, self._fps = width / height, fps
+        self._shot: Shot | None = None
+        self._things: list[Thing] | None = None
+
+    def still(self, view: View, words: str) -> Pixels:
+        self._shot = None
+        return next(self.hold(view, words, 0))
+
+    def hold(self, view: View, words: str, seconds: float) -> Iterator[Pixels]:
+        self._things = [_thing(actor, np.array(actor.poses[-1]), view) for actor in view.actors]
+        return self._dwell(view, words, seconds)
+
+    def step(
+        self, before: View, motions: Sequence[Motion], after: View, words: str
+    ) -> Iterator[Pixels]:
+        """One action. What it last showed stays up, so a block in hand or a collapse does too."""
+        shown = [motion for motion in motions if _duration(motion) > 0]
+        # What the action brought to light, such as a card, belongs over its motions.
+        same_turn = before.turn == after.turn
+        during = before.model_copy(update={"caption": after.caption}) if same_turn else before
+        if self._things is None:
+            yield from self.hold(before, words, 0)
+        for motion in shown:
+            for time in np.arange(0, _duration(motion) + 1 / self._fps, 1 / self._fps):
+                self._things = [
+                    _thing(
+                        actor, _pose(actor, motion.times, time), after, motion.held, before.mover
+                    )
+                    for actor in motion.actors
+                ]
+                yield self._frame(during, words)
+        if not shown:
+            yield from self._dwell(during, words, DWELL)
+        if after.result:
+            yield from self._dwell(after, words, END_PAUSE)
+        elif not same_turn:
+            yield from self.hold(after.model_copy(update=_heading(before)), words, TURN_PAUSE)
+
+    def close(self) -> None:
+        self._camera.close()
+
+    def _dwell(self, view: View, words: str, seconds: float) -> Iterator[Pixels]:
+        frame, shot = self._frame(view, words), self._shot
+        yield frame
+        for _ in range(round(seconds * self._fps) - 1):
+            if self._follow(view) is not shot:  # Only a camera that moves needs drawing again.
+                frame, shot = self._frame(view, words, follow=False), self._shot
+            yield frame
+
+    def _frame(self, view: View, words: str, follow: bool = True) -> Pixels:
+        shot = self._follow(view) if follow or self._shot is None else self._shot
+        return captioned(self._camera.draw(self._all(view), shot), view, words, self.names)
+
+    def _all(self, view: View) -> list[Thing]:
+        scenery = [_thing(actor, np.array(actor.poses[0]), view) for actor in view.scenery]
+        return scenery + (self._things or [])
+
+    def _follow(self, view: View) -> Shot:
+        """Ease toward the shot that has everything in frame, if it is worth moving for."""
+        wanted, now = self._framing(self._all(view)), self._shot
+        if now is None:
+            now = wanted
+        off = np.abs(wanted.centre - now.centre).max() + abs(wanted.distance - now.distance) / 3
+        if off > 0.01 * wanted.distance:
+            ease = 1 - math.exp(-1 / (LAG * self._fps))
+            centre = now.centre + ease * (wanted.centre - now.centre)
+            now = Shot(centre, now.distance + ease * (wanted.distance - now.distance), AZIMUTH)
+        self._shot = now
+        return now
+
+    def _framing(self, things: Sequence[Thing]) -> Shot:
+        centres = np.array([thing.pose[:3] for thing in things] or [np.zeros(3)])
+        reach = np.array([max(thing.actor.size) / 2 for thing in things] or [0])
+        # What is in hand may leave the picture's middle without the camera chasing it.
+        middle = np.median(centres[:, :2], axis=0) if len(things) > 12 else centres[:, :2].mean(0)
+        radius = max(MIN_RADIUS, (np.linalg.norm(centres[:, :2] - middle, axis=1) + reach).max())
+        top = float((centres[:, 2] + np.minimum(reach, 0.04)).max()) + HEADROOM / 2
+        slope, tilt = math.tan(math.radians(FIELD_OF_VIEW / 2)), math.radians(-ELEVATION)
+        tall = (top / 2 * math.cos(tilt) + radius * math.sin(tilt)) / (1 - BAR)
+        distance = 1.1 * max(tall, radius / self._aspect) / slope + radius / 2
+        return Shot(np.append(middle, top / 2 - BAR * tall), distance, AZIMUTH)
+
+
+def _heading(view: View) -> dict[str, object]:
+    return {"turn": view.turn, "mover": view.mover, "caption": view.caption}
+
+
+def _thing(
+    actor: Actor, pose: Floats, view: View, held: Sequence[int] = (), mover: int = 0
+) -> Thing:
+    own = actor.colour or view.colours.get(actor.id) or wood(actor.id)
+    return Thing(actor, pose, PLAYERS[mover] if actor.id in held else own)
+
+
+def _pose(actor: Actor, times: Sequence[float], time: float) -> Floats:
+    if len(actor.poses) == 1:
+        return np.array(actor.poses[0])
+    frame = float(np.interp(time, times, np.arange(len(times))))
+    first, second = np.array(actor.poses[int(frame)]), np.array(actor.poses[math.ceil(frame)])
+    if first[3:] @ second[3:] < 0:
+        second[3:] *= -1
+    pose: Floats = first + (second - first) * (frame % 1)
+    pose[3:] /= max(1e-9, float(np.linalg.norm(pose[3:])))
+    return pose
+
+
+def _duration(motion: Motion) -> float:
+    """When the last movement that anyone could see is over."""
+    tracks = np.array([actor.poses for actor in motion.actors if len(actor.poses) > 1])
+    if not len(tracks):
+        return 0.0
+    to_go = np.abs(tracks - tracks[:, -1:]) * [1, 1, 1, 0.1, 0.1, 0.1, 0.1]
+    moving = np.flatnonzero(to_go.max(axis=(0, 2)) > _UNSEEN)
+    return motion.times[moving[-1] + 1] if len(moving) else 0.0

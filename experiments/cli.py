@@ -1,0 +1,227 @@
+"""The `teeter` command. Each command imports what it needs, so that help and errors are quick."""
+
+import json
+import math
+import sys
+import tomllib
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from teeter.envs.aec import TeeterEnv
+from teeter.envs.core.errors import GraphicsError, InputError, SimulationError, canonical
+from teeter.envs.registry import GAMES, game_class, game_name
+from teeter.experiments import reports
+from teeter.experiments.console import printable
+from teeter.experiments.runner import Runner, WorkerError
+
+app = typer.Typer(
+    help="Train, compare and watch players of block-stacking games.",
+    add_completion=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+_SEEDS: dict[str, Any] = {"min": 0, "max": 2**32 - 1, "help": "Seeds the games and the agents."}
+Game = Annotated[str, typer.Argument(help=f"One of {', '.join(GAMES)}.")]
+Agents = Annotated[
+    list[str],
+    typer.Argument(
+        help="random, careful, a run folder, a weights file or module:Class. "
+        "Fewer agents than seats are repeated in order."
+    ),
+]
+Options = Annotated[
+    list[str] | None,
+    typer.Option("--option", metavar="NAME=VALUE", help="An option of the game. Repeat it."),
+]
+Seed = Annotated[int, typer.Option(**_SEEDS)]
+Workers = Annotated[int | None, typer.Option(help="Processes that play. One a core by default.")]
+Json = Annotated[bool, typer.Option("--json", help="Print the result alone, as JSON.")]
+Size = Annotated[str, typer.Option(metavar="WxH", help="The video's size in pixels.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")]
+_SIZE = "960x720"
+
+
+@app.command()
+def train(
+    game: Game,
+    out: Annotated[Path, typer.Option(help="A new or empty folder for the run.")],
+    minutes: Annotated[float | None, typer.Option(help="Stop after this long.")] = None,
+    steps: Annotated[int | None, typer.Option(help="Stop after this many decisions.")] = None,
+    config: Annotated[Path | None, typer.Option(help="A TOML file over the preset.")] = None,
+    option: Options = None,
+    seed: Annotated[int | None, typer.Option(**_SEEDS)] = None,
+    workers: Workers = None,
+    as_json: Json = False,
+) -> None:
+    """Train a policy by self-play."""
+    from teeter.configs.training import resolve
+    from teeter.experiments.run_folder import RunFolder
+
+    if minutes is not None and not 0 < minutes < math.inf:
+        raise InputError(f"--minutes must be above 0, not {minutes}")
+    given = {key: value for key, value in (("steps", steps), ("seed", seed)) if value is not None}
+    resolved = resolve(game, config, given, _options(option))
+    runner, folder = Runner(workers), RunFolder(out, resolved)
+    from teeter.experiments import selfplay
+
+    with runner:
+        result = selfplay.train(resolved, folder, runner, minutes)
+    _show(result, as_json, "Trained on {steps:,} decisions of {games:,} games. Saved {policy}")
+
+
+@app.command("eval")
+def evaluate(
+    game: Game,
+    agents: Agents,
+    games: Annotated[int, typer.Option(min=1, max=10_000_000, help="Games in all.")] = 100,
+    option: Options = None,
+    seed: Seed = 0,
+    workers: Workers = None,
+    as_json: Json = False,
+) -> None:
+    """Play a tournament, with the seats rotated over shared seeds."""
+    env = _make(game, option)
+    from teeter.experiments import tournament
+
+    with Runner(workers) as runner:
+        result = tournament.evaluate(env, agents, games, seed, runner)
+    _show(result, as_json, reports.print_tournament)
+
+
+@app.command()
+def record(
+    game: Game,
+    agents: Agents,
+    out: Annotated[Path, typer.Option(help="FILE.mp4 or FILE.gif. The replay is FILE.json.")],
+    size: Size = _SIZE,
+    overwrite: Overwrite = False,
+    option: Options = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Record one game as a video, with its replay beside it."""
+    from teeter.experiments import matches, replays, video
+
+    env = _make(game, option)
+    names = matches.line_up(agents, env)
+    film, stored = video.Video(out, size, overwrite), out.with_suffix(".json")
+    video.check_output(stored, overwrite)
+    played = replays.record(env, names, seed)
+    stored.parent.mkdir(parents=True, exist_ok=True)
+    replays.write_replay(stored, played)
+    film.write(played)
+    end = played.views[-1]
+    result = {"video": str(out), "replay": str(stored), "turns": end.turn, "result": end.result}
+    _show(result, as_json, "{turns} turns, {result}. Saved {video} and {replay}")
+
+
+@app.command()
+def replay(
+    file: Annotated[Path, typer.Argument(help="A replay, FILE.json.")],
+    out: Annotated[Path | None, typer.Option(help="Draw it to FILE.mp4 or FILE.gif.")] = None,
+    verify: Annotated[bool, typer.Option("--verify", help="Simulate it and compare.")] = False,
+    size: Size = _SIZE,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Show a stored game again, as text or a video, or check it against the physics."""
+    from teeter.experiments import replays, video
+
+    stored = replays.read_replay(file)
+    film = None if out is None else video.Video(out, size, overwrite)
+    end = stored.views[-1]
+    result: dict[str, Any] = {"game": stored.game, "turns": end.turn, "result": end.result}
+    line = "{game}: {turns} turns, {result}."
+    if verify:
+        difference = replays.first_difference(stored)
+        result |= {"verified": difference is None, "difference": difference}
+        line += " It differs {difference}." if difference else " It simulates the same."
+    if film is not None:
+        film.write(stored)
+        result["video"], line = str(out), line + " Saved {video}"
+    if not (verify or film or as_json):
+        reports.print_replay(stored)
+    _show(result, as_json, line)
+    if result.get("difference"):
+        raise typer.Exit(1)
+
+
+@app.command()
+def bench(
+    game: Annotated[str | None, typer.Argument(help="One game. By default, all.")] = None,
+    rounds: Annotated[int, typer.Option(min=1, max=1000, help="Interleaved rounds.")] = 3,
+    seconds: Annotated[int, typer.Option(min=0, max=3600, help="Each case, each round.")] = 4,
+    option: Options = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Measure speed, as a ratio to a literal simulation."""
+    games = GAMES if game is None else [game_name(game)]
+    for name in games:
+        _make(name, option)
+    from teeter.experiments.benchmark import benchmark
+
+    result = benchmark(games, _options(option), rounds, seconds, seed)
+    _show(result, as_json, reports.print_benchmark)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command. Bad input gives one line and status 2, and any other failure status 1."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    try:
+        return int(app(arguments, "teeter", standalone_mode=False) or 0)
+    except typer.TyperException as error:
+        return _fail(error.format_message(), 2)
+    except (InputError, GraphicsError) as error:
+        return _fail(str(error), 2)
+    except (OSError, SimulationError, WorkerError) as error:
+        return _fail(str(error), 1)
+
+
+def _fail(message: str, status: int) -> int:
+    print(f"teeter: {printable(message)}", file=sys.stderr)
+    return status
+
+
+def _make(game: str, pairs: Sequence[str] | None) -> TeeterEnv:
+    name = game_name(game)
+    options = game_class(name).Options.parse(_options(pairs), name)
+    return TeeterEnv(name, **options.model_dump(mode="json"))
+
+
+def _options(pairs: Sequence[str] | None) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    for pair in pairs or ():
+        name, equals, text = pair.partition("=")
+        if not equals:
+            raise InputError(f'--option takes name=value, not "{pair}"')
+        if canonical(name) in options:
+            raise InputError(f'option "{canonical(name)}" is given twice')
+        options[canonical(name)] = _value(text.strip())
+    return options
+
+
+def _value(text: str) -> object:
+    """A list, table or number in JSON or TOML, or else the text itself."""
+    readers: list[Callable[[str], object]] = [json.loads, lambda v: tomllib.loads(f"v={v}")["v"]]
+    for read in readers:
+        try:
+            return read(text)
+        except (ValueError, RecursionError):
+            continue
+    return text
+
+
+def _show(
+    result: Mapping[str, Any], as_json: bool, show: str | Callable[[Mapping[str, Any]], None]
+) -> None:
+    if as_json:
+        print(json.dumps(result, indent=2))
+    elif isinstance(show, str):
+        print(printable(show.format(**result)))
+    else:
+        show(result)

@@ -1,0 +1,126 @@
+"""Replays: a game's actions, with all that is needed to show it again on any machine."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, Field, ValidationError
+
+from teeter.agents.loading import recipe
+from teeter.envs.aec import TeeterEnv
+from teeter.envs.core.errors import InputError
+from teeter.envs.core.files import check_version, read_text, write_whole
+from teeter.envs.core.picture import Motion, Record, View
+from teeter.envs.registry import GAMES, game_id
+from teeter.experiments.matches import decisions
+
+FORMAT_VERSION = 1
+MAX_MEGABYTES = 256
+# m. Re-simulated poses may differ by this much, which is more than their rounding.
+TOLERANCE = 1e-4
+
+
+class _Header(BaseModel):
+    format: Literal["teeter-replay"]
+    format_version: int
+
+
+class Step(Record):
+    action: int
+    words: str
+    motions: list[Motion]
+    view: View  # After the action.
+
+
+class Replay(Record):
+    format: Literal["teeter-replay"] = "teeter-replay"
+    format_version: int = Field(FORMAT_VERSION, ge=1)
+    game: str
+    options: dict[str, Any]
+    seed: int = Field(ge=0)
+    agents: list[str] = Field(min_length=1, max_length=8)
+    start: View
+    steps: list[Step]
+
+    @property
+    def views(self) -> list[View]:
+        return [self.start, *(step.view for step in self.steps)]
+
+
+def record(env: TeeterEnv, agents: Sequence[str], seed: int) -> Replay:
+    """Play a game with these agents in the seats, and film it."""
+    env.filming = True
+    start, steps = None, []
+    for action in decisions(env, [recipe(name, env) for name in agents], seed):
+        start = start or env.view()
+        words = env.describe(action)
+        env.step(action)
+        steps.append(Step(action=int(action), words=words, motions=env.motions, view=env.view()))
+    return Replay(
+        game=env.metadata["name"],
+        options=env.options.model_dump(mode="json"),
+        seed=env.game_seed,
+        agents=list(agents),
+        start=start or env.view(),
+        steps=steps,
+    )
+
+
+def write_replay(path: Path, replay: Replay) -> None:
+    text = replay.model_dump_json(exclude_none=True).encode()
+    if len(text) > MAX_MEGABYTES << 20:
+        raise InputError(f"the replay would be over {MAX_MEGABYTES} MB; lower the option max_turns")
+    write_whole(path, text)
+
+
+def read_replay(path: Path) -> Replay:
+    text = read_text(path, "replay", MAX_MEGABYTES)
+    try:
+        version = _Header.model_validate_json(text).format_version
+    except ValidationError as failure:
+        broken = failure.errors()[0]["type"] == "json_invalid"
+        cause = "it is not JSON, or is cut short" if broken else "it is some other JSON file"
+        raise InputError(f"{path}: not a replay: {cause}") from None
+    check_version(path, "replay", version, FORMAT_VERSION)
+    try:
+        return Replay.model_validate_json(text)
+    except ValidationError as failure:
+        error = failure.errors()[0]
+        where = ".".join(map(str, error["loc"]))
+        raise InputError(f"{path}: damaged replay: {where:.80}: {error['msg']}") from None
+
+
+def first_difference(replay: Replay) -> str | None:
+    """Simulate the game again, and say where it first differs from what is stored."""
+    name = next((game for game in GAMES if game_id(game) == replay.game), None)
+    if name is None:
+        raise InputError(f"this Teeter cannot simulate {replay.game!r:.60}, but can still show it")
+    if {"game", "render_mode", "self"} & replay.options.keys():
+        raise InputError("damaged replay: its options are not all the game's")
+    env = TeeterEnv(name, **replay.options)
+    env.reset(seed=replay.seed)
+    if difference := _difference(replay.start, env.view()):
+        return f"at the start: {difference}"
+    for number, step in enumerate(replay.steps, 1):
+        if env.game.progress.ending:
+            return f"at step {number}: the game is already over"
+        try:
+            env.step(step.action)
+        except InputError:
+            return f"at step {number}: action {step.action} is illegal"
+        if difference := _difference(step.view, env.view()):
+            return f"at step {number}: {difference}"
+    return None
+
+
+def _difference(stored: View, found: View) -> str | None:
+    for name in ("mover", "turn", "scores", "result"):
+        if getattr(stored, name) != getattr(found, name):
+            return f"the {name} is {getattr(found, name)!r}, not {getattr(stored, name)!r}"
+    if [actor.id for actor in stored.actors] != [actor.id for actor in found.actors]:
+        return "other blocks are on the table"
+    for was, now in zip(stored.actors, found.actors, strict=True):
+        if not np.allclose(was.poses[0], now.poses[0], rtol=0, atol=TOLERANCE):
+            return f"block {now.id} lies differently"
+    return None

@@ -1,0 +1,90 @@
+"""The commands' results as tables."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from teeter.envs.view.text import as_text
+from teeter.experiments.console import print_table, printable
+
+if TYPE_CHECKING:
+    from teeter.experiments.replays import Replay
+
+_VERDICTS = ("wins", "losses", "draws")
+
+
+def print_tournament(result: Mapping[str, Any]) -> None:
+    columns = [*_VERDICTS, "mean score"]
+    agents, turns = result["agents"], result["turns"]
+    seats = [f"player_{seat}" for seat in range(len(agents))]
+    print_table(
+        f"{result['game']}, {result['games']} games, with 95 % intervals",
+        ["agent", *columns],
+        [[agent["name"], *_record(agent)] for agent in agents],
+    )
+    print_table(
+        "By seat",
+        ["seat", *columns],
+        [[seat, *_record(record)] for seat, record in zip(seats, result["seats"], strict=True)],
+    )
+    print_table(
+        "Wins by agent and seat",
+        ["agent", *seats],
+        [[agent["name"], *(_share(r["wins"]) for r in agent["by_seat"])] for agent in agents],
+    )
+    print_table("Turns a game", list(turns), [[f"{value:.3g}" for value in turns.values()]])
+    print_table("How games ended", ["cause", "games"], result["outcomes"].items())
+
+
+def print_benchmark(result: Mapping[str, Any]) -> None:
+    timing = result["timing"]
+    print_table(
+        f"Per CPU second, as medians of {result['rounds']} rounds. "
+        f"The yardstick ran {timing['yardstick']:.3f} turns.",
+        ["game", "physics", "play", "turns", "decisions", "x yardstick", "range", "turns timed"],
+        [
+            [
+                *(case[key] for key in ("game", "physics", "agent")),
+                f"{case['turns_per_second']:.1f}",
+                f"{case['decisions_per_second']:.1f}",
+                f"{case['ratio']:.1f}",
+                "{:.1f} to {:.1f}".format(*case["ratio_range"]),
+                case["turns"],
+            ]
+            for case in timing["cases"]
+        ],
+    )
+    print_table(
+        "The cost of each kind of move",
+        ["game", "physics", "play", "move", "count", "mean ms", "share"],
+        [
+            [
+                *(case[key] for key in ("game", "physics", "agent")),
+                kind,
+                cost["count"],
+                f"{cost['milliseconds']:.2f}",
+                f"{cost['share']:.0%}",
+            ]
+            for case in timing["cases"]
+            for kind, cost in case["costs"].items()
+        ],
+    )
+    if timing["peak_megabytes"] is not None:
+        print(f"Peak memory: {timing['peak_megabytes']:.0f} MB")
+
+
+def print_replay(replay: "Replay") -> None:
+    moves = zip(replay.views, replay.steps, strict=False)
+    words = ["", *(f"player_{before.mover}: {step.words}" for before, step in moves)]
+    for view, last_move in zip(replay.views, words, strict=True):
+        print(*map(printable, as_text(view, last_move).split("\n")), "", sep="\n")
+
+
+def _record(record: Mapping[str, Any]) -> list[str]:
+    return [*(_share(record[kind]) for kind in _VERDICTS), f"{record['mean_score']:.1f}"]
+
+
+def _share(share: Mapping[str, Any]) -> str:
+    if share["rate"] is None:
+        return "-"
+    low, high = share["interval"]
+    return f"{share['rate']:.1%} ({100 * low:.0f}-{100 * high:.0f})"

@@ -1,0 +1,113 @@
+"""Runs pure tasks on worker processes, and gives their results in order."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from itertools import islice
+from typing import Self, TypeVar
+
+from teeter.envs.core.errors import InputError
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+MAX_WORKERS = 512
+# A pool that breaks this often with no result in between has a task that kills its worker.
+MAX_BREAKS = 3
+# Tasks handed out for each worker, so that none waits behind a slow one.
+_AHEAD = 16
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class WorkerError(RuntimeError):
+    """Workers keep dying."""
+
+
+def core_count() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, MAX_WORKERS)
+
+
+class Runner:
+    """Use it in a `with` block. With one worker, tasks run in this process."""
+
+    def __init__(self, workers: int | None = None) -> None:
+        self.workers = core_count() if workers is None else workers
+        if not 1 <= self.workers <= MAX_WORKERS:
+            raise InputError(f"workers must be 1 to {MAX_WORKERS}, not {workers}")
+        self._executor: Executor | None = None
+
+    def __enter__(self) -> Self:
+        # Workers inherit these, and must have them before they import numpy.
+        self._environment = {name: os.environ.get(name) for name in _ONE_THREAD}
+        os.environ.update(_ONE_THREAD)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._shut_down()
+        for name, value in self._environment.items():
+            if value is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = value
+
+    def map(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+        """Each task's result. If a worker dies, the tasks that were lost with it are run again."""
+        if self.workers == 1:
+            yield from map(work, tasks)
+            return
+        waiting, breaks = iter(tasks), 0
+        pending: deque[tuple[Task, Future[Result]]] = deque()
+        while True:
+            fresh = islice(waiting, _AHEAD * self.workers - len(pending))
+            pending.extend((task, self._submit(work, task)) for task in fresh)
+            if not pending:
+                return
+            try:
+                result = pending[0][1].result()
+            except BrokenExecutor:
+                breaks += 1
+                if breaks >= MAX_BREAKS:
+                    raise WorkerError(f"workers died {breaks} times on the same task") from None
+                self._shut_down()
+                pending = deque((t, f if _done(f) else self._submit(work, t)) for t, f in pending)
+                continue
+            pending.popleft()
+            breaks = 0
+            yield result
+
+    def _submit(self, work: Callable[[Task], Result], task: Task) -> Future[Result]:
+        if self._executor is None:
+            context = multiprocessing.get_context("spawn")  # A fork after EGL hangs.
+            self._executor = ProcessPoolExecutor(self.workers, context, _start_worker)
+        try:
+            return self._executor.submit(work, task)
+        except BrokenExecutor as error:
+            lost: Future[Result] = Future()
+            lost.set_exception(error)
+            return lost
+
+    def _shut_down(self) -> None:
+        if self._executor is not None:
+            self._executor.shutdown(cancel_futures=True)
+            self._executor = None
+
+
+def _done(future: Future[Result]) -> bool:
+    return future.done() and not future.cancelled() and future.exception() is None
+
+
+def _start_worker() -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

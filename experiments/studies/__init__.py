@@ -1,0 +1,1 @@
+"""Measurements that the games' pages quote. Run one with `python -m`."""

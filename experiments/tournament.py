@@ -1,0 +1,81 @@
+"""A seat-balanced tournament, and its statistics."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.stats import binomtest
+
+from teeter.envs.aec import TeeterEnv
+from teeter.experiments.console import progress_bar
+from teeter.experiments.matches import Matches, Purpose, Result, derive_seed, line_up, play_matches
+from teeter.experiments.runner import Runner
+
+_GAMES_PER_TASK = 4
+
+
+def evaluate(
+    env: TeeterEnv, agents: Sequence[str], games: int, seed: int, runner: Runner
+) -> dict[str, Any]:
+    """Each deal is played once in each rotation of the seats, so luck falls on all alike."""
+    names = line_up(agents, env)
+    players, options = len(names), env.options.model_dump(mode="json")
+    started = time.monotonic()
+
+    def task(first: int) -> Matches:
+        numbers = range(first, min(first + _GAMES_PER_TASK, games))
+        deals = [derive_seed(Purpose.EVALUATION, seed, n // players) for n in numbers]
+        seatings = [[names[(seat - n) % players] for seat in range(players)] for n in numbers]
+        return Matches(env.name, options, list(zip(deals, seatings, strict=True)))
+
+    results: list[Result] = []
+    with progress_bar("playing", games) as show:
+        for batch in runner.map(play_matches, map(task, range(0, games, _GAMES_PER_TASK))):
+            results += batch
+            show(len(results), "")
+    timing = {"seconds": time.monotonic() - started, "workers": runner.workers}
+    head = {"game": env.metadata["name"], "options": options, "seed": seed, "games": games}
+    return {**head, **summarise(names, results), "timing": timing}
+
+
+def summarise(names: Sequence[str], results: Sequence[Result]) -> dict[str, Any]:
+    """In game n, the agent at place i of `names` sat in seat i + n, modulo the players."""
+    players = len(names)
+    agents = []
+    for place, name in enumerate(names):
+        played = [(result, (place + n) % players) for n, result in enumerate(results)]
+        by_seat = [_record([p for p in played if p[1] == seat]) for seat in range(players)]
+        agents.append({"name": name, **_record(played), "by_seat": by_seat})
+    turns = [result.turns for result in results]
+    return {
+        "agents": agents,
+        "seats": [_record([(result, seat) for result in results]) for seat in range(players)],
+        "turns": {
+            "mean": float(np.mean(turns)),
+            "median": float(np.median(turns)),
+            "min": min(turns),
+            "max": max(turns),
+        },
+        "outcomes": dict(Counter(result.outcome for result in results).most_common()),
+    }
+
+
+def share(count: int, total: int) -> dict[str, Any]:
+    """A count, its rate and the rate's 95 % Wilson interval."""
+    if not total:
+        return {"count": 0, "rate": None, "interval": [0.0, 1.0]}
+    low, high = binomtest(count, total).proportion_ci(method="wilson")
+    return {"count": count, "rate": count / total, "interval": [float(low), float(high)]}
+
+
+def _record(played: Sequence[tuple[Result, int]]) -> dict[str, Any]:
+    verdicts = Counter(result.verdict(seat) for result, seat in played)
+    scores = [result.scores[seat] for result, seat in played]
+    return {
+        "games": len(played),
+        **{kind: share(verdicts[kind], len(played)) for kind in ("wins", "losses", "draws")},
+        "mean_score": float(np.mean(scores)) if scores else None,
+        "best_score": max(scores, default=None),
+    }

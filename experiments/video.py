@@ -1,0 +1,84 @@
+"""A replay as a video file."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import imageio_ffmpeg
+
+from teeter.envs.core.arrays import Pixels
+from teeter.envs.core.errors import InputError
+from teeter.envs.core.files import replacing
+from teeter.envs.view.director import Director
+from teeter.experiments.console import progress_bar
+from teeter.experiments.replays import Replay
+
+MIN_PIXELS, MAX_PIXELS = 64, 4096
+FPS = {".mp4": 30, ".gif": 15}
+# One palette for the whole animation, from what changes between frames.
+_GIF = "split[a][b];[a]palettegen=stats_mode=diff[p];[b][p]paletteuse=dither=bayer:bayer_scale=5"
+
+
+def check_output(path: Path, overwrite: bool) -> None:
+    """Refuse, before any work, a file that could not be written or should not be replaced."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder")
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} exists; choose another name, or give --overwrite")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"cannot write in {folder}")
+
+
+class Video:
+    """Checks the name and size and starts the graphics at once, so that nothing fails late."""
+
+    def __init__(self, path: Path, size: str, overwrite: bool) -> None:
+        self.path, self._suffix = path, path.suffix.lower()
+        if self._suffix not in FPS:
+            raise InputError(f"{path}: a video's name ends in .mp4 or .gif")
+        check_output(path, overwrite)
+        self._size = _parse_size(size)
+        self._director = Director(*self._size, FPS[self._suffix])
+
+    def write(self, replay: Replay) -> None:
+        gif = self._suffix == ".gif"
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(self.path.absolute()) as scratch:
+            encoder = imageio_ffmpeg.write_frames(
+                str(scratch),
+                self._size,
+                fps=FPS[self._suffix],
+                codec="gif" if gif else "libx264",
+                pix_fmt_out="pal8" if gif else "yuv420p",
+                quality=None,
+                macro_block_size=2,
+                ffmpeg_log_level="error",
+                output_params=["-vf", _GIF] if gif else ["-crf", "20", "-preset", "veryfast"],
+            )
+            encoder.send(None)
+            try:
+                for frame in self._frames(replay):
+                    encoder.send(frame)
+            finally:
+                encoder.close()
+                self._director.close()
+
+    def _frames(self, replay: Replay) -> Iterator[Pixels]:
+        director = self._director
+        director.names = [Path(name).name or name for name in replay.agents]
+        yield from director.hold(replay.start, "", 1.0)
+        with progress_bar("drawing", max(1, len(replay.steps))) as show:
+            for done, (before, step) in enumerate(zip(replay.views, replay.steps, strict=False)):
+                yield from director.step(before, step.motions, step.view, step.words)
+                show(done + 1, "")
+
+
+def _parse_size(size: str) -> tuple[int, int]:
+    try:
+        width, height = map(int, size.lower().split("x"))
+    except ValueError:
+        raise InputError(f'a size is written like 960x720, not "{size}"') from None
+    if not all(MIN_PIXELS <= side <= MAX_PIXELS and side % 2 == 0 for side in (width, height)):
+        raise InputError(f"a video's sides are even numbers from {MIN_PIXELS} to {MAX_PIXELS}")
+    return width, height
