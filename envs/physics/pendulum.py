@@ -23,7 +23,7 @@ from teeter.envs.physics.table import MujocoTable
 
 # m. From the pivot to the ball's centre.
 ARM = 0.15
-# m. About that of 100 g of steel. The ball clears the table, and stays below the base's top.
+# m. Whatever its mass, the ball clears the table and meets a 30 mm base below its top.
 RADIUS = 0.014
 # Radians from the vertical at which the ball is let go.
 RELEASE = math.pi / 2
@@ -141,7 +141,9 @@ class PendulumTable(MujocoTable):
 
     def pull_back(self, outward: Floats) -> Ball:
         """A scene of the table as it stands, with the arm set up wherever the base now is."""
-        return Ball(self.stage(Pendulum(self.ball_mass, tuple(self.structure.size[0] / 2))), outward)
+        return Ball(
+            self.stage(Pendulum(self.ball_mass, tuple(self.structure.size[0] / 2))), outward
+        )
 
     def swing(self, outward: Floats) -> Report:
         """Let the ball go at the side of the base that faces this way, and wait for rest."""

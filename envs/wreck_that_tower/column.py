@@ -72,7 +72,10 @@ class Column:
     def _to_edge(self, points: Floats, direction: Floats, blocks: slice) -> Floats:
         """How far each point can go in this direction before it leaves its block's footprint."""
         heading, half = self.heading[blocks], self.half[blocks, :2]
-        own, way = in_frame(points - self.position[blocks, :2], heading), in_frame(direction, heading)
+        own, way = (
+            in_frame(points - self.position[blocks, :2], heading),
+            in_frame(direction, heading),
+        )
         box = ((half - own * np.sign(way)) / np.maximum(np.abs(way), 1e-9)).min(axis=1)
         ahead = (own * way).sum(axis=1)
         chord = half[:, 0] ** 2 - (own**2).sum(axis=1) + ahead**2

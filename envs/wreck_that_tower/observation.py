@@ -88,7 +88,7 @@ def write(sheet: Sheet, state: State, seat: int) -> None:
             shown = PLACER.distinct_stances(piece)
             placing_rows.write_stances(sheet["stance"], piece, STANCES, shown)
         case Decision.SPOT:
-            _write_spots(sheet["spot"], state, column)
+            _write_spots(sheet, state, column)
         case Decision.SIDE:
             _write_sides(sheet["side"], state, column)
         case Decision.REMOVE | Decision.PASS:
@@ -133,9 +133,11 @@ def _write_kinds(rows: Records, state: State, hands: list[list[int]]) -> None:
         rows["chosen"][state.kinds[state.chosen]] = 1
 
 
-def _write_spots(rows: Records, state: State, column: Column) -> None:
-    spots = state.spots
+def _write_spots(sheet: Sheet, state: State, column: Column) -> None:
+    """The stance that was chosen keeps its row."""
+    rows, spots = sheet["spot"], state.spots
     assert spots is not None
+    placing_rows.write_stances(sheet["stance"], spots.piece, STANCES, [STANCES.index(spots.stance)])
     placing_rows.write_spots(rows, state.table.structure, spots)
     points = rows["position"][spots.fits, :2]
     weighed = slice(1 if state.tower else 0, None)

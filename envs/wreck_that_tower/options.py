@@ -80,7 +80,7 @@ class WreckOptions(GameOptions):
     deck: CardCounts = _DECK
     """How many there are, up to 50, of `place_1` to `place_3`, `remove_1` to `remove_3`, `swap`
     and `wrecking_ball`. A card that is not named is left out."""
-    ball_mass: float = Field(0.1, ge=0.01, le=1)
+    ball_mass: float = Field(0.125, ge=0.01, le=1)
     """The ball's mass in kilograms, which is at most the base's."""
     base_mass: float = Field(0.3, ge=0.1, le=2)
     """The base's mass in kilograms."""

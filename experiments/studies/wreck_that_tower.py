@@ -1,0 +1,239 @@
+"""The tables in docs/wreck_that_tower.md: `python -m teeter.experiments.studies.wreck_that_tower`.
+
+`Centring`, `Trapping` and `Towering` also play under `teeter eval`, as `module:Class`.
+"""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Annotated
+
+import numpy as np
+import typer
+from scipy.special import ndtr
+
+from teeter.agents.careful.wreck_that_tower import Careful
+from teeter.agents.loading import Recipe
+from teeter.agents.protocol import RandomAgent
+from teeter.envs.aec import TeeterEnv
+from teeter.envs.core.arrays import Bools, Floats
+from teeter.envs.core.geometry import EYE, in_frame
+from teeter.envs.core.layout import Sheet
+from teeter.envs.core.placing import Posture, grid
+from teeter.envs.physics.pendulum import PendulumTable
+from teeter.envs.wreck_that_tower.column import Column
+from teeter.envs.wreck_that_tower.game import WreckThatTower
+from teeter.envs.wreck_that_tower.options import WreckOptions
+from teeter.envs.wreck_that_tower.pieces import BASE, PLACER, SIDES, SPOTS, STANCES, kinds, outward
+from teeter.envs.wreck_that_tower.rules import Decision
+from teeter.envs.wreck_that_tower.setup import fresh_table
+from teeter.experiments.matches import Purpose, Result, decisions, derive_seed
+
+CENTRE = len(SPOTS) // 2
+
+
+class Centring(Careful):
+    """Picks and holds blocks as `careful` does, and sets each on the centre of the top one."""
+
+    def rate_spots(self, sheet: Sheet) -> Floats:
+        rating: Floats = -sheet["spot"]["distance"]
+        return rating
+
+
+class Towering(Careful):
+    """Stands every block as tall as it goes, where the tower balances best."""
+
+    def rate_stances(self, sheet: Sheet) -> Floats:
+        rating: Floats = sheet["stance"]["extent"][:, 2]
+        return rating
+
+
+class Trapping(Careful):
+    """Sets the last block of a turn where it stands, but where one more would be too many."""
+
+    # The next player's spots that it thinks of, as shares of the way to the edge; centre first.
+    REPLIES = grid([0, -0.6, 0.6], [0, -0.6, 0.6])
+    # Its own fall weighs this much more than theirs, since they may not draw a Place card.
+    RISK = 1.5
+    # With no trap in reach, it leans the tower: this is the worth of one standard deviation less.
+    LEAN = 0.002
+
+    def rate_spots(self, sheet: Sheet) -> Floats:
+        header, spots = sheet.header, sheet["spot"]
+        if header["to_go"] > 1.5 or header["hands"][0] < 1.5:
+            return super().rate_spots(sheet)
+        column, kinds = Column.read(sheet["block"]), sheet["kind"]
+        mine = float(kinds["mass"][kinds["chosen"].argmax()])
+        theirs = float(np.average(kinds["mass"], weights=kinds["in_hands"][:, 1]))
+        stance = int(sheet["stance"]["present"].argmax())
+        half = sheet["stance"]["extent"][stance, :2] / 2
+        points = spots["position"][:, :2]
+        heading = column.heading[-1] + STANCES[stance].turn
+        replies = points[:, None] + in_frame(self.REPLIES * half, -heading)
+        both = (mine * points[:, None] + theirs * replies) / (mine + theirs)
+        own = self._safety(column, mine, mine, points)
+        next_ = self._safety(column, mine + theirs, theirs, both)
+        trouble = (ndtr(-next_[:, 0]) + ndtr(-next_.max(axis=1))) / 2
+        rating: Floats = trouble - self.RISK * ndtr(-own) - self.LEAN * next_[:, 0].clip(0, 20)
+        return rating
+
+    def _safety(self, column: Column, added: float, last: float, points: Floats) -> Floats:
+        """By how many standard deviations of the hand's error the tower would stand."""
+        borne = np.append(column.loads()[0], 0) + added
+        doubt = np.hypot(self.options.hand_error * last / borne, EYE / 2)
+        safety: Floats = (column.margins_with(added, points) / doubt).min(axis=-1)
+        return safety
+
+
+def shuffled_tower(options: WreckOptions, height: int, flat: bool, seed: int) -> PendulumTable:
+    """Blocks drawn from both sets, each aimed at the centre of the last, along it or across.
+
+    They lie flat, or else in any stance. A tower that falls as it is built is built again.
+    """
+    chance, kind = np.random.default_rng([seed, height]), kinds(options)
+    while True:
+        table, top = fresh_table(options, chance), BASE
+        for block in chance.permutation(list(kind))[:height].tolist():
+            piece = options.blocks[kind[block]].block()
+            stances = [STANCES[index] for index in PLACER.distinct_stances(piece)]
+            stances = [s for s in stances if s.posture == Posture.FLAT or not flat]
+            spots = PLACER.spots(
+                table.structure, piece, stances[chance.integers(len(stances))], top
+            )
+            table.set_down({block: spots.block(CENTRE)})
+            top = block
+        if not table.wait().fallen:
+            return table
+
+
+@dataclass
+class Tally:
+    """What happened in a series of games."""
+
+    results: list[Result] = field(default_factory=list)
+    # For each swing, the blocks that stood before it and how many of them fell.
+    swings: list[tuple[int, int]] = field(default_factory=list)
+    wins: int = 0  # Of the first agent named.
+
+    @property
+    def drops(self) -> str:
+        return _share([fell > 0 for _, fell in self.swings])
+
+
+def series(agents: Sequence[Recipe], games: int, **options: object) -> Tally:
+    """Games between two agents, who change seats after each."""
+    env, tally = TeeterEnv("wreck_that_tower", None, **options), Tally()
+    for number in range(games):
+        seated = [agents[(seat + number) % 2] for seat in range(2)]
+        for action in decisions(env, seated, derive_seed(Purpose.EVALUATION, 0, number)):
+            assert isinstance(env.game, WreckThatTower)
+            state = env.game.state
+            swung, stood = state.progress.decision == Decision.SIDE, len(state.tower)
+            env.step(action)
+            if swung:
+                tally.swings.append((stood, stood - len(state.tower)))
+        tally.results.append(Result.of(env))
+        tally.wins += number % 2 in tally.results[-1].winners
+    return tally
+
+
+app = typer.Typer(add_completion=False)
+Count = Annotated[int, typer.Option(min=1)]
+
+
+@app.callback(invoke_without_command=True)
+def everything(context: typer.Context) -> None:
+    """Print one table, or with no command all of them."""
+    if context.invoked_subcommand is None:
+        for table in (masses, heights, modes, players):
+            table()
+            print()
+
+
+@app.command()
+def masses(towers: Count = 80, games: Count = 60) -> None:
+    """How often balls of several masses drop something."""
+    _head("Ball", "Shuffled, flat", "Shuffled, any stance", "Careful play")
+    for mass in (0.075, 0.1, 0.125, 0.15):
+        options = WreckOptions(ball_mass=mass)
+        shares = [
+            _share([_drops(options, _mixed(n), flat, n) for n in range(towers)])
+            for flat in (True, False)
+        ]
+        _row(f"{mass * 1000:g} g", *shares, series([Careful] * 2, games, ball_mass=mass).drops)
+
+
+@app.command()
+def heights(towers: Count = 60) -> None:
+    """How often the ball drops something from shuffled towers of each height."""
+    _head("Blocks", "Some fall", "All fall", "Blocks that fall")
+    for height in (3, 5, 8, 10, 12, 15):
+        tables = (shuffled_tower(WreckOptions(), height, True, n) for n in range(towers))
+        fell = np.array([len(table.swing(_side(n)).fallen) for n, table in enumerate(tables)])
+        _row(height, _share(fell > 0), _share(fell == height), f"{fell.mean():.1f}")
+
+
+@app.command()
+def modes(towers: Count = 160) -> None:
+    """How often `fast` and `full` agree on the same swing at the same tower."""
+    verdicts = []
+    for number in range(towers):
+        fast = shuffled_tower(WreckOptions(), _mixed(number), True, number)
+        full = copy.deepcopy(fast)
+        full.world = replace(full.world, physics="full")
+        verdicts.append([table.swing(_side(number)).fallen for table in (fast, full)])
+    _head("Agree on whether any falls", "Agree on which fall")
+    _row(_share([bool(a) == bool(b) for a, b in verdicts]), _share([a == b for a, b in verdicts]))
+
+
+@app.command()
+def players(games: Count = 200) -> None:
+    """Two-player matches, with the seats changed after each game."""
+    _head("Player", "Against", "Wins", "First seat wins", "Turns", "Truncated", "Swings that drop")
+    for pair in (
+        (Careful, Careful),
+        (Careful, RandomAgent),
+        (Trapping, Centring),
+        (Trapping, Careful),
+        (Towering, Careful),
+    ):
+        tally = series(pair, games)
+        results = tally.results
+        _row(
+            *(agent.__name__.removesuffix("Agent").lower() for agent in pair),
+            f"{tally.wins} of {games}",
+            sum(0 in result.winners for result in results),
+            f"{np.mean([result.turns for result in results]):.0f}",
+            sum(not result.winners for result in results),
+            tally.drops,
+        )
+
+
+def _mixed(number: int) -> int:
+    """Heights of 5 to 12 blocks, in turn."""
+    return 5 + number % 8
+
+
+def _side(number: int) -> Floats:
+    return outward(int(np.random.default_rng(number).integers(len(SIDES))), 0)
+
+
+def _drops(options: WreckOptions, height: int, flat: bool, number: int) -> bool:
+    return bool(shuffled_tower(options, height, flat, number).swing(_side(number)).fallen)
+
+
+def _head(*titles: str) -> None:
+    _row(*titles)
+    _row(*["---"] * len(titles))
+
+
+def _row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def _share(events: Sequence[bool] | Bools) -> str:
+    return f"{100 * np.mean(events):.0f} % of {len(events)}"
+
+
+if __name__ == "__main__":
+    app()
