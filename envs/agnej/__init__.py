@@ -1,0 +1,1 @@
+"""Agnej: build a structure up, and then carry it away."""

@@ -1,0 +1,134 @@
+"""Agnej, as the adapters see it."""
+
+import numpy as np
+
+from teeter.envs.agnej import observation, rules
+from teeter.envs.agnej.field import WAY_NAMES
+from teeter.envs.agnej.offers import SIDE, STANCES, Hold
+from teeter.envs.agnej.options import AgnejOptions
+from teeter.envs.agnej.setup import fresh_table
+from teeter.envs.agnej.state import Decision, Phase, State
+from teeter.envs.core.block import TABLE, BlockId
+from teeter.envs.core.game import Game
+from teeter.envs.core.layout import Layout, Move, Sheet
+from teeter.envs.core.picture import Actor, Colour
+from teeter.envs.core.progress import Progress
+from teeter.envs.physics.carry import CarryTable
+
+_FIELD_ID = -2
+_FIELD_COLOUR: Colour = (0.33, 0.52, 0.4)
+_FOUNDATION_COLOUR: Colour = (0.5, 0.33, 0.2)
+# m. The field is drawn as a mat, sunk so that this much of it shows.
+_MAT, _MAT_SHOWING = 0.002, 0.0003
+
+_WORDS = {
+    "propose": "propose to end the build-up",
+    "agree": "vote to end the build-up",
+    "refuse": "vote to go on building",
+    "pass": "pass",
+    "buy_one": "buy a block",
+    "buy_two": "buy two blocks",
+    "nudge_forward": "push it 5 mm forward",
+    "nudge_back": "push it 5 mm back",
+    "nudge_left": "push it 5 mm to its left",
+    "nudge_right": "push it 5 mm to its right",
+}
+_HOLDS = {
+    Hold.ONE: "one block",
+    Hold.STACKED: "two blocks, stacked",
+    Hold.PAIR_LEFT: "two blocks, the second to the left",
+    Hold.PAIR_RIGHT: "two blocks, the second to the right",
+}
+_BLOCK_WORDS = {"target": "build on", "take": "take", "nudge": "nudge"}
+
+
+class Agnej(Game[AgnejOptions]):
+    Options = AgnejOptions
+    PRELIMINARY = (Decision.TARGET, Decision.STANCE, Decision.REGION, Decision.TAKE)
+
+    def __init__(self, options: AgnejOptions, chance: np.random.Generator) -> None:
+        self._table = fresh_table(options, chance)
+        self.state = State.new(options, self._table)
+
+    @staticmethod
+    def layout(options: AgnejOptions) -> Layout:
+        return observation.layout(options)
+
+    @property
+    def progress(self) -> Progress:
+        return self.state.progress
+
+    @property
+    def table(self) -> CarryTable:
+        return self._table
+
+    def moves(self) -> list[Move]:
+        return rules.legal_moves(self.state)
+
+    def play(self, move: Move) -> None:
+        rules.play(self.state, move)
+
+    def write(self, sheet: Sheet, seat: int) -> None:
+        observation.write(sheet, self.state, seat)
+
+    def describe(self, move: Move) -> str:
+        if move.verb in _WORDS:
+            return _WORDS[move.verb]
+        if move.verb in _BLOCK_WORDS:
+            return f"{_BLOCK_WORDS[move.verb]} block {move.row}"
+        if move.verb == "carry":
+            return f"carry it off to the {WAY_NAMES[move.row]}"
+        if move.verb in ("region", "place"):
+            return self._describe_spot(move)
+        return f"hold {_HOLDS[Hold(move.verb)]}, {STANCES[move.row]}"
+
+    def diagram(self) -> str:
+        """The blocks from the highest down: what each rests on, and where it is in millimetres."""
+        structure, supports = self._table.structure, self._table.supports
+        lines = ["block  posture      x     y     z  heading  rests on"]
+        for row in np.argsort(-structure.position[:, 2], kind="stable").tolist():
+            block = int(structure.ids[row])
+            height = 2 * structure.half[row, 2]
+            posture = ("flat", "on edge", "on end")[int((structure.size[row] < height).sum())]
+            x, y, z = (round(1000 * part) for part in structure.position[row].tolist())
+            heading = round(float(np.degrees(structure.heading[row]))) % 180
+            below = ", ".join(_name(other) for other in sorted(supports.get(block, ())))
+            lines.append(f"{block:5}  {posture:8}{x:6}{y:6}{z:6}{heading:9}  {below}".rstrip())
+        return "\n".join(lines) if len(structure) else "the field is empty"
+
+    def caption(self) -> dict[str, str]:
+        state = self.state
+        caption = {"phase": str(state.phase)}
+        if state.phase == Phase.BUILD_DOWN:
+            caption["left"] = str(len(self._table.structure))
+        elif state.options.buy_in:
+            caption |= {"piles": " ".join(map(str, state.piles)), "bank": str(state.bank)}
+        else:
+            caption["pile"] = str(state.bank)
+        return caption
+
+    def colours(self) -> dict[int, Colour]:
+        return dict.fromkeys(range(self.state.options.players), _FOUNDATION_COLOUR)
+
+    def scenery(self) -> list[Actor]:
+        side = self.state.options.field_size
+        pose = (0.0, 0.0, _MAT_SHOWING - _MAT / 2, 1.0, 0.0, 0.0, 0.0)
+        size = (side, side, _MAT)
+        return [Actor(id=_FIELD_ID, shape="box", size=size, poses=[pose], colour=_FIELD_COLOUR)]
+
+    def _describe_spot(self, move: Move) -> str:
+        """In millimetres while the spot is on offer, and otherwise by its place in the grid."""
+        offered = Decision.REGION if move.verb == "region" else Decision.SPOT
+        doing = "set it near" if move.verb == "region" else "let go at"
+        if self.progress.ending or self.progress.decision != offered:
+            along, across = (index - SIDE // 2 for index in divmod(move.row, SIDE))
+            return f"{doing} grid point {along:+}, {across:+}"
+        spots = rules.offered_spots(self.state)
+        along, across = (round(1000 * part) for part in spots.offsets[move.row].tolist())
+        if spots.target == TABLE:
+            return f"{doing} x = {along} mm, y = {across} mm"
+        return f"{doing} {along:+} mm along and {across:+} mm across block {spots.target}"
+
+
+def _name(block: BlockId) -> str:
+    return "the table" if block == TABLE else str(block)
