@@ -11,12 +11,13 @@ from teeter.envs.physics.pendulum import PendulumTable
 from teeter.envs.view.text import elevation
 from teeter.envs.wreck_that_tower import observation, rules
 from teeter.envs.wreck_that_tower.cards import CARDS
-from teeter.envs.wreck_that_tower.options import WreckOptions
+from teeter.envs.wreck_that_tower.options import MAX_SEATS, WreckOptions
 from teeter.envs.wreck_that_tower.pieces import BASE, SIDES, SPOTS, STANCES
 from teeter.envs.wreck_that_tower.rules import Decision
 from teeter.envs.wreck_that_tower.setup import fresh_table
 
 _BASE_COLOUR = (0.36, 0.24, 0.17)
+_PLAYERS = tuple(f"player_{seat}" for seat in range(MAX_SEATS))
 
 
 class WreckThatTower(Game[WreckOptions]):
@@ -73,7 +74,7 @@ class WreckThatTower(Game[WreckOptions]):
                 along, across = SPOTS[move.row]
                 if not (along or across):
                     return "set it on the centre"
-                return f"set it {along:+.0%} along and {across:+.0%} across"
+                return f"set it {along:+z.0%} along and {across:+z.0%} across"
             case "swing":
                 return f"swing the ball at the {SIDES[move.row]} side"
             case "remove":
@@ -86,14 +87,12 @@ class WreckThatTower(Game[WreckOptions]):
 
     def caption(self) -> dict[str, str]:
         state = self.state
-        names = ("team A", "team B") if state.options.teams else ()
-        hands = "  ".join(
-            f"{names[pool] if names else f'player_{pool}'} {len(hand)}"
-            for pool, hand in enumerate(state.hands)
-        )
+        owners = ("team A", "team B") if state.options.teams else _PLAYERS
+        hands = zip(owners, state.hands, strict=False)
+        counts = {f"{owner} holds": str(len(hand)) for owner, hand in hands}
         if state.card is None:
-            return {"draft": f"{len(state.pile)} to go", "in hand": hands}
-        return {"card": state.card.label, "in hand": hands}
+            return {"left to draft": str(len(state.pile)), **counts}
+        return {"card": state.card.label, **counts}
 
     def colours(self) -> dict[int, Colour]:
         return {BASE: _BASE_COLOUR}

@@ -151,7 +151,7 @@ def everything(context: typer.Context) -> None:
 
 
 @app.command()
-def masses(towers: Count = 80, games: Count = 60) -> None:
+def masses(towers: Count = 80, games: Count = 50) -> None:
     """How often balls of several masses drop something."""
     _head("Ball", "Shuffled, flat", "Shuffled, any stance", "Careful play")
     for mass in (0.075, 0.1, 0.125, 0.15):
@@ -187,7 +187,7 @@ def modes(towers: Count = 160) -> None:
 
 
 @app.command()
-def players(games: Count = 200) -> None:
+def players(games: Count = 100) -> None:
     """Two-player matches, with the seats changed after each game."""
     _head("Player", "Against", "Wins", "First seat wins", "Turns", "Truncated", "Swings that drop")
     for pair in (
