@@ -11,35 +11,51 @@ from teeter.agents.protocol import Scripted
 from teeter.envs.aec import Observation, TeeterEnv
 from teeter.envs.core.arrays import Bools, Floats
 from teeter.envs.core.block import BlockId
+from teeter.envs.core.clearance import sweep
 from teeter.envs.core.geometry import EYE
+from teeter.envs.core.landing import SAME_HEIGHT
 from teeter.envs.core.layout import Move, Records, Sheet
-from teeter.envs.core.nudging import NUDGES
+from teeter.envs.core.nudging import NUDGES, nudge_direction
 from teeter.envs.core.placing import Posture, Spots, contacts
 from teeter.envs.core.rotations import compose
 from teeter.envs.core.structure import Structure
 from teeter.envs.domino_tower.balance import balance
 from teeter.envs.domino_tower.bans import Origin
-from teeter.envs.domino_tower.offers import ACROSS, ALONG, UPRIGHT, Offers
+from teeter.envs.domino_tower.offers import ACROSS, ALONG, LANES, UPRIGHT, Offers
 from teeter.envs.domino_tower.options import DominoTowerOptions
-from teeter.envs.domino_tower.pieces import STICK, dominoes, is_post, is_stick, sticks
+from teeter.envs.domino_tower.pieces import (
+    DOMINO_LENGTH,
+    STICK,
+    STOREY_HEIGHT,
+    dominoes,
+    is_post,
+    is_stick,
+    sticks,
+)
 from teeter.envs.domino_tower.rules import Decision
-from teeter.envs.domino_tower.taking import LIFT, PULLS
+from teeter.envs.domino_tower.taking import LIFT, PULLS, path_out
+from teeter.envs.physics.table import NUDGE
 
 Mask = NDArray[np.int8]
 
 # m. A stick's strain grows by a factor of e for each this much of margin that it loses.
 STRAIN_LENGTH = 0.0015
-# Costs, in units of the strain of a stick with no margin.
+# Costs, in units of the strain of a stick with no margin. They were tuned on the default game.
 HEIGHT_COST = 0.02  # For each metre up.
-BRIDGE_BONUS = 0.01  # For a stick on two supports or more, which can carry many others.
-POST_COST = 0.003
-STACKED_POST_COST = 0.02
-ON_POST_COST = 0.02
-LANE_BONUS = 0.01  # For the outer lanes, where posts on one stick clear the other.
-WHIM = 0.0005  # At most this is added by chance, so that no two games are alike.
-TRIED_STICKS = 3
-SECOND_LOOKS = 8
-MISS = 1.5
+BRIDGE_BONUS = 0.01  # On two supports or more, a stick can carry many others.
+POST_COST = 0.003  # Little more can stand on a post,
+STACKED_POST_COST = 0.02  # and less on a post on a post,
+ON_POST_COST = 0.02  # or on a stick that is balanced on one.
+ROOF_COST = 0.1  # For a spot from which a miss could reach the roof.
+LOADED_COST = 1.0  # For each stick's weight in the load of one that is pulled from under others.
+BRUSH_COST = 1.5  # For a pull that runs into something.
+# A nudge is looked for when the strain after the best placement would be above this. It must save
+# more than its cost.
+NUDGE_ABOVE, NUDGE_COST = 0.6, 0.15
+# The search for a stick to take ends at a move that costs less than this, or after this many.
+GOOD_ENOUGH, TRIED_STICKS = 0.08, 3
+# The best spots of a stance are weighed again as if missed by this many hand errors each way.
+SECOND_LOOKS, MISS = 8, 1.5
 
 _ON_END = (0.5, -0.5, -0.5, -0.5)
 _SQUARE = frozenset({UPRIGHT, ALONG, ACROSS})
@@ -71,43 +87,61 @@ class Careful(Scripted):
                 move = self._spot(self._planner(structure, sheet), sheet, mask)
         return self.layout.action(*move)
 
-    def _planner(self, structure: Structure, sheet: Sheet) -> "_Planner":
+    def _planner(self, structure: Structure, sheet: Sheet) -> "Planner":
         header, origin = sheet.header, None
         if header["taken"]:
             upright = bool(header["origin_upright"])
             # What it rested on is out of sight by now, so no support counts as a new one.
             origin = Origin(header["origin"], upright, frozenset(structure.ids.tolist()))
-        return _Planner(self.options, structure, origin)
+        return Planner(self.options, structure, origin)
 
     def _take(self, structure: Structure, rows: Records, mask: Mask) -> Move:
-        ways = {s: way for way in (*PULLS, LIFT) for s in self._open(mask, way)}
+        """A stick that carries nothing, can be spared, comes out cleanly and has a good place."""
+        open_ways = [Move(way, stick) for way in (LIFT, *PULLS) for stick in self._open(mask, way)]
+        ease = _strain(rows["without"]) + HEIGHT_COST * rows["position"][:, 2]
+        ease += LOADED_COST * rows["load"] / STICK.mass * (rows["carries"] > 0)
+        costs: dict[Move, float] = {}
+        tried: set[BlockId] = set()
+        for move in sorted(open_ways, key=lambda move: ease[move.row]):
+            if move.row in tried or not _comes_out_cleanly(structure, move):
+                costs.setdefault(move, BRUSH_COST + ease[move.row])
+                continue
+            tried.add(move.row)
+            rest = structure.without([move.row])
+            planner = Planner(self.options, rest, Origin.of(structure, move.row))
+            place = min(planner.costs_on(sticks(rest)).values(), default=BRUSH_COST)
+            costs[move] = ease[move.row] + place
+            if costs[move] < GOOD_ENOUGH or len(tried) == TRIED_STICKS:
+                break
+        return min(costs, key=costs.__getitem__)
 
-        def first_look(stick: BlockId) -> tuple[float, bool, float]:
-            row = rows[stick]
-            ease = _strain(row["without"]) + HEIGHT_COST * row["position"][2]
-            return round(float(row["carries"])), ways[stick] != LIFT, float(ease)
-
-        def cost(stick: BlockId) -> float:
-            rest = structure.without([stick])
-            planner = _Planner(self.options, rest, Origin.of(structure, stick))
-            best = min(planner.costs_on(sticks(rest)).values(), default=math.inf)
-            return best + 2 * planner.strain + (rows["carries"][stick] > 0)
-
-        stick = min(sorted(ways, key=first_look)[:TRIED_STICKS], key=cost)
-        if ways[stick] == LIFT:
-            return Move(LIFT, stick)
-        outward = rows["position"][stick, :2] @ rows["heading"][stick] > 0
-        return Move("pull_forward" if outward else "pull_back", stick)
-
-    def _target(self, planner: "_Planner", mask: Mask) -> Move:
+    def _target(self, planner: "Planner", mask: Mask) -> Move:
         if storeys := self._open(mask, "through"):
             return Move("through", storeys[0])
         if targets := self._open(mask, "on"):
             costs = planner.costs_on(targets)
-            return Move("on", min(costs, key=costs.__getitem__, default=targets[0]))
+            best = min(costs, key=costs.__getitem__, default=targets[0])
+            outlook = planner.strain + costs.get(best, math.inf)
+            return self._rescue(planner, mask, outlook) or Move("on", best)
         return next(Move(verb, stick) for verb in NUDGES for stick in self._open(mask, verb))
 
-    def _stance(self, planner: "_Planner", target: BlockId, mask: Mask) -> Move:
+    def _rescue(self, planner: "Planner", mask: Mask, outlook: float) -> Move | None:
+        """The nudge that does most for a bad outlook, of a stick in a tunnel or the weakest."""
+        if outlook < NUDGE_ABOVE:
+            return None
+        structure, seen = planner.structure, planner.balance
+        in_tunnels = seen.rests_on[:, ~is_stick(structure)].any(axis=1)
+        worth_it = structure.ids[[*np.flatnonzero(in_tunnels), seen.margins.argmin()]]
+        best, outlook = None, outlook - NUDGE_COST
+        for verb in NUDGES:
+            for stick in np.intersect1d(worth_it, self._open(mask, verb)).tolist():
+                if (after := planner.nudged(stick, verb)) and after.strain < outlook:
+                    place = min(after.costs_on(sticks(structure)).values(), default=math.inf)
+                    if after.strain + place < outlook:
+                        best, outlook = Move(verb, stick), after.strain + place
+        return best
+
+    def _stance(self, planner: "Planner", target: BlockId, mask: Mask) -> Move:
         def cost(stance: int) -> float:
             spots = planner.offers.on(planner.structure, target, stance)
             return planner.best(spots, spots.fits, sure=False)[1] if spots.fits.any() else math.inf
@@ -115,11 +149,12 @@ class Careful(Scripted):
         stances = self._open(mask, "stance")
         return Move("stance", min(sorted(_SQUARE.intersection(stances)) or stances, key=cost))
 
-    def _spot(self, planner: "_Planner", sheet: Sheet, mask: Mask) -> Move:
+    def _spot(self, planner: "Planner", sheet: Sheet, mask: Mask) -> Move:
         shown, rows = self._open(mask, "place"), sheet["spot"]
         if sheet.header["through"]:
             depth, lane = rows["offset"][shown].T
-            wanted = 0.0085 if sheet["storey"]["top"][_chosen(sheet["storey"])] else -0.0085
+            # In opposite lanes, posts on the lower stick clear the upper one.
+            wanted = LANES[-1] if sheet["storey"]["top"][_chosen(sheet["storey"])] else LANES[0]
             return Move("place", shown[(np.abs(depth) + np.abs(lane - wanted)).argmin()])
         stance = int(sheet.header["stance"].argmax())
         spots = planner.offers.on(planner.structure, _chosen(sheet["stick"]), stance)
@@ -130,7 +165,7 @@ class Careful(Scripted):
         return rows
 
 
-class _Planner:
+class Planner:
     """Weighs the spots for one stick on the structure as it was seen."""
 
     def __init__(
@@ -140,6 +175,23 @@ class _Planner:
         self.offers = Offers(options, self.balance.supports, origin)
         self.strain = float(_strain(self.balance.margins).sum())
         self._misses = MISS * options.hand_error * _CORNERS
+        self._roof = options.storeys * STOREY_HEIGHT
+        self._roof_berth = EYE + MISS * options.hand_error
+
+    def nudged(self, stick: BlockId, verb: str) -> "Planner | None":
+        """The plan after a nudge, unless it would strike something or tear at a second support."""
+        structure, supports = self.structure, self.offers.supports
+        riders = {stick}
+        for other in sorted(supports, key=lambda block: structure.bottom[structure.row(block)]):
+            if supports[other] & riders:
+                if not supports[other] <= riders:
+                    return None
+                riders.add(other)
+        direction, rest = nudge_direction(structure, stick, verb), structure.without(riders)
+        if not all(has_room(structure.only([b]), rest, direction, NUDGE + EYE) for b in riders):
+            return None
+        after = rest.plus(structure.only(riders).shifted(direction * NUDGE))
+        return Planner(self.offers.options, after, self.offers.origin)
 
     def costs_on(self, targets: Iterable[BlockId]) -> dict[BlockId, float]:
         """The cost of the best spot on each of the targets that look best at first sight."""
@@ -159,7 +211,7 @@ class _Planner:
         return costs
 
     def best(self, spots: Spots, which: Bools, sure: bool = True) -> tuple[int, float]:
-        """The best of these spots, allowing for the hand, and for the eye unless they surely fit."""
+        """The best of these spots, allowing for the hand, and for the eye unless `sure`."""
         hopes = self._costs(spots, which)
         order = hopes.argsort(kind="stable")[:SECOND_LOOKS]
         rows = np.flatnonzero(which)[order]
@@ -177,12 +229,36 @@ class _Planner:
         """What each chosen spot would add to the strain, and to the trouble of later turns."""
         structure, rests_on = self.structure, spots.rests_on[which]
         after = self.balance.forecast(spots, which)
-        cost = _strain(after.own) + _strain(after.margins).sum(axis=1) - self.strain
-        cost += HEIGHT_COST * spots.position[which, 2] + rests_on[:, ~is_stick(structure)].any(1)
+        cost: Floats = _strain(after.own) + _strain(after.margins).sum(axis=1) - self.strain
+        cost += HEIGHT_COST * spots.position[which, 2]
+        cost += ROOF_COST * self._near_the_roof(spots)[which]
         on_post = is_post(structure)[structure.row(spots.target)]
         if spots.stance.posture == Posture.ON_END:
             return cost + POST_COST + STACKED_POST_COST * on_post
         return cost + np.where(rests_on.sum(axis=1) > 1, -BRIDGE_BONUS, ON_POST_COST * on_post)
+
+    def _near_the_roof(self, spots: Spots) -> Bools:
+        """Where a miss could bring the stick down on the edge of the roof."""
+        level: Bools = np.abs(spots.position[:, 2] - spots.half[2] - self._roof) < 2 * SAME_HEIGHT
+        if not level.any():
+            return level
+        cos, sin = abs(math.cos(spots.heading)), abs(math.sin(spots.heading))
+        reach = np.array([[cos, sin], [sin, cos]]) @ spots.half[:2] + DOMINO_LENGTH / 2
+        gap = (np.abs(spots.position[:, :2]) - reach).max(axis=1)
+        return np.asarray(level & (gap < self._roof_berth))
+
+
+def _comes_out_cleanly(structure: Structure, move: Move) -> bool:
+    """Whether the stick would run into nothing. The mask has seen to that for a lift."""
+    if move.verb == LIFT:
+        return True
+    path = path_out(structure, move.row, move.verb)
+    return has_room(structure.only([move.row]), structure.without([move.row]), *path)
+
+
+def has_room(piece: Structure, others: Structure, direction: Floats, distance: float) -> bool:
+    enter, leave = sweep(piece, others, direction, EYE)
+    return not ((enter < distance) & (leave > 0)).any()
 
 
 def _strain(margin: Floats) -> Floats:

@@ -52,7 +52,7 @@ class Balance:
 
     @property
     def margins(self) -> Floats:
-        return _margins(self.outlines, self.loads[None])[0]
+        return _margins(self.outlines, self.loads[None]).ravel()
 
     @property
     def passes_on(self) -> Floats:
@@ -106,7 +106,7 @@ def balance(structure: Structure) -> Balance:
     moments, outlines = footings(prints[:count], prints, level)
     shares = moments[:, :count] @ np.linalg.inv(_totals(moments))[:, None]
     handed_down = shares.transpose(1, 2, 0, 3).reshape(3 * count, 3 * count)
-    influence = np.linalg.inv(np.eye(3 * count) - handed_down)
+    influence = np.asarray(np.linalg.inv(np.eye(3 * count) - handed_down), float)
     own = structure.mass[:count, None] * _unit_loads(structure.position[:count])
     loads = (influence @ own.ravel()).reshape(count, 3)
     return Balance(structure, moments[..., 0, 0] > _MIN_AREA, loads, outlines, influence)

@@ -46,7 +46,7 @@ def along_an_arch(structure: Structure, supports: Supports, spots: Spots) -> Boo
         lintels = lintels_under(structure, supports, int(structure.ids[row]))
         if not all(cross(structure.heading[structure.row(b)], spots.heading) for b in lintels):
             banned |= arch & on_posts[:, row]
-    return banned
+    return np.asarray(banned)
 
 
 def lintels_under(structure: Structure, supports: Supports, stick: BlockId) -> set[BlockId]:

@@ -72,9 +72,7 @@ _STOREY = (
 _STANCE = (*STANCE_FIELDS, Field("on_post", "1 if the target is upright."))
 _SPOT = (
     *SPOT_FIELDS,
-    Field(
-        "footing", "How far its centre would be inside the outline of its supports.", FULL_MARGIN
-    ),
+    Field("footing", "How far its centre would be inside the outline of its footing.", FULL_MARGIN),
     Field("weakest", "The least margin that the sticks beneath would be left with.", FULL_MARGIN),
 )
 

@@ -91,7 +91,7 @@ class Offers(Placer):
         position = tunnel.middle + np.column_stack([level, np.full(len(level), half[2])])
         floor = structure.among(roof(storey - 1))
         rests_on = contacts(structure, position, tunnel.heading, half)[0] & floor
-        fits = rests_on.any(axis=1) & ways_in(structure, storey, position).any(axis=0)
+        fits = np.asarray(rests_on.any(axis=1) & ways_in(structure, storey, position).any(axis=0))
         target, stance = roof(storey - 1)[0], STANCES[ALONG]
         spots = Spots(
             STICK, stance, target, half, tunnel.heading, THROUGH, position, rests_on, fits

@@ -131,20 +131,20 @@ def takeable(state: State) -> Iterator[BlockId]:
     highest = max(sticks(structure), key=lambda stick: structure.top[structure.row(stick)])
     # A post on the highest stick will do for nearly all of them, which saves a search for each.
     summit = offers(state).on(structure, highest, UPRIGHT)
-    reach = summit.position[summit.fits, 2].max(initial=0)
-    for stick in sticks(structure):
-        if stick == state.last_placed:
-            continue
-        if (
-            stick != highest and reach - structure.position[structure.row(stick), 2] >= ELSEWHERE
-        ) or any(_targets(state, structure.without([stick]), stick, Origin.of(structure, stick))):
-            yield stick
+    rise = summit.position[summit.fits, 2].max(initial=0) - structure.position[:, 2]
+
+    def has_a_place(stick: BlockId) -> bool:
+        if stick != highest and rise[structure.row(stick)] >= ELSEWHERE:
+            return True
+        return any(_targets(state, structure.without([stick]), stick, Origin.of(structure, stick)))
+
+    return (s for s in sticks(structure) if s != state.last_placed and has_a_place(s))
 
 
 def moved_sticks(state: State) -> set[BlockId]:
     """The sticks, other than the one in hand, that this turn has moved so far."""
     turn = state.turn
-    before = turn.structure if turn.origin is None else turn.structure.without({turn.stick})
+    before = turn.structure.without([] if turn.stick is None else [turn.stick])
     return fouls.moved(before, turn.supports, state.table.structure)
 
 

@@ -1,0 +1,202 @@
+"""The tables in docs/domino_tower.md: `python -m teeter.experiments.studies.domino_tower --help`.
+
+`Brinking` and `Capping` also play under `teeter eval`, as `module:Class`.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, Any, Literal, NamedTuple
+
+import numpy as np
+import typer
+
+from teeter.agents.careful.domino_tower import Careful
+from teeter.agents.loading import Recipe
+from teeter.agents.protocol import RandomAgent
+from teeter.envs.aec import Observation, TeeterEnv
+from teeter.envs.core.block import Block
+from teeter.envs.core.structure import Structure
+from teeter.envs.domino_tower.offers import UPRIGHT
+from teeter.envs.domino_tower.options import MAX_STICKS, DominoTowerOptions
+from teeter.envs.domino_tower.pieces import STICK, STICK_WIDTH, Tunnel
+from teeter.envs.domino_tower.rules import Decision
+from teeter.envs.domino_tower.setup import fresh_table
+from teeter.envs.physics import stepping
+from teeter.experiments.console import print_table
+from teeter.experiments.matches import Purpose, Result, decisions, derive_seed
+
+Physics = Literal["fast", "full"]
+Games = Annotated[int, typer.Option(min=1, help="Games for each row.")]
+
+MODES: tuple[Physics, ...] = ("fast", "full")
+# s.
+MINUTE = 60.0
+# m. Where on a stick the weights go, from its middle.
+END = 0.04
+# m. What `Brinking` leaves of a margin: about two errors of the default hand.
+BRINK = 0.003
+VARIANTS: tuple[dict[str, Any], ...] = (
+    {"storeys": 3},
+    {"twist": True},
+    {"limit_arches": True},
+    {"hand_error": 0},
+    {"hand_error": 0.003},
+    {"must_rise": False, "max_turns": 100},
+)
+
+app = typer.Typer(help="Measure the domino tower.", add_completion=False, no_args_is_help=True)
+
+
+class Brinking(Careful):
+    """Chooses a target as `careful` does, and leaves it as near tipping as it dares."""
+
+    def act(self, observation: Observation) -> int:
+        sheet = self.layout.read(observation["observation"])
+        spots = sheet["spot"]
+        safe = np.flatnonzero(np.minimum(spots["footing"], spots["weakest"]) >= BRINK)
+        if self.layout.decision(sheet) != Decision.SPOT or not len(safe):
+            return super().act(observation)
+        if sheet.header["through"]:
+            return self.layout.action("place", int(safe[spots["distance"][safe].argmax()]))
+        safe = safe[spots["footing"][safe] >= min(2 * BRINK, spots["footing"][safe].max())]
+        return self.layout.action("place", int(safe[spots["weakest"][safe].argmin()]))
+
+
+class Capping(Careful):
+    """Stands posts wherever `careful` would build, so that little is left to build on."""
+
+    def act(self, observation: Observation) -> int:
+        upright = self.layout.action("stance", UPRIGHT)
+        return upright if observation["action_mask"][upright] else super().act(observation)
+
+
+class Fallen(NamedTuple):
+    sticks: int
+    dominoes: int
+
+
+def drift(storeys: int, twist: bool, physics: Physics) -> float:
+    """How far any corner of a bare tower goes in a minute, with no early stop for rest."""
+    options = DominoTowerOptions(storeys=storeys, twist=twist, physics=physics)
+    table = fresh_table(options, np.random.default_rng(0))
+    scene, step = table.stage(), stepping.LONG if physics == "fast" else stepping.FINE
+    for _ in range(round(MINUTE / step)):
+        scene.step(step)
+    return float(np.linalg.norm(_corners(scene.structure) - _corners(scene.start), axis=2).max())
+
+
+def tipping(weight: float, counterweight: float, physics: Physics) -> Fallen:
+    """What falls when cubes of these masses are set on the two ends of the upper stick."""
+    options = DominoTowerOptions(physics=physics, hand_error=0)
+    table = fresh_table(options, np.random.default_rng(0))
+    table.world = replace(table.world, plays_on=True, wait=2.0)
+    floor = Tunnel.of(table.structure, options.storeys - 1).middle
+    table.set_down({0: STICK.at(floor + np.array([0, 0, STICK_WIDTH / 2]))})
+    table.wait()
+    for block, (mass, x) in enumerate(((weight, END), (counterweight, -END)), start=1):
+        if mass:
+            centre = floor + np.array([x, 0, 1.5 * STICK_WIDTH])
+            table.set_down({block: Block((STICK_WIDTH,) * 3, centre, mass=mass)})
+    fallen = table.wait().fallen
+    return Fallen(int(0 in fallen), sum(block >= MAX_STICKS for block in fallen))
+
+
+@app.command()
+def standing() -> None:
+    """The drift of the bare tower, and weights on the end of a stick."""
+    towers = [(storeys, twist) for storeys in range(3, 7) for twist in (False, True)]
+    rows = [(*tower, *(f"{drift(*tower, m) * 1000:.4f}" for m in MODES)) for tower in towers]
+    print_table("Drift in a minute, mm", ("storeys", "twist", *MODES), rows)
+    grams = ((18, 0), (21, 0), (21, 13), (200, 0), (200, 200))
+    falls = [(*g, *(tipping(g[0] / 1000, g[1] / 1000, m) for m in MODES)) for g in grams]
+    print_table("What falls", ("weight, g", "counterweight, g", *MODES), falls)
+
+
+@app.command()
+def careful(games: Games = 100) -> None:
+    """Two careful players, in the default game."""
+    _print_self_play([{}], games)
+
+
+@app.command()
+def variants(games: Games = 10) -> None:
+    """Two careful players, in each variant."""
+    _print_self_play(VARIANTS, games)
+
+
+@app.command()
+def rivals(games: Games = 20) -> None:
+    """`careful` against `random` and against players that try to break the game."""
+    rows = []
+    for rival, count in ((RandomAgent, 10 * games), (Brinking, games), (Capping, games)):
+        env = TeeterEnv("domino_tower")
+        seats: list[list[Recipe]] = [[Careful, rival], [rival, Careful]]
+        results = [_play(env, seats[game % 2], game) for game in range(count)]
+        wins = sum(game % 2 in result.winners for game, result in enumerate(results))
+        turns = np.mean([result.turns for result in results])
+        rows.append((rival.__name__, count, f"{wins / count:.0%}", f"{turns:.1f}"))
+    print_table("Careful against others", ("rival", "games", "careful wins", "turns"), rows)
+
+
+@app.command()
+def agreement(games: Games = 5) -> None:
+    """Each move of a fast game, by careful and random players, played again with full physics."""
+    env, counts = TeeterEnv("domino_tower"), Counter[tuple[str, bool, bool]]()
+    for game in range(games):
+        random = RandomAgent(env, game)
+        for action in decisions(env, [Careful, Careful], derive_seed(Purpose.EVALUATION, 0, game)):
+            for tried in {action, random.act(env.last()[0])}:
+                kind = env.layout.moves[tried].verb.partition("_")[0]
+                if kind in ("place", "nudge", "lift", "pull"):
+                    fast, full = (_ends(env, tried, physics) for physics in MODES)
+                    counts[kind, fast, full] += 1
+            env.step(action)
+    verdicts = ((False, False), (True, True), (True, False), (False, True))
+    rows = [(k, *(counts[k, *v] for v in verdicts)) for k in ("place", "nudge", "lift", "pull")]
+    columns = "move", "both stand", "both fall", "only fast falls", "only full falls"
+    print_table("Fast against full", columns, rows)
+
+
+def _ends(env: TeeterEnv, action: int, physics: Physics) -> bool:
+    twin = env.imagine(0)
+    table: Any = twin.game.table
+    table.world = replace(table.world, physics=physics)
+    twin.step(action)
+    return twin.game.progress.ending is not None
+
+
+def _print_self_play(option_sets: Sequence[dict[str, Any]], games: int) -> None:
+    rows = []
+    for options in option_sets:
+        env = TeeterEnv("domino_tower", **options)
+        results = [_play(env, [Careful, Careful], game) for game in range(games)]
+        turns = np.array([result.turns for result in results])
+        endings = Counter(result.outcome for result in results)
+        rows.append(
+            (
+                " ".join(f"{name}={value}" for name, value in options.items()) or "default",
+                f"{turns.mean():.1f} ({turns.min()} to {turns.max()})",
+                int((turns >= MAX_STICKS).sum()),
+                sum(0 in result.winners for result in results),
+                ", ".join(f"{count} {outcome}" for outcome, count in endings.most_common()),
+            )
+        )
+    columns = "options", "turns", "second phase", "first seat wins", "endings"
+    print_table(f"Careful against careful, {games} games", columns, rows)
+
+
+def _play(env: TeeterEnv, recipes: Sequence[Recipe], game: int) -> Result:
+    for action in decisions(env, recipes, derive_seed(Purpose.EVALUATION, 0, game)):
+        env.step(action)
+    return Result.of(env)
+
+
+def _corners(structure: Structure) -> np.ndarray[Any, Any]:
+    signs = 2 * np.array(list(np.ndindex(2, 2, 2))) - 1
+    own = signs * structure.size[:, None] / 2
+    return np.asarray(structure.position[:, None] + own @ structure.rotation.transpose(0, 2, 1))
+
+
+if __name__ == "__main__":
+    app()
