@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from teeter.agents.protocol import Scripted
 from teeter.envs.aec import Observation, TeeterEnv
 from teeter.envs.core.arrays import Bools, Floats
+from teeter.envs.core.bearing import contacts
 from teeter.envs.core.block import BlockId
 from teeter.envs.core.clearance import sweep
 from teeter.envs.core.geometry import EYE
 from teeter.envs.core.landing import SAME_HEIGHT
 from teeter.envs.core.layout import Move, Records, Sheet
 from teeter.envs.core.nudging import NUDGES, nudge_direction
-from teeter.envs.core.placing import Posture, Spots, contacts
+from teeter.envs.core.placing import Posture, Spots
 from teeter.envs.core.rotations import compose
 from teeter.envs.core.structure import Structure
 from teeter.envs.domino_tower.balance import balance
@@ -52,6 +53,8 @@ BRUSH_COST = 1.5  # For a pull that runs into something.
 # A nudge is looked for when the strain after the best placement would be above this. It must save
 # more than its cost.
 NUDGE_ABOVE, NUDGE_COST = 0.6, 0.15
+# A spot that costs less than this is reason enough to take a stick out.
+FAIR = 0.05
 # The search for a stick to take ends at a move that costs less than this, or after this many.
 GOOD_ENOUGH, TRIED_STICKS = 0.08, 3
 # The best spots of a stance are weighed again as if missed by this many hand errors each way.
@@ -109,7 +112,7 @@ class Careful(Scripted):
             tried.add(move.row)
             rest = structure.without([move.row])
             planner = Planner(self.options, rest, Origin.of(structure, move.row))
-            place = min(planner.costs_on(sticks(rest)).values(), default=BRUSH_COST)
+            place = min(planner.first_fair_cost(), BRUSH_COST)
             costs[move] = ease[move.row] + place
             if costs[move] < GOOD_ENOUGH or len(tried) == TRIED_STICKS:
                 break
@@ -192,6 +195,15 @@ class Planner:
             return None
         after = rest.plus(structure.only(riders).shifted(direction * NUDGE))
         return Planner(self.offers.options, after, self.offers.origin)
+
+    def first_fair_cost(self) -> float:
+        """The cost of a fair spot, looking from the top down, or else of the best."""
+        structure, best = self.structure, math.inf
+        for target in sorted(sticks(structure), key=lambda b: -structure.top[structure.row(b)]):
+            best = min(best, self.costs_on([target]).get(target, math.inf))
+            if best < FAIR:
+                break
+        return best
 
     def costs_on(self, targets: Iterable[BlockId]) -> dict[BlockId, float]:
         """The cost of the best spot on each of the targets that look best at first sight."""

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from teeter.envs.core.arrays import Bools, Floats
+from teeter.envs.core.bearing import contacts
 from teeter.envs.core.block import BlockId
 from teeter.envs.core.landing import SAME_HEIGHT
-from teeter.envs.core.placing import Posture, Spots, contacts
+from teeter.envs.core.placing import Posture, Spots
 from teeter.envs.core.structure import Structure
 from teeter.envs.core.table import Supports
 from teeter.envs.domino_tower.pieces import STICK_WIDTH, is_post, is_stick

@@ -8,9 +8,10 @@ from functools import cache
 import numpy as np
 
 from teeter.envs.core.arrays import Bools, Floats
+from teeter.envs.core.bearing import contacts
 from teeter.envs.core.block import Block, BlockId
 from teeter.envs.core.geometry import in_frame
-from teeter.envs.core.placing import Placer, Posture, Spots, Stance, contacts, grid, half_extents
+from teeter.envs.core.placing import Placer, Posture, Spots, Stance, grid, half_extents
 from teeter.envs.core.structure import Structure
 from teeter.envs.core.table import Supports
 from teeter.envs.domino_tower import bans

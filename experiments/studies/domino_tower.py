@@ -15,6 +15,7 @@ from teeter.agents.careful.domino_tower import Careful
 from teeter.agents.loading import Recipe
 from teeter.agents.protocol import RandomAgent
 from teeter.envs.aec import Observation, TeeterEnv
+from teeter.envs.core.arrays import Floats
 from teeter.envs.core.block import Block
 from teeter.envs.core.structure import Structure
 from teeter.envs.domino_tower.offers import UPRIGHT
@@ -28,6 +29,7 @@ from teeter.experiments.matches import Purpose, Result, decisions, derive_seed
 
 Physics = Literal["fast", "full"]
 Games = Annotated[int, typer.Option(min=1, help="Games for each row.")]
+Seed = Annotated[int, typer.Option(min=0, help="Another gives other games.")]
 
 MODES: tuple[Physics, ...] = ("fast", "full")
 # s.
@@ -114,13 +116,13 @@ def standing() -> None:
 
 
 @app.command()
-def careful(games: Games = 100) -> None:
+def careful(games: Games = 50, seed: Seed = 0) -> None:
     """Two careful players, in the default game."""
-    _print_self_play([{}], games)
+    _print_self_play([{}], games, seed)
 
 
 @app.command()
-def variants(games: Games = 10) -> None:
+def variants(games: Games = 6) -> None:
     """Two careful players, in each variant."""
     _print_self_play(VARIANTS, games)
 
@@ -140,7 +142,7 @@ def rivals(games: Games = 20) -> None:
 
 
 @app.command()
-def agreement(games: Games = 5) -> None:
+def agreement(games: Games = 3) -> None:
     """Each move of a fast game, by careful and random players, played again with full physics."""
     env, counts = TeeterEnv("domino_tower"), Counter[tuple[str, bool, bool]]()
     for game in range(games):
@@ -166,11 +168,11 @@ def _ends(env: TeeterEnv, action: int, physics: Physics) -> bool:
     return twin.game.progress.ending is not None
 
 
-def _print_self_play(option_sets: Sequence[dict[str, Any]], games: int) -> None:
+def _print_self_play(option_sets: Sequence[dict[str, Any]], games: int, seed: int = 0) -> None:
     rows = []
     for options in option_sets:
         env = TeeterEnv("domino_tower", **options)
-        results = [_play(env, [Careful, Careful], game) for game in range(games)]
+        results = [_play(env, [Careful, Careful], game, seed) for game in range(games)]
         turns = np.array([result.turns for result in results])
         endings = Counter(result.outcome for result in results)
         rows.append(
@@ -186,13 +188,13 @@ def _print_self_play(option_sets: Sequence[dict[str, Any]], games: int) -> None:
     print_table(f"Careful against careful, {games} games", columns, rows)
 
 
-def _play(env: TeeterEnv, recipes: Sequence[Recipe], game: int) -> Result:
-    for action in decisions(env, recipes, derive_seed(Purpose.EVALUATION, 0, game)):
+def _play(env: TeeterEnv, recipes: Sequence[Recipe], game: int, seed: int = 0) -> Result:
+    for action in decisions(env, recipes, derive_seed(Purpose.EVALUATION, seed, game)):
         env.step(action)
     return Result.of(env)
 
 
-def _corners(structure: Structure) -> np.ndarray[Any, Any]:
+def _corners(structure: Structure) -> Floats:
     signs = 2 * np.array(list(np.ndindex(2, 2, 2))) - 1
     own = signs * structure.size[:, None] / 2
     return np.asarray(structure.position[:, None] + own @ structure.rotation.transpose(0, 2, 1))
