@@ -42,20 +42,20 @@ class Careful(Scripted):
         sheet, mask = self.layout.read(observation["observation"]), observation["action_mask"]
         match self.layout.decision(sheet):
             case Decision.STANCE:
-                return self._stance(sheet, mask)
+                return self.choose_stance(sheet, mask)
             case Decision.REGION:
                 room = np.minimum(sheet["spot"]["room"], ELBOW_ROOM)
                 return self._best(mask, "region", room)
             case Decision.SPOT:
-                return self._spot(sheet, mask)
+                return self.choose_spot(sheet, mask)
             case Decision.TARGET:
-                return self._best(mask, "target", _footing(sheet["block"]))
+                return self._best(mask, "target", self.rate_targets(sheet))
             case Decision.PUSH:
                 return self._push(sheet["nudged"], mask)
             case Decision.VOTE:
                 return self._vote(sheet)
             case Decision.TAKE:
-                return self._best(mask, "take", self._prospects(sheet))
+                return self._best(mask, "take", self.rate_takes(sheet))
             case Decision.CARRY:
                 ways = sheet["way"]
                 return self._best(mask, "carry", -ways["in_the_way"] - ways["distance"])
@@ -67,14 +67,14 @@ class Careful(Scripted):
         best = rows[worth[rows] >= worth[rows].max() - 1e-6]
         return self.layout.action(verb, int(self.chance.choice(best)))
 
-    def _stance(self, sheet: Sheet, mask: Mask) -> int:
+    def choose_stance(self, sheet: Sheet, mask: Mask) -> int:
         blocks, stances, passing = sheet["block"], sheet["stance"], self.layout.action("pass")
         if mask[passing] and (blocks["balance_with"][blocks["chosen"] > 0] < SAFE_MARGIN).any():
             return passing
         lowest_in_line = -stances["extent"][:, 2] + 0.001 * stances["turn"][:, 0]
         return self._best(mask, "hold_one", lowest_in_line)
 
-    def _spot(self, sheet: Sheet, mask: Mask) -> int:
+    def choose_spot(self, sheet: Sheet, mask: Mask) -> int:
         spots, blocks = sheet["spot"], sheet["block"]
         if not blocks["chosen"].any():
             return self._best(mask, "place", np.minimum(spots["room"], ELBOW_ROOM))
@@ -107,7 +107,15 @@ class Careful(Scripted):
         sure = (decisive & (blocks["present"] > 0) & (_odds(sheet) > SURE)).any()
         return self.layout.action("agree" if header["placed_last"][0] and sure else "refuse")
 
-    def _prospects(self, sheet: Sheet) -> Floats:
+    def rate_targets(self, sheet: Sheet) -> Floats:
+        """How good each block is to build on: bare, balanced, broad and low, in that order."""
+        blocks = sheet["block"]
+        safety = np.minimum(blocks["balance_with"] / SAFE_MARGIN, 1)
+        narrow = blocks["extent"][:, 1] < (WIDTH + THICKNESS) / 2
+        footing: Floats = 4 * safety - 100 * blocks["carries"] - narrow - blocks["position"][:, 2]
+        return footing
+
+    def rate_takes(self, sheet: Sheet) -> Floats:
         """What the game is worth after taking each block, as if it faced the leading rival alone."""
         header, blocks, most = sheet.header, sheet["block"], self.options.blocks
         taken, stump = blocks["riders"].round() + 1, blocks["beneath"].round()
@@ -121,14 +129,6 @@ class Careful(Scripted):
         odds = _odds(sheet)
         prospects: Floats = odds * winning + 1e-4 * odds**8 * taken
         return prospects
-
-
-def _footing(blocks: Records) -> Floats:
-    """How good each block is to build on: bare, balanced, broad and low, in that order."""
-    safety = np.minimum(blocks["balance_with"] / SAFE_MARGIN, 1)
-    narrow = blocks["extent"][:, 1] < (WIDTH + THICKNESS) / 2
-    footing: Floats = 4 * safety - 100 * blocks["carries"] - narrow - blocks["position"][:, 2]
-    return footing
 
 
 def _odds(sheet: Sheet) -> Floats:

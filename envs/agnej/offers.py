@@ -9,19 +9,11 @@ import numpy as np
 
 from teeter.envs.agnej.field import LENGTH, WIDTH
 from teeter.envs.core.arrays import Bools, Floats, Ints
+from teeter.envs.core.bearing import MIN_BEARING, contacts
 from teeter.envs.core.block import JENGA_SIZE, TABLE, Block, BlockId
 from teeter.envs.core.geometry import in_frame
 from teeter.envs.core.landing import RELEASE_GAP, SAME_HEIGHT
-from teeter.envs.core.placing import (
-    MIN_BEARING,
-    Placer,
-    Posture,
-    Spots,
-    Stance,
-    contacts,
-    grid,
-    half_extents,
-)
+from teeter.envs.core.placing import Placer, Posture, Spots, Stance, grid, half_extents
 from teeter.envs.core.structure import Structure
 
 PIECE = Block(JENGA_SIZE, (0, 0, 0))

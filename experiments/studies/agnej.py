@@ -1,0 +1,256 @@
+"""The tables in docs/agnej.md: `python -m teeter.experiments.studies.agnej`.
+
+The exploits also play under `teeter eval`, as `module:Class`.
+"""
+
+import copy
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+import numpy as np
+import typer
+
+from teeter.agents.careful.agnej import Careful, Mask
+from teeter.agents.loading import Recipe
+from teeter.envs.aec import TeeterEnv
+from teeter.envs.agnej.field import THICKNESS, WAYS, distances_out
+from teeter.envs.agnej.game import Agnej
+from teeter.envs.agnej.offers import PIECE, SIDE, STANCES
+from teeter.envs.agnej.options import AgnejOptions
+from teeter.envs.agnej.rules import standing_on
+from teeter.envs.agnej.setup import fresh_table
+from teeter.envs.agnej.state import Phase
+from teeter.envs.core.arrays import Floats
+from teeter.envs.core.block import BlockId
+from teeter.envs.core.layout import Sheet
+from teeter.envs.core.placing import Posture, Stance
+from teeter.envs.physics.carry import CarryTable
+from teeter.experiments.matches import Purpose, Result, decisions, derive_seed
+
+CROSSWISE_ON_END = STANCES.index(Stance(Posture.ON_END, np.pi / 2))
+CENTRE = SIDE**2 // 2
+
+
+class OneStack(Careful):
+    """Builds on the highest block whenever it may, and then lifts the most laden foundation."""
+
+    def rate_targets(self, sheet: Sheet) -> Floats:
+        return np.asarray(sheet["block"]["position"][:, 2])
+
+    def rate_takes(self, sheet: Sheet) -> Floats:
+        return np.asarray(sheet["block"]["riders"])
+
+
+class Killer(Careful):
+    """In its first turn: flat, 19 mm along the target, and on that one on end, 33 mm further."""
+
+    def attacks(self, sheet: Sheet) -> bool:
+        players = self.options.players
+        return players <= round(float(sheet.header["turn"])) < 2 * players
+
+    def rate_targets(self, sheet: Sheet) -> Floats:
+        if self.attacks(sheet):
+            return np.asarray(sheet["block"]["is_last"])
+        return super().rate_targets(sheet)
+
+    def choose_stance(self, sheet: Sheet, mask: Mask) -> int:
+        on_end = self.layout.action("hold_one", CROSSWISE_ON_END)
+        if self.attacks(sheet) and sheet.header["placed"] and mask[on_end]:
+            return on_end
+        return super().choose_stance(sheet, mask)
+
+    def choose_spot(self, sheet: Sheet, mask: Mask) -> int:
+        outward = self.layout.action("place", CENTRE + SIDE * (2 if sheet.header["placed"] else 1))
+        if self.attacks(sheet) and mask[outward]:
+            return outward
+        return super().choose_spot(sheet, mask)
+
+
+class SerialKiller(Killer):
+    """Tries the same in every turn."""
+
+    def attacks(self, sheet: Sheet) -> bool:
+        return round(float(sheet.header["turn"])) >= self.options.players
+
+
+class Spiker(Careful):
+    """Stands the second block of every turn on end, for the next player to build on."""
+
+    def choose_stance(self, sheet: Sheet, mask: Mask) -> int:
+        on_end = self.layout.action("hold_one", CROSSWISE_ON_END)
+        if sheet.header["placed"] and mask[on_end]:
+            return on_end
+        return super().choose_stance(sheet, mask)
+
+
+class Hasty(Careful):
+    """Ends the build-up as soon as it can: it proposes the vote and, under buy-in, passes."""
+
+    def choose_stance(self, sheet: Sheet, mask: Mask) -> int:
+        for action in map(self.layout.action, ("propose", "pass")):
+            if mask[action]:
+                return action
+        return super().choose_stance(sheet, mask)
+
+
+class NeverNudging(Careful):
+    def choose_spot(self, sheet: Sheet, mask: Mask) -> int:
+        without, first = mask.copy(), self.layout.action("nudge")
+        without[first : first + len(sheet["block"])] = 0
+        return super().choose_spot(sheet, without)
+
+
+def stack(riders: int, seed: int, **options: object) -> CarryTable:
+    """Flat blocks in line in the middle of the field, each aimed at the axis and missed a little."""
+    table = fresh_table(AgnejOptions.parse(options, "agnej"), np.random.default_rng([seed, riders]))
+    for block in range(riders + 1):
+        _put(table, block, 0, block)
+    return table
+
+
+def bridge(seed: int, **options: object) -> CarryTable:
+    """Two stacks of two, end to end with a 25 mm gap, and block 4 across the gap."""
+    table = fresh_table(AgnejOptions.parse(options, "agnej"), np.random.default_rng(seed))
+    for block, (x, level) in enumerate([(-0.05, 0), (0.05, 0), (-0.05, 1), (0.05, 1), (0, 2)]):
+        _put(table, block, x, level)
+    return table
+
+
+def carry(table: CarryTable, block: BlockId, way: int) -> str:
+    """Take a block off the default field, and say how that went."""
+    load = standing_on(block, table.supports)
+    distance = distances_out(table.structure.only({block, *load}), AgnejOptions().field_size)
+    report, _ = table.carry_out(block, load, WAYS[way], float(distance[way]))
+    return "drop" if report.stuck else "fall" if report.fallen else "arrive"
+
+
+def _put(table: CarryTable, block: BlockId, x: float, level: int) -> None:
+    table.set_down({block: PIECE.at((x, 0, (level + 0.5) * THICKNESS))})
+    if table.wait().fallen:
+        raise RuntimeError("the structure fell as it was built")
+
+
+@dataclass(frozen=True)
+class Played:
+    result: Result
+    seat: int  # Of the first agent named.
+    built_down: bool
+    placed: int
+    verbs: Counter[str]
+
+
+def series(agents: Sequence[Recipe], games: int, **options: object) -> list[Played]:
+    """Games between two agents, who change seats after each."""
+    env, played = TeeterEnv("agnej", None, **options), []
+    for number in range(games):
+        seated = [agents[(seat + number) % 2] for seat in range(2)]
+        verbs: Counter[str] = Counter()
+        for action in decisions(env, seated, derive_seed(Purpose.EVALUATION, 0, number)):
+            verbs[env.layout.moves[action].verb] += 1
+            env.step(action)
+        assert isinstance(env.game, Agnej)
+        state = env.game.state
+        built_down = state.phase == Phase.BUILD_DOWN
+        played.append(Played(Result.of(env), number % 2, built_down, len(state.placers), verbs))
+    return played
+
+
+app = typer.Typer(add_completion=False)
+Count = Annotated[int, typer.Option(min=2)]
+
+
+@app.callback(invoke_without_command=True)
+def everything(context: typer.Context) -> None:
+    """Print one table, or with no command all of them."""
+    if context.invoked_subcommand is None:
+        for table in (odds, modes, careful, exploits):
+            table()
+            print()
+
+
+@app.command()
+def odds(carries: Count = 200) -> None:
+    """How often a load arrives."""
+    _head("Load", "All arrive", "Something falls", "The grip gives way")
+    for riders in (2, 4, 6, 8, 10, 14, 20, None):
+        tables = (bridge(n) if riders is None else stack(riders, n) for n in range(carries))
+        ends = [carry(table, 0, n % len(WAYS)) for n, table in enumerate(tables)]
+        shares = (_share([end == kind for end in ends]) for kind in ("arrive", "fall", "drop"))
+        _row("One leg of a bridge" if riders is None else f"{riders} riders", *shares)
+
+
+@app.command()
+def modes(carries: Count = 60) -> None:
+    """How often `fast` and `full` agree on the same carry of the same load."""
+    _head("Load", "Arrive in `fast`", "Arrive in `full`", "Agree")
+    for riders in (2, 10, 20, None):
+        verdicts = []
+        for number in range(carries):
+            fast = bridge(number) if riders is None else stack(riders, number)
+            full = copy.deepcopy(fast)
+            full.world = replace(full.world, physics="full")
+            verdicts.append([carry(t, 0, number % len(WAYS)) == "arrive" for t in (fast, full)])
+        in_fast, in_full = np.array(verdicts).T
+        name = "One leg of a bridge" if riders is None else f"{riders} riders"
+        _row(name, *(_share(facts.tolist()) for facts in (in_fast, in_full, in_fast == in_full)))
+
+
+@app.command()
+def careful(games: Count = 200, blocks: int = 54) -> None:
+    """Two careful players."""
+    played = series([Careful, Careful], games, blocks=blocks)
+    _head("Between two careful players", f"{games} games")
+    for seat in range(2):
+        _row(f"`player_{seat}` wins", _share([p.result.verdict(seat) == "wins" for p in played]))
+    _row("Draws", _share([p.result.verdict(0) == "draws" for p in played]))
+    _row("Reach the build-down", _share([p.built_down for p in played]))
+    _row("Clear the field", _share([p.result.outcome == "cleared" for p in played]))
+    _row("Fewest blocks placed in a game", min(p.placed for p in played))
+    for name, verb in (("Carries", "carry"), ("Nudges", "nudge"), ("Votes proposed", "propose")):
+        _row(f"{name}, in all", sum(p.verbs[verb] for p in played))
+
+
+EXPLOITS: dict[str, tuple[Recipe, Recipe, dict[str, object]]] = {
+    "stack": (OneStack, Careful, {}),
+    "stacks": (OneStack, OneStack, {"blocks": 18}),
+    "kill": (Killer, Careful, {}),
+    "undefended": (Killer, NeverNudging, {}),
+    "kills": (SerialKiller, Careful, {}),
+    "spikes": (Spiker, Careful, {}),
+    "vote": (Hasty, Careful, {}),
+    "pass": (Hasty, Careful, {"buy_in": 20}),
+}
+
+
+@app.command()
+def exploits(games: Count = 100, only: list[str] | None = None) -> None:
+    """What each exploit wins. `--only` names rows by their first column."""
+    _head("", "Player", "Against", "Options", "Wins", "As `player_0`", "As `player_1`", "Nudges")
+    for name, (player, rival, options) in EXPLOITS.items():
+        if only and name not in only:
+            continue
+        played = series([player, rival], games, **options)
+        wins = [p.result.verdict(p.seat) == "wins" for p in played]
+        given = ", ".join(f"`{key}={value}`" for key, value in options.items())
+        names = (f"`{agent.__name__}`" for agent in (player, rival))
+        nudges = sum(p.verbs["nudge"] for p in played)
+        _row(name, *names, given, _share(wins), _share(wins[::2]), _share(wins[1::2]), nudges)
+
+
+def _share(facts: Sequence[bool]) -> str:
+    return f"{100 * np.mean(facts):.0f} %"
+
+
+def _head(*names: str) -> None:
+    _row(*names)
+    _row(*["---"] * len(names))
+
+
+def _row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+if __name__ == "__main__":
+    app()
