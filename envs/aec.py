@@ -36,7 +36,7 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
         self.layout = self._class.layout(self.options)
         self._display = Display(render_mode)
         self.render_mode = self._display.mode
-        self.metadata = {
+        self.metadata: dict[str, Any] = {
             "name": game_id(self.name),
             "render_modes": list(RENDER_MODES),
             "render_fps": RENDER_FPS,

@@ -116,7 +116,7 @@ def record(
     film.write(played)
     end = played.views[-1]
     result = {"video": str(out), "replay": str(stored), "turns": end.turn, "result": end.result}
-    _show(result, as_json, "{turns} turns, {result}. Saved {video} and {replay}")
+    _show(result, as_json, "After turn {turns}, {result}. Saved {video} and {replay}")
 
 
 @app.command()
@@ -135,7 +135,7 @@ def replay(
     film = None if out is None else video.Video(out, size, overwrite)
     end = stored.views[-1]
     result: dict[str, Any] = {"game": stored.game, "turns": end.turn, "result": end.result}
-    line = "{game}: {turns} turns, {result}."
+    line = "{game}: after turn {turns}, {result}."
     if verify:
         difference = replays.first_difference(stored)
         result |= {"verified": difference is None, "difference": difference}

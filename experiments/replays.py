@@ -35,7 +35,7 @@ class Step(Record):
 
 class Replay(Record):
     format: Literal["teeter-replay"] = "teeter-replay"
-    format_version: int = Field(FORMAT_VERSION, ge=1)
+    format_version: int = Field(default=FORMAT_VERSION, ge=1)
     game: str
     options: dict[str, Any]
     seed: int = Field(ge=0)

@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import closing, suppress
 from pathlib import Path
+from subprocess import PIPE, Popen
 
-import imageio_ffmpeg
+from imageio_ffmpeg import get_ffmpeg_exe
 
 from teeter.envs.core.arrays import Pixels
 from teeter.envs.core.errors import InputError
@@ -17,6 +19,10 @@ MIN_PIXELS, MAX_PIXELS = 64, 4096
 FPS = {".mp4": 30, ".gif": 15}
 # One palette for the whole animation, from what changes between frames.
 _GIF = "split[a][b];[a]palettegen=stats_mode=diff[p];[b][p]paletteuse=dither=bayer:bayer_scale=5"
+_CODECS = {
+    ".mp4": ["-c:v", "libx264", "-pix_fmt", "yuv420p", "-crf", "20", "-preset", "veryfast"],
+    ".gif": ["-vf", _GIF],
+}
 
 
 def check_output(path: Path, overwrite: bool) -> None:
@@ -42,27 +48,16 @@ class Video:
         self._director = Director(*self._size, FPS[self._suffix])
 
     def write(self, replay: Replay) -> None:
-        gif = self._suffix == ".gif"
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(self.path.absolute()) as scratch:
-            encoder = imageio_ffmpeg.write_frames(
-                str(scratch),
-                self._size,
-                fps=FPS[self._suffix],
-                codec="gif" if gif else "libx264",
-                pix_fmt_out="pal8" if gif else "yuv420p",
-                quality=None,
-                macro_block_size=2,
-                ffmpeg_log_level="error",
-                output_params=["-vf", _GIF] if gif else ["-crf", "20", "-preset", "veryfast"],
-            )
-            encoder.send(None)
-            try:
-                for frame in self._frames(replay):
-                    encoder.send(frame)
-            finally:
-                encoder.close()
-                self._director.close()
+        width, height = self._size
+        source = f"-f rawvideo -pix_fmt rgb24 -s {width}x{height} -r {FPS[self._suffix]} -i -"
+        command = [get_ffmpeg_exe(), "-v", "error", "-y", *source.split(), *_CODECS[self._suffix]]
+        with replacing(self.path.absolute()) as scratch, closing(self._director):
+            with suppress(BrokenPipeError), Popen([*command, scratch], stdin=PIPE) as encoder:
+                assert encoder.stdin is not None
+                encoder.stdin.writelines(frame.tobytes() for frame in self._frames(replay))
+            if encoder.wait():
+                raise OSError(f"ffmpeg could not write {self.path}")
 
     def _frames(self, replay: Replay) -> Iterator[Pixels]:
         director = self._director

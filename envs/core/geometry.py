@@ -21,7 +21,10 @@ def in_frame(offsets: Floats, heading: Floats | float) -> Floats:
     """Level offsets (..., 2) as along and across a heading. Negate the heading to go back."""
     cos, sin = np.cos(heading), np.sin(heading)
     x, y = offsets[..., 0], offsets[..., 1]
-    return np.stack([x * cos + y * sin, y * cos - x * sin], axis=-1)
+    along = x * cos + y * sin
+    turned = np.empty((*along.shape, 2))
+    turned[..., 0], turned[..., 1] = along, y * cos - x * sin
+    return turned
 
 
 def inside(points: Floats, blocks: Structure) -> Floats:

@@ -71,7 +71,7 @@ def _way_out(aim: Structure, held: Structure, walls: list[Structure]) -> Floats 
         for wall in walls:
             gap, _ = gaps(piece, wall)
             if gap.min() < 0:
-                worst = wall.where(gap.argmin(keepdims=True))
+                worst = wall.where(np.array([gap.argmin()]))
                 away = gaps(aim.where(np.array([row])), worst)[1][0] * [1, 1, 0]
                 if away @ away > 0.25:  # Otherwise it is over or under the piece, not beside it.
                     away /= np.linalg.norm(away)

@@ -133,7 +133,8 @@ class Layout:
         return self._sheet(np.zeros(self.size, np.float32))
 
     def encode(self, sheet: Sheet) -> Vector:
-        return np.clip(sheet.values / self._scale, -BOUND, BOUND)
+        scaled: Vector = sheet.values / self._scale
+        return scaled.clip(-BOUND, BOUND)
 
     def read(self, observation: Vector) -> Sheet:
         """The flat vector, by name and in SI units."""

@@ -8,6 +8,8 @@ from teeter.envs.core.geometry import in_frame
 from teeter.envs.core.layout import Verb
 from teeter.envs.core.structure import Structure
 
+# m. How far a nudge pushes.
+NUDGE = 0.005
 MAX_NUDGES = 2  # In a turn.
 # m. The block in hand needs this much free space in front of the face that it pushes on.
 ELBOW_ROOM = 0.015

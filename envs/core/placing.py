@@ -13,15 +13,10 @@ import numpy as np
 
 from teeter.envs.core import rotations
 from teeter.envs.core.arrays import Bools, Floats
+from teeter.envs.core.bearing import contacts
 from teeter.envs.core.block import TABLE, Block, BlockId
 from teeter.envs.core.geometry import in_frame
-from teeter.envs.core.landing import SAME_HEIGHT
 from teeter.envs.core.structure import Structure
-
-# m. A piece rests on a block if their footprints overlap by at least this much.
-MIN_BEARING = 0.001
-# m. A piece is slid in under a block only with this much room above it.
-HEADROOM = 0.0008
 
 
 class Posture(IntEnum):
@@ -130,38 +125,6 @@ def grid(along: Sequence[float] | Floats, across: Sequence[float] | Floats) -> F
 def half_extents(piece: Block, posture: Posture) -> Floats:
     """Half a piece's length, width and height in a posture."""
     return _lie(piece.size, piece.shape, posture)[0]
-
-
-def contacts(
-    structure: Structure, position: Floats, heading: float, half: Floats, cylinder: bool = False
-) -> tuple[Bools, Bools]:
-    """For a level piece at each position: the blocks that it rests on, and whether it is clear."""
-    rests_on = np.zeros((len(position), len(structure)), bool)
-    floor, roof = position[:, 2:] - half[2], position[:, 2:] + half[2] + HEADROOM
-    doubt = structure.bottom - structure.lowest
-    near = np.flatnonzero(
-        (structure.top + doubt > floor.min() - SAME_HEIGHT) & (structure.lowest < roof.max())
-    )
-    apart = position[:, None, :2] - structure.position[near, :2]
-    theirs, round_ = structure.half[near, :2], structure.cylinder[near]
-    turn = structure.heading[near] - heading
-    cos, sin = np.abs(np.cos(turn)), np.abs(np.sin(turn))
-    mixing = np.array([[cos, sin], [sin, cos]]).transpose(2, 0, 1)
-    their_reach = np.where(round_[:, None], theirs, (mixing @ theirs[..., None])[..., 0])
-    my_reach = half[:2] if cylinder else mixing @ half[:2]
-    # Footprints overlap by the least that they do along either one's sides.
-    overlap = np.minimum(
-        (half[:2] + their_reach - np.abs(in_frame(apart, heading))).min(axis=2),
-        (theirs + my_reach - np.abs(in_frame(apart, structure.heading[near]))).min(axis=2),
-    )
-    if cylinder:
-        between = half[0] + theirs[:, 0] - np.hypot(apart[..., 0], apart[..., 1])
-        overlap = np.where(round_, between, overlap)
-    slope = (apart * structure.up[near, :2]).sum(axis=2)
-    step = structure.top[near] - slope - floor
-    rests_on[:, near] = (overlap >= MIN_BEARING) & (np.abs(step) <= SAME_HEIGHT)
-    in_the_way = (overlap > 0) & (step > SAME_HEIGHT) & (structure.lowest[near] < roof)
-    return rests_on, ~np.asarray(in_the_way.any(axis=1))
 
 
 # For each order of a block's own axes as (length, width, height), the rotation that lays it so.

@@ -20,17 +20,18 @@ _MATRIX = np.einsum("ajm,mbi,b->abij", _PRODUCT, _PRODUCT, _CONJUGATE)[..., 1:, 
 def matrices(quaternions: Floats) -> Floats:
     """A rotation matrix for each row. Its columns are the block's own axes."""
     pairs = quaternions[:, :, None] * quaternions[:, None, :]
-    return (pairs.reshape(-1, 16) @ _MATRIX).reshape(-1, 3, 3)
+    flat: Floats = pairs.reshape(-1, 16) @ _MATRIX
+    return flat.reshape(-1, 3, 3)
 
 
-def compose(second: ArrayLike, first: ArrayLike) -> Floats:
+def compose(second: Floats, first: Floats | tuple[float, ...]) -> Floats:
     """The rotation `first` and then `second`. Either may be a row of rotations."""
-    result: Floats = np.einsum("...a,...b,abc->...c", second, first, _PRODUCT)
+    result: Floats = np.einsum("...a,...b,abc->...c", second, np.asarray(first), _PRODUCT)
     return result
 
 
 def inverse(quaternion: Floats) -> Floats:
-    return quaternion * _CONJUGATE
+    return np.multiply(quaternion, _CONJUGATE, dtype=np.float64)
 
 
 def about(turn: ArrayLike) -> Floats:

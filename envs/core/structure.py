@@ -3,12 +3,13 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from teeter.envs.core import rotations
 from teeter.envs.core.arrays import Bools, Floats, Ints
-from teeter.envs.core.block import Block, BlockId
+from teeter.envs.core.block import Block, BlockId, Shape
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,15 +52,15 @@ class Structure:
     def block(self, block: BlockId) -> Block:
         row = self.row(block)
         pose = self.pose[row]
-        shape = "cylinder" if self.cylinder[row] else "box"
-        return Block(self.size[row], pose[:3], pose[3:], self.mass[row], shape)  # type: ignore[arg-type]
+        shape: Shape = "cylinder" if self.cylinder[row] else "box"
+        return Block(self.size[row], pose[:3], pose[3:], self.mass[row], shape)
 
     def among(self, blocks: Collection[BlockId]) -> Bools:
         """Which rows hold these blocks."""
         return np.array([block in blocks for block in self._rows], bool)
 
     def where(self, rows: Bools | Ints) -> "Structure":
-        return Structure(*(column[rows] for column in self._columns))  # type: ignore[arg-type]
+        return Structure(*(column[rows] for column in self._columns))
 
     def only(self, blocks: Collection[BlockId]) -> "Structure":
         return self.where(self.among(blocks))
@@ -72,7 +73,8 @@ class Structure:
         if not len(other):
             return self
         pairs = zip(self.without(other._rows)._columns, other._columns, strict=True)
-        joined = Structure(*map(np.concatenate, pairs))
+        columns: list[Any] = [np.concatenate(pair) for pair in pairs]
+        joined = Structure(*columns)
         return joined.where(np.argsort(joined.ids))
 
     def at(self, pose: Floats) -> "Structure":
@@ -151,7 +153,7 @@ class Structure:
         return {block: row for row, block in enumerate(self.ids.tolist())}
 
     @property
-    def _columns(self) -> list[Floats]:
+    def _columns(self) -> list[Any]:
         return [getattr(self, field.name) for field in fields(self)]
 
 

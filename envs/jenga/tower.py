@@ -87,7 +87,8 @@ class Site:
     def position(self, slot: int, offset: float) -> Floats:
         cos, sin = math.cos(self.heading), math.sin(self.heading)
         across = slot * PITCH
-        return self.centre + np.array([offset * cos - across * sin, offset * sin + across * cos, 0])
+        shift: Floats = np.array([offset * cos - across * sin, offset * sin + across * cos, 0])
+        return self.centre + shift
 
     def laid(self, block: Block, slot: int, offset: float) -> Block:
         return block.at(self.position(slot, offset) + [0, 0, block.size[2] / 2], yaw(self.heading))

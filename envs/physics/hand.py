@@ -14,8 +14,8 @@ SPEED, RAMP = 0.2, 0.05
 FORCE_LIMIT, PATIENCE = 2.0, 0.03
 # s. The step in which `fast` drags a block.
 DRAG_STEP = 0.005
-# N/m and N m/rad. A firm grip, which nothing on the table can budge.
-_FIRM = np.array([1e9, 1e9, 1e9, 1e7, 1e7, 1e7])
+# N/m and N m/rad. A firm grip is about as stiff as a contact. Stiffer ones upset the solver.
+_FIRM = np.array([1e5, 1e5, 1e5, 200.0, 200.0, 200.0])
 # While dragging, fingers give way to a rise or a tilt. A firm grip would wedge even a loose block
 # on the first slope of a twentieth of a millimetre.
 _GIVE_UPWARD, _GIVE_TILT = 500.0, 0.3

@@ -9,6 +9,7 @@ from teeter.envs.core.arrays import Floats
 from teeter.envs.core.block import TABLE, Block, BlockId
 from teeter.envs.core.clearance import UP, sweep
 from teeter.envs.core.landing import Miss, land
+from teeter.envs.core.nudging import NUDGE
 from teeter.envs.core.picture import Motion
 from teeter.envs.core.structure import EMPTY, Structure
 from teeter.envs.core.table import Report, Supports
@@ -17,8 +18,6 @@ from teeter.envs.physics.engine import Rig
 from teeter.envs.physics.hand import Hand
 from teeter.envs.physics.scene import Scene, World
 
-# m. How far a nudge pushes.
-NUDGE = 0.005
 # s. A nudge gathers speed this slowly, so that what rides on the block stays with it.
 NUDGE_RAMP = 0.5
 # A pull goes on by this much (m), this often, until the block is out from under its load.

@@ -131,4 +131,5 @@ def _grain() -> Pixels:
     streaks = np.convolve(np.random.default_rng(0).normal(size=_TEXELS), np.ones(5) / 5, "same")
     edge = 1 - 0.5 * np.clip((np.abs(across) - 0.94) / 0.06, 0, 1)
     shade = (0.95 + 0.04 * streaks)[:, None] * np.minimum(edge[:, None], edge[None])
-    return (255 * shade.clip(0, 1)).astype(np.uint8)[..., None].repeat(3, axis=2)
+    grey: Pixels = (255 * shade.clip(0, 1)).astype(np.uint8)
+    return grey[..., None].repeat(3, axis=2)

@@ -22,7 +22,7 @@ def captioned(pixels: Pixels, view: View, words: str, names: Sequence[str]) -> P
         for seat, score in enumerate(view.scores)
     ]
     notes = [f"{label:.30}: {value:.60}" for label, value in list(view.caption.items())[:12]]
-    title = f"{view.turn} turns" if view.result else f"Turn {view.turn + 1}"
+    title = "Game over" if view.result else f"Turn {view.turn + 1}"
     line = view.result or words
     mover = None if view.result else view.mover
     image = Image.fromarray(pixels)

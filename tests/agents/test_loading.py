@@ -1,0 +1,131 @@
+import json
+import pickle
+
+import numpy as np
+import pytest
+import safetensors.numpy
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from playing import over, small
+
+import teeter
+from teeter.agents.network import RowNetwork
+from teeter.agents.weights import write_weights
+
+
+def save_weights(path, env):
+    torch.manual_seed(0)
+    write_weights(path, RowNetwork(env.layout, 8).arrays(), env, steps=0)
+    return path
+
+
+def relabelled(path, arrays=None, **changes):
+    with safetensors.safe_open(path, "np") as file:
+        label = json.loads(file.metadata()["teeter"]) | changes
+    arrays = safetensors.numpy.load_file(path) | (arrays or {})
+    return safetensors.numpy.save(arrays, {"teeter": json.dumps(label)})
+
+
+@pytest.fixture(scope="module")
+def weights(tmp_path_factory):
+    return save_weights(tmp_path_factory.mktemp("run") / "policy.safetensors", small("jenga"))
+
+
+@pytest.mark.parametrize("game", teeter.GAMES)
+def test_a_network_plays_only_legal_actions_whatever_the_number_of_rows(game, tmp_path):
+    path = save_weights(tmp_path / "w.safetensors", small(game))
+    env = teeter.make(game, max_turns=3)
+    agent = teeter.agents.load(path, env)
+    env.reset(seed=0)
+    while not over(env):
+        observation = env.last()[0]
+        action = agent.act(observation)
+        assert observation["action_mask"][action]
+        env.step(action)
+
+
+def test_the_network_scores_a_row_wherever_it_is():
+    env = small("jenga")
+    env.reset(seed=0)
+    network, sheet = RowNetwork(env.layout, 16), env.layout.read(env.last()[0]["observation"])
+    first = env.layout.action("ease_plus")
+    scores = []
+    for _ in range(2):
+        logits, _ = network(torch.tensor(env.layout.encode(sheet))[None])
+        scores.append(logits[0, first : first + 12].detach().numpy())
+        sheet["block"][:] = sheet["block"][::-1].copy()
+    assert scores[0].std() > 0
+    assert scores[1] == pytest.approx(scores[0][::-1], abs=1e-6)
+
+
+def test_a_run_folder_and_a_class_can_be_named(weights, tmp_path, monkeypatch):
+    (tmp_path / "my_agents.py").write_text(
+        "class Mine:\n def __init__(self, env, seed): self.seed = seed\n def act(self, o): return 0"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    env = small("jenga")
+    env.reset(seed=0)
+    assert teeter.agents.load("my_agents:Mine", env, seed=3).seed == 3
+    observation = env.last()[0]
+    assert observation["action_mask"][teeter.agents.load(str(weights.parent), env).act(observation)]
+
+
+@pytest.mark.parametrize("game", teeter.GAMES)
+def test_scripts_do_not_keep_the_environment(game):
+    env = small(game)
+    env.reset(seed=0)
+    for name in ("Random", "careful"):
+        kept = pickle.dumps(teeter.agents.load(name, env))
+        assert b"TeeterEnv" not in kept
+        assert b"teeter.envs.physics" not in kept
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("carful", 'unknown agent "carful"; did you mean "careful"'),
+        ("runs/missing", "no such weights file or run folder"),
+        ("no_such_module:Agent", "No module named"),
+        ("json:JSONDecoder", "no method act"),
+        (".", "not a run folder"),
+        (None, "text or a path"),
+    ],
+)
+def test_an_unknown_agent_is_named(name, message):
+    with pytest.raises(ValueError, match=message):
+        teeter.agents.load(name, small("jenga"))
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda path: b"", "not a safetensors file"),
+        (lambda path: path.read_bytes()[:-40], "damaged"),
+        (lambda path: pickle.dumps({"weights": 1}), "not a safetensors file"),
+        (lambda path: safetensors.numpy.save({"w": np.zeros(2)}), "not a weights file of Teeter's"),
+        (lambda path: relabelled(path, game="teeter/chess-v0"), "for 'chess', not jenga"),
+        (lambda path: relabelled(path, format_version=2, layout=0), "version 2.*upgrade"),
+        (lambda path: relabelled(path, layout={"header": []}), "other observation fields"),
+        (lambda path: relabelled(path, {"context.bias": np.zeros(3, "f")}), "do not fit"),
+        (lambda path: relabelled(path, {"context.bias": np.full(8, np.nan, "f")}), "not numbers"),
+    ],
+)
+def test_damaged_and_foreign_weights_are_refused(damage, message, weights, tmp_path):
+    (tmp_path / "bad").write_bytes(damage(weights))
+    with pytest.raises(ValueError, match=message):
+        teeter.agents.load(tmp_path / "bad", small("jenga"))
+
+
+@settings(max_examples=60)
+@given(place=st.integers(0, 3500), byte=st.integers(0, 255))
+def test_a_changed_byte_gives_an_agent_or_a_clear_error(weights, place, byte):
+    content = bytearray(weights.read_bytes())
+    content[place] = byte
+    changed = weights.with_name("changed")
+    changed.write_bytes(content)
+    try:
+        outcome = type(teeter.agents.load(changed, small("jenga"))).__name__
+    except ValueError as error:
+        outcome = str(error).partition(": ")[0]
+    assert outcome in ("NetworkAgent", str(changed))

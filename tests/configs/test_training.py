@@ -1,0 +1,59 @@
+import pytest
+
+import teeter
+from teeter.configs.training import as_toml, resolve
+
+CLEAN = 'epochs = 2\n[options]\nlevels = 6\ntop_rule = "official"\n'
+
+
+def read(tmp_path, content, game="jenga", **options):
+    file = tmp_path / "my config é.toml"
+    file.write_bytes(content.encode() if isinstance(content, str) else content)
+    return resolve(game, file, {}, options)
+
+
+@pytest.mark.parametrize("game", teeter.GAMES)
+def test_a_resolved_preset_reads_back_the_same(game, tmp_path):
+    config = resolve(game, None, {"seed": 5}, {})
+    assert read(tmp_path, as_toml(config), game) == config
+
+
+def test_the_command_line_is_over_the_file_and_the_file_over_the_preset(tmp_path):
+    config, preset = read(tmp_path, CLEAN, levels=4), resolve("jenga", None, {}, {})
+    assert (config.options["levels"], config.options["top_rule"]) == (4, "official")
+    assert (config.epochs, config.games_per_update) == (2, preset.games_per_update)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("6", '"6"').replace("official", "Official"),
+        'Game = "Jenga"\n' + CLEAN.replace("top_rule", "Top-Rule").replace("options", "Options"),
+    ],
+)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(saved, tmp_path):
+    assert read(tmp_path, saved) == read(tmp_path, CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("epoch = 2", 'unknown key "epoch" for training; did you mean "epochs"'),
+        ("[options]\nlevel = 3", 'unknown option "level" for jenga; did you mean "levels"'),
+        ("levels = 3", r"put it under \[options\]"),
+        ("options = 3", "should be a table"),
+        ("epochs = 0", "epochs=0"),
+        ("epochs = 1\nEpochs = 2", "twice"),
+        ("epochs =", "not valid TOML"),
+        ('game = "chess"', "unknown game"),
+        ("format_version = 2\nnew_key = 1", "version 2"),
+        (b"\x89PNG\xff", "not UTF-8"),
+        pytest.param("#" * (2 << 20), "at most 1 MB", id="huge"),
+    ],
+)
+def test_a_wrong_file_is_named_with_its_fault(content, message, tmp_path):
+    with pytest.raises(ValueError, match=f"my config é.toml: .*{message}"):
+        read(tmp_path, content)
