@@ -116,7 +116,7 @@ class Careful(Scripted):
         return footing
 
     def rate_takes(self, sheet: Sheet) -> Floats:
-        """What the game is worth after taking each block, as if it faced the leading rival alone."""
+        """What the game is worth after each take, as if it faced the leading rival alone."""
         header, blocks, most = sheet.header, sheet["block"], self.options.blocks
         taken, stump = blocks["riders"].round() + 1, blocks["beneath"].round()
         elsewhere = (header["standing"].round() - taken - stump).clip(0)

@@ -103,7 +103,7 @@ class NeverNudging(Careful):
 
 
 def stack(riders: int, seed: int, **options: object) -> CarryTable:
-    """Flat blocks in line in the middle of the field, each aimed at the axis and missed a little."""
+    """Flat blocks in line in the middle of the field, each aimed at the same axis."""
     table = fresh_table(AgnejOptions.parse(options, "agnej"), np.random.default_rng([seed, riders]))
     for block in range(riders + 1):
         _put(table, block, 0, block)
