@@ -16,7 +16,7 @@ from teeter.envs.core.clearance import sweep
 from teeter.envs.core.geometry import EYE
 from teeter.envs.core.landing import SAME_HEIGHT
 from teeter.envs.core.layout import Move, Records, Sheet
-from teeter.envs.core.nudging import NUDGES, nudge_direction
+from teeter.envs.core.nudging import NUDGE, NUDGES, nudge_direction
 from teeter.envs.core.placing import Posture, Spots
 from teeter.envs.core.rotations import compose
 from teeter.envs.core.structure import Structure
@@ -35,7 +35,6 @@ from teeter.envs.domino_tower.pieces import (
 )
 from teeter.envs.domino_tower.rules import Decision
 from teeter.envs.domino_tower.taking import LIFT, PULLS, path_out
-from teeter.envs.physics.table import NUDGE
 
 Mask = NDArray[np.int8]
 

@@ -1,5 +1,7 @@
 """A table on which a block can also be pushed in from the side, as into a tunnel."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from teeter.envs.core.arrays import Floats
@@ -7,10 +9,13 @@ from teeter.envs.core.block import Block, BlockId
 from teeter.envs.core.clearance import sweep
 from teeter.envs.core.landing import Miss, land
 from teeter.envs.core.structure import EMPTY, Structure
+from teeter.envs.core.table import Report
 from teeter.envs.physics.table import GRAZE, MujocoTable
 
 # The shares of a sideways miss that are tried, until the walls let the block pass.
 _GUIDED = (1.0, 0.75, 0.5, 0.25, 0.0)
+# A block that is this many times as high as it is wide is a post.
+_SLENDER = 4
 
 
 class MujocoTunnelTable(MujocoTable):
@@ -32,3 +37,17 @@ class MujocoTunnelTable(MujocoTable):
             if not ((enter < distance) & (leave > 0)).any():
                 break
         self.release(held, way * distance)
+
+    def nudge(self, block: BlockId, direction: Floats) -> Report:
+        """What stands on posts rocks for seconds after a nudge, and can rock itself over.
+
+        Long steps damp that away, so once a post carries anything, `fast` takes fine ones too.
+        """
+        half, world = self.structure.half, self.world
+        posts = set(self.structure.ids[half[:, 2] > _SLENDER * half[:, 1]].tolist())
+        if any(below & posts for below in self.supports.values()):
+            self.world = replace(world, physics="full")
+        try:
+            return super().nudge(block, direction)
+        finally:
+            self.world = world

@@ -77,3 +77,16 @@ def test_a_video_shows_the_block_coming_from_the_side():
     built.push_in(0, stick(), OUTSIDE)
     (actor,) = (actor for actor in built.motions[0].actors if actor.id == 0)
     assert np.subtract(actor.poses[0], actor.poses[-1])[:3] == pytest.approx(OUTSIDE, abs=1e-4)
+
+
+@pytest.mark.parametrize(("carried", "alike"), [(True, True), (False, False)])
+def test_fast_nudges_in_fine_steps_once_a_post_carries_something(carried, alike):
+    extra = {5: Block((0.015, 0.015, 0.096), (0.1, 0, 0.048))}
+    if carried:
+        extra[6] = Block((0.096, 0.015, 0.015), (0.1, 0, 0.1035))
+    fast, full = table(extra=extra), table(physics="full", extra=extra)
+    full.structure = fast.structure
+    for each in (fast, full):
+        each.nudge(5, np.array([0.0, 1.0, 0.0]))
+    assert np.array_equal(fast.structure.pose, full.structure.pose) == alike
+    assert fast.world.physics == "fast"
