@@ -24,7 +24,7 @@ GOOD_MARGIN = 0.008
 ELBOW_ROOM = 0.12
 # What it expects of its own hand, fitted to the odds of the carry: the tilt's spread (radians)
 # under a newton, and what the grip holds (N and N m).
-WOBBLE, GRIP_FORCE, GRIP_TORQUE = 0.078, 6.0, 0.1
+WOBBLE, GRIP_FORCE, GRIP_TORQUE = 0.084, 6.0, 0.1
 # m. The margin that it expects of the stacks that are still to be carried.
 USUAL_MARGIN = WIDTH / 2 - 0.002
 # It plans for loads of up to this many blocks.

@@ -27,7 +27,7 @@ MAX_TILT = math.radians(14)
 LIFT = JENGA_SIZE[1] + 0.01
 # Radians. The spread of the tilt about each level axis under a newton. It grows with the root of
 # the weight, and is set so that ten riders arrive about six times in ten.
-TILT = math.radians(4.2)
+TILT = math.radians(4.6)
 # N and N m. The block slips from a grip that is loaded past either for this long (s).
 GRIP_FORCE, GRIP_TORQUE, GRIP_TIME = 6.0, 0.1, 0.1
 # s. The lift, and the shortest journey. Both are slow enough for tilt, not haste, to decide.
