@@ -14,7 +14,7 @@ LEAN_COST = 0.2
 
 
 class Careful(Scripted):
-    """Lays its squattest block flat where the tower balances best, and swings to do most harm."""
+    """Lays each block flat where the tower balances best, and swings to do the most harm."""
 
     def act(self, observation: Observation) -> int:
         sheet, mask = self.layout.read(observation["observation"]), observation["action_mask"]
@@ -30,10 +30,15 @@ class Careful(Scripted):
         return int(mask.argmax())
 
     def rate_kinds(self, sheet: Sheet) -> Floats:
-        """Width over height as it lies flat, so that the tower is steadiest low down."""
-        size = sheet["kind"]["size"]
-        rating: Floats = size[:, 1] / size[:, 2]
-        return rating
+        """Squat blocks first, which keeps the tower steady; but tall ones first when behind.
+
+        A player who trails has more to gain from a collapse than to lose by one.
+        """
+        size, hands = sheet["kind"]["size"], sheet.header["hands"].round()
+        squatness: Floats = size[:, 1] / size[:, 2]
+        behind = hands[0] > hands[: self.options.players].min()
+        drafting = self.layout.decision(sheet) == Decision.DRAFT
+        return -squatness if behind and not drafting else squatness
 
     def rate_stances(self, sheet: Sheet) -> Floats:
         """The lowest, and of those the one along the top block, which shares the most with it."""

@@ -79,8 +79,8 @@ class Column:
         box = ((half - own * np.sign(way)) / np.maximum(np.abs(way), 1e-9)).min(axis=1)
         ahead = (own * way).sum(axis=1)
         chord = half[:, 0] ** 2 - (own**2).sum(axis=1) + ahead**2
-        room = np.where(self.round[blocks], np.sqrt(np.maximum(chord, 0)) - ahead, box)
-        return np.maximum(room, 0)
+        room: Floats = np.where(self.round[blocks], np.sqrt(np.maximum(chord, 0)) - ahead, box)
+        return room.clip(0)
 
 
 # The block under each joint, and the one over it.

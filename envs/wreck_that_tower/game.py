@@ -52,8 +52,8 @@ class WreckThatTower(Game[WreckOptions]):
     def secrets(self) -> Floats:
         """The face-down cards from the next on, as 1/8 to 8/8 in the order of `Card`, then 0."""
         deck = self.state.deck
-        order = [CARDS.index(card) + 1 for card in deck.face_down] + [0] * len(deck.discards)
-        return np.array(order) / len(CARDS)
+        order = [(CARDS.index(card) + 1) / len(CARDS) for card in deck.face_down]
+        return np.array(order + [0.0] * len(deck.discards))
 
     def redraw(self) -> None:
         self.state.deck.shuffle(self.state.chance)

@@ -23,8 +23,8 @@ class Piece(Settings):
 
     size: tuple[Edge, Edge, Edge]
     shape: Literal["box", "cylinder"] = "box"
-    count: int = Field(2, ge=1, le=MAX_SET)
-    mass: float | None = Field(None, ge=0.001, le=0.5)
+    count: int = Field(default=2, ge=1, le=MAX_SET)
+    mass: float | None = Field(default=None, ge=0.001, le=0.5)
 
     @model_validator(mode="after")
     def _is_a_block(self) -> Self:
@@ -80,7 +80,7 @@ class WreckOptions(GameOptions):
     deck: CardCounts = _DECK
     """How many there are, up to 50, of `place_1` to `place_3`, `remove_1` to `remove_3`, `swap`
     and `wrecking_ball`. A card that is not named is left out."""
-    ball_mass: float = Field(0.125, ge=0.01, le=1)
+    ball_mass: float = Field(0.12, ge=0.01, le=1)
     """The ball's mass in kilograms, which is at most the base's."""
     base_mass: float = Field(0.3, ge=0.1, le=2)
     """The base's mass in kilograms."""

@@ -29,6 +29,8 @@ from teeter.envs.wreck_that_tower.rules import Decision
 from teeter.envs.wreck_that_tower.setup import fresh_table
 from teeter.experiments.matches import Purpose, Result, decisions, derive_seed
 
+GAME = "wreck_that_tower"
+DEFAULTS = WreckOptions.parse({}, GAME)
 CENTRE = len(SPOTS) // 2
 
 
@@ -122,7 +124,7 @@ class Tally:
 
 def series(agents: Sequence[Recipe], games: int, **options: object) -> Tally:
     """Games between two agents, who change seats after each."""
-    env, tally = TeeterEnv("wreck_that_tower", None, **options), Tally()
+    env, tally = TeeterEnv(GAME, None, **options), Tally()
     for number in range(games):
         seated = [agents[(seat + number) % 2] for seat in range(2)]
         for action in decisions(env, seated, derive_seed(Purpose.EVALUATION, 0, number)):
@@ -154,8 +156,8 @@ def everything(context: typer.Context) -> None:
 def masses(towers: Count = 80, games: Count = 50) -> None:
     """How often balls of several masses drop something."""
     _head("Ball", "Shuffled, flat", "Shuffled, any stance", "Careful play")
-    for mass in (0.075, 0.1, 0.125, 0.15):
-        options = WreckOptions(ball_mass=mass)
+    for mass in (0.08, 0.1, 0.12, 0.14):
+        options = WreckOptions.parse({"ball_mass": mass}, GAME)
         shares = [
             _share([_drops(options, _mixed(n), flat, n) for n in range(towers)])
             for flat in (True, False)
@@ -168,7 +170,7 @@ def heights(towers: Count = 60) -> None:
     """How often the ball drops something from shuffled towers of each height."""
     _head("Blocks", "Some fall", "All fall", "Blocks that fall")
     for height in (3, 5, 8, 10, 12, 15):
-        tables = (shuffled_tower(WreckOptions(), height, True, n) for n in range(towers))
+        tables = (shuffled_tower(DEFAULTS, height, True, n) for n in range(towers))
         fell = np.array([len(table.swing(_side(n)).fallen) for n, table in enumerate(tables)])
         _row(height, _share(fell > 0), _share(fell == height), f"{fell.mean():.1f}")
 
@@ -178,7 +180,7 @@ def modes(towers: Count = 160) -> None:
     """How often `fast` and `full` agree on the same swing at the same tower."""
     verdicts = []
     for number in range(towers):
-        fast = shuffled_tower(WreckOptions(), _mixed(number), True, number)
+        fast = shuffled_tower(DEFAULTS, _mixed(number), True, number)
         full = copy.deepcopy(fast)
         full.world = replace(full.world, physics="full")
         verdicts.append([table.swing(_side(number)).fallen for table in (fast, full)])

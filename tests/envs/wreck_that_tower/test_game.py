@@ -207,6 +207,14 @@ def test_careful_weighs_a_leaning_tower_back_where_centring_topples_it():
         assert len(twin.game.state.tower) == standing
 
 
+def test_careful_lays_a_plate_when_level_and_a_taller_block_when_behind():
+    env = placing()
+    careful = Careful(env)
+    assert careful.act(env.last()[0]) == env.layout.action("pick", PLATE)
+    put(env, PLATE)
+    assert env.layout.moves[careful.act(env.last()[0])].row in (CUBE, BAR, CYLINDER)
+
+
 def test_careful_beats_random():
     assert studies.series([Careful, RandomAgent], 8).wins >= 6
 
