@@ -245,7 +245,7 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
     def _encode(self, seat: int) -> Vector:
         progress, sheet = self.game.progress, self.layout.blank()
         header, players = sheet.header, progress.players
-        header["decision"][self.layout.decisions.index(progress.decision)] = 1
+        header["decision"].flat[self.layout.decisions.index(progress.decision)] = 1
         header["turn"] = progress.turn
         header["seated"][:players] = 1
         header["mover"][(progress.mover - seat) % players] = progress.ending is None

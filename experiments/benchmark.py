@@ -99,12 +99,12 @@ def benchmark(
     timing = {
         "yardstick": median(yardsticks),
         "cases": [case.summary(yardsticks) for case in cases],
-        "peak_megabytes": _peak_megabytes(),
+        "peak_megabytes": peak_megabytes(),
     }
     return {"games": list(games), "options": dict(options), "rounds": rounds, "timing": timing}
 
 
-def _peak_megabytes() -> float | None:
+def peak_megabytes() -> float | None:
     if sys.platform == "win32":
         return None
     import resource

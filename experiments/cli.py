@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from teeter.envs.aec import TeeterEnv
-from teeter.envs.core.errors import GraphicsError, InputError, SimulationError, canonical
+from teeter.envs.core.errors import GraphicsError, InputError, SimulationError, canonical, unknown
 from teeter.envs.registry import GAMES, game_class, game_name
 from teeter.experiments import reports
 from teeter.experiments.console import printable
@@ -25,6 +25,7 @@ app = typer.Typer(
 )
 
 _SEEDS: dict[str, Any] = {"min": 0, "max": 2**32 - 1, "help": "Seeds the games and the agents."}
+_SAMPLES: dict[str, Any] = {"min": 1, "max": 100_000}
 Game = Annotated[str, typer.Argument(help=f"One of {', '.join(GAMES)}.")]
 Agents = Annotated[
     list[str],
@@ -167,6 +168,37 @@ def bench(
 
     result = benchmark(games, _options(option), rounds, seconds, seed)
     _show(result, as_json, reports.print_benchmark)
+
+
+@app.command()
+def validate(
+    game: Annotated[str | None, typer.Argument(help="One game. By default, all.")] = None,
+    part: Annotated[
+        list[str] | None,
+        typer.Option(help="Only theory, blocks, zwick, rest, verdicts or lengths. Repeat it."),
+    ] = None,
+    towers: Annotated[int, typer.Option(**_SAMPLES, help="Fresh towers, in each mode.")] = 200,
+    positions: Annotated[int, typer.Option(**_SAMPLES, help="Literal waits, a game.")] = 300,
+    moves: Annotated[int, typer.Option(**_SAMPLES, help="Moves in both modes, a game.")] = 500,
+    games: Annotated[int, typer.Option(**_SAMPLES, help="Careful games in both modes.")] = 20,
+    seed: Seed = 0,
+    workers: Workers = None,
+    as_json: Json = False,
+) -> None:
+    """Check the physics against theory and real blocks, and fast against full."""
+    names = GAMES if game is None else [game_name(game)]
+    from teeter.experiments.validation import suite
+
+    studies = suite.studies(names, suite.Sizes(towers, positions, moves, games), seed)
+    parts = list(dict.fromkeys(study.part for study in studies))
+    wanted = [canonical(name) for name in part or parts]
+    if strays := [name for name in wanted if name not in parts]:
+        raise unknown("part", strays[0], parts, ", ".join(names))
+    with Runner(workers) as runner:
+        result = suite.validate([study for study in studies if study.part in wanted], runner)
+    _show(result, as_json, reports.print_validation)
+    if not result["passed"]:
+        raise typer.Exit(1)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -20,6 +20,7 @@ class Purpose(IntEnum):
     EVALUATION = 1
     AGENT = 2
     BENCHMARK = 3
+    VALIDATION = 4
 
 
 def derive_seed(purpose: Purpose, seed: int, *counters: int) -> int:

@@ -72,6 +72,20 @@ def print_benchmark(result: Mapping[str, Any]) -> None:
         print(f"Peak memory: {timing['peak_megabytes']:.0f} MB")
 
 
+def print_validation(result: Mapping[str, Any]) -> None:
+    checks = result["checks"]
+    for part in dict.fromkeys(check["part"] for check in checks):
+        rows = [
+            [c["name"], c["right"], c["ours"], c["samples"], "ok" if c["passed"] else "FAILED"]
+            for c in checks
+            if c["part"] == part
+        ]
+        print_table(part, ["check", "right answer", "ours", "samples", ""], rows)
+    print(
+        f"{sum(check['passed'] for check in checks)} of {len(checks)} checks are within tolerance."
+    )
+
+
 def print_replay(replay: "Replay") -> None:
     moves = zip(replay.views, replay.steps, strict=False)
     words = ["", *(f"player_{before.mover}: {step.words}" for before, step in moves)]

@@ -35,7 +35,7 @@ def inside(points: Floats, blocks: Structure) -> Floats:
 
 
 def nearest(points: Floats, blocks: Structure) -> Floats:
-    """The point of each block's footprint, taken as a rectangle, nearest to each point (k, n, 2)."""
+    """For each point, the nearest in each block's footprint, taken as a rectangle (k, n, 2)."""
     own = in_frame(points[:, None] - blocks.position[:, :2], blocks.heading)
     within = np.clip(own, -blocks.half[:, :2], blocks.half[:, :2])
     return blocks.position[:, :2] + in_frame(within, -blocks.heading)

@@ -15,7 +15,7 @@ HEADING_PER_METRE = math.radians(1) / 0.001
 # m. A face within this of the aimed height is a support. A higher one is an obstacle.
 SAME_HEIGHT = 0.0015
 # m. The hand lets go this far above a support, and stops this far from a neighbour.
-RELEASE_GAP = 2e-5
+RELEASE_GAP = 5e-6
 # How often a piece may be pushed from one neighbour toward another before it counts as jammed.
 _PUSHES = 6
 

@@ -31,7 +31,8 @@ def compose(second: Floats, first: Floats | tuple[float, ...]) -> Floats:
 
 
 def inverse(quaternion: Floats) -> Floats:
-    return np.multiply(quaternion, _CONJUGATE, dtype=np.float64)
+    conjugate: Floats = quaternion * _CONJUGATE
+    return conjugate
 
 
 def about(turn: ArrayLike) -> Floats:

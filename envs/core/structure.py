@@ -1,7 +1,7 @@
 """Many blocks at once, as arrays."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -79,7 +79,7 @@ class Structure:
 
     def at(self, pose: Floats) -> "Structure":
         """The same blocks in other poses."""
-        return replace(self, pose=pose)
+        return Structure(self.ids, self.size, pose, self.mass, self.cylinder)
 
     def shifted(self, offset: Floats) -> "Structure":
         return self.at(self.pose + np.concatenate([offset, np.zeros(4)]))
@@ -98,21 +98,20 @@ class Structure:
     def rotation(self) -> Floats:
         return rotations.matrices(self.pose[:, 3:])
 
-    @cached_property
+    @property
     def half(self) -> Floats:
         """Half the length, width and height of each block as it lies. Length is the longer."""
-        return np.take_along_axis(self.size, self._lie, axis=1) / 2
+        return self._lie[0]
 
-    @cached_property
+    @property
     def lengthwise(self) -> Floats:
         """The unit vector along each block's length."""
-        return self.rotation[np.arange(len(self)), :, self._lie[:, 0]]
+        return self._lie[1]
 
-    @cached_property
+    @property
     def up(self) -> Floats:
         """The normal of each block's top face."""
-        normal = self.rotation[np.arange(len(self)), :, self._lie[:, 2]]
-        return normal * np.sign(normal[:, 2:])
+        return self._lie[2]
 
     @cached_property
     def heading(self) -> Floats:
@@ -128,11 +127,10 @@ class Structure:
     def bottom(self) -> Floats:
         return self.position[:, 2] - self.half[:, 2]
 
-    @cached_property
+    @property
     def lowest(self) -> Floats:
         """The height of each block's lowest corner."""
-        down = np.broadcast_to([0.0, 0.0, 1.0], (len(self), 1, 3))
-        return self.position[:, 2] - self.reach(down)[:, 0]
+        return self._lie[3]
 
     def reach(self, directions: Floats) -> Floats:
         """How far each block extends from its centre along its row of unit vectors (n, k, 3)."""
@@ -141,12 +139,10 @@ class Structure:
         return np.where(self.cylinder[:, None], round_, along.sum(axis=2))
 
     @cached_property
-    def _lie(self) -> Ints:
-        """Which of a block's own axes are its length, width and height."""
-        up = np.abs(self.rotation[:, 2]).argmax(axis=1)
-        rank = -self.size
-        rank[np.arange(len(self)), up] = 1
-        return np.argsort(rank, axis=1, kind="stable")
+    def _lie(self) -> tuple[Floats, Floats, Floats, Floats]:
+        from teeter.envs.core.lying import how_they_lie  # Numba loads only once a game is played.
+
+        return how_they_lie(self.pose[:, 2].copy(), self.rotation, self.size, self.cylinder)
 
     @cached_property
     def _rows(self) -> dict[BlockId, int]:
@@ -154,7 +150,7 @@ class Structure:
 
     @property
     def _columns(self) -> list[Any]:
-        return [getattr(self, field.name) for field in fields(self)]
+        return [self.ids, self.size, self.pose, self.mass, self.cylinder]
 
 
 EMPTY = Structure.of({})

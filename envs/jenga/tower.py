@@ -38,7 +38,7 @@ class Tower:
 
     @property
     def top_level(self) -> int:
-        return max(place.level for place in self.places.values())
+        return max(self.places.values()).level
 
     @property
     def highest_complete_level(self) -> int:
@@ -48,7 +48,8 @@ class Tower:
     @property
     def open_level(self) -> int:
         """Where the next block goes. A level is filled before the next is begun."""
-        return self.top_level + (len(self.level(self.top_level)) == 3)
+        top = self.top_level
+        return top + (len(self.level(top)) == 3)
 
     @property
     def free_slots(self) -> list[int]:
@@ -91,7 +92,8 @@ class Site:
         return self.centre + shift
 
     def laid(self, block: Block, slot: int, offset: float) -> Block:
-        return block.at(self.position(slot, offset) + [0, 0, block.size[2] / 2], yaw(self.heading))
+        x, y, z = self.position(slot, offset)
+        return block.at((x, y, z + block.size[2] / 2), yaw(self.heading))
 
     def room_for_middle(self) -> Block:
         """The space that two side blocks must leave between them."""

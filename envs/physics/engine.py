@@ -9,9 +9,10 @@ import numpy as np
 from numba import njit
 
 from teeter.envs.core.arrays import Floats, Ints
+from teeter.envs.core.errors import SimulationError
+from teeter.envs.core.points import cross, length, point, times
 from teeter.envs.core.structure import Structure
-from teeter.envs.physics.collision import COLUMNS
-from teeter.envs.physics.points import cross, length, point, times
+from teeter.envs.physics.collision import COLUMNS, find_contacts
 
 # A large step that stops short of convergence throws a tower apart, so the cap is far off.
 SOLVER_ITERATIONS = 1000
@@ -62,14 +63,14 @@ class Engine:
         self._blank = np.zeros(stride // 8, np.int64)
         self.data.ncon = 0
 
-    def load(self, blocks: Structure, gravity: float) -> None:
+    def load(self, blocks: Structure, gravity: Floats) -> None:
         """Start afresh with these blocks at rest. Nothing of an earlier scene is left."""
         model, data, count = self.model, self.data, len(blocks)
         mujoco.mj_resetData(model, data)
-        model.opt.gravity[2] = -gravity
+        model.opt.gravity[:] = gravity
         mass, spread = np.ones(self.room), np.ones((self.room, 3))
         mass[:count] = blocks.mass
-        spread[:count] = blocks.size**2 / np.where(blocks.cylinder[:, None], [16, 16, 12], 12)
+        spread[:count] = mass_spread(blocks)
         inertia = mass[:, None] * (spread.sum(axis=1, keepdims=True) - spread)
         bodies, dofs = slice(1, self.room + 1), slice(6 * self.room)
         model.body_mass[bodies] = model.body_subtreemass[bodies] = mass
@@ -80,7 +81,7 @@ class Engine:
         model.stat.meaninertia = float(blocks.mass.mean()) / 2 if count else 1.0
         data.qpos[: 7 * count] = blocks.pose.ravel()
         # Spare bodies touch nothing, and hover.
-        data.qfrc_applied[6 * count + 2 : 6 * self.room : 6] = gravity
+        data.qfrc_applied[6 * count : 6 * self.room].reshape(-1, 6)[:, :3] = -gravity
 
     def describe_contacts(self, friction: float, solref: Floats, solimp: Floats) -> None:
         """Set what all contacts have in common."""
@@ -92,6 +93,21 @@ class Engine:
         mujoco.mj_addContact(self.model, self.data, contact)
         self._blank = self._words[0].copy()
 
+    def collide(
+        self,
+        pose: Floats,
+        rotation: Floats,
+        velocity: Floats,
+        solids: tuple[Floats, Ints],
+        margin: float,
+        horizon: float,
+    ) -> int:
+        """Fill `found` by `find_contacts`, for solids of these half sizes and kinds."""
+        count = find_contacts(pose, rotation, velocity, *solids, margin, horizon, self.found)
+        if count < 0:
+            raise SimulationError("the blocks have more contacts than there is room for")
+        return count
+
     def constrain(self, count: int) -> None:
         """Make the first `count` rows of `found` MuJoCo's contacts, after `mj_step1`."""
         model, data, found = self.model, self.data, self.found[:count]
@@ -101,6 +117,12 @@ class Engine:
         mujoco.mj_makeConstraint(model, data)
         mujoco.mj_island(model, data)
         mujoco.mj_referenceConstraint(model, data)
+
+
+def mass_spread(blocks: Structure) -> Floats:
+    """The mean square distance of each block's wood from its centre, along its own axes."""
+    spread: Floats = blocks.size**2 / np.where(blocks.cylinder[:, None], [16, 16, 12], 12)
+    return spread
 
 
 class _Kept(threading.local):

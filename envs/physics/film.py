@@ -20,8 +20,8 @@ FERRY_TIMES = [0.0, 0.35, 0.7, 1.0]
 
 
 def simulated(scene: Scene, held: Collection[BlockId]) -> Motion:
-    times, poses = scene.filmed()
-    return Motion(actors=actors(scene.start, poses), times=times, held=sorted(held))
+    blocks, times, poses = scene.filmed()
+    return Motion(actors=actors(blocks, poses), times=times, held=sorted(held))
 
 
 def play_out(scene: Scene) -> None:

@@ -12,8 +12,6 @@ from teeter.envs.physics.scene import Scene
 SPEED, RAMP = 0.2, 0.05
 # A gentle hand gives up once a block has resisted with this force (N) for this long (s).
 FORCE_LIMIT, PATIENCE = 2.0, 0.03
-# s. The step in which `fast` drags a block.
-DRAG_STEP = 0.005
 # N/m and N m/rad. A firm grip is about as stiff as a contact. Stiffer ones upset the solver.
 _FIRM = np.array([1e5, 1e5, 1e5, 200.0, 200.0, 200.0])
 # While dragging, fingers give way to a rise or a tilt. A firm grip would wedge even a loose block
@@ -37,6 +35,7 @@ class Hand:
         self._row = scene.start.row(block)
         self._dofs = slice(6 * self._row, 6 * self._row + 6)
         self.pose: Floats = scene.pose[self._row]
+        self.drag_step = stepping.DRAG if scene.world.physics == "fast" else stepping.FINE
         self._inertia = scene.model.dof_M0[self._dofs].copy()
         self._weight = np.array([0, 0, self._inertia[0] * scene.world.gravity, 0, 0, 0])
         self._stiffness = _FIRM.copy()
@@ -57,6 +56,12 @@ class Hand:
         self._shift, self._target = _between(self._target, pose), pose.copy()
         self.scene.step(dt)
         self._shift = np.zeros(6)
+
+    def loosen(self, bearing_weight: bool = True) -> None:
+        """Give way upward and in tilt from now on. A fingertip does not bear the weight either."""
+        level_axes = np.abs(self.scene.start.rotation[self._row, 2]) < 0.7
+        self._stiffness[2], self._stiffness[3:][level_axes] = _GIVE_UPWARD, _GIVE_TILT
+        self._weight *= bearing_weight
 
     def stop(self) -> None:
         self.scene.velocity[self._row] = 0
@@ -81,13 +86,11 @@ class Hand:
         self, direction: Floats, distance: float, gently: bool, ramp: float = RAMP
     ) -> tuple[float, bool]:
         """Move in a straight line, and stop. Says how far the block got, and whether it stuck."""
-        scene = self.scene
-        dt = DRAG_STEP if scene.world.physics == "fast" else stepping.FINE
+        scene, dt = self.scene, self.drag_step
         start, along = self.pose.copy(), np.concatenate([direction, np.zeros(4)])
         travelled = speed = strained = glanced = 0.0
         gain = SPEED / ramp
-        level_axes = np.abs(scene.start.rotation[self._row, 2]) < 0.7
-        self._stiffness[2], self._stiffness[3:][level_axes] = _GIVE_UPWARD, _GIVE_TILT
+        self.loosen()
         while speed > 0 or (travelled < distance and strained < PATIENCE):
             room = distance - travelled
             braking = 0.0 if strained >= PATIENCE else (2 * gain * room) ** 0.5

@@ -12,6 +12,11 @@ REST_SPEED = 3e-4
 CALM_CHECKS = 3
 # A scene that only jitters is at rest too: nothing has moved this far (m) in this long (s).
 JITTER, JITTER_TIME = 5e-5, 0.25
+# In `fast`, a sway that is dying away need not be waited out. Whatever tips gains `REST_SPEED` or
+# more in each long step, so it is no tip if it is slower than that after up to this many.
+SWAY_STEPS = 4
+# A new structure may have gaps this wide (m), and is given this many steps to close them.
+BEDDING_GAP, BEDDING_STEPS = 5e-4, 5
 # m/s. Above this, blocks strike each other, which only fine steps get right.
 IMPACT_SPEED = 0.15
 
@@ -20,21 +25,32 @@ def settle(scene: Scene, duration: float | None = None) -> None:
     """Run to rest, or to the end of the wait. Unless the world plays on, stop at a fall."""
     end = scene.time + (scene.world.wait if duration is None else duration)
     advance = _advance_fast if scene.world.physics == "fast" else _advance_full
-    calm_time = 0.0
+    calm_time, long_steps = 0.0, 0
     mark, mark_time = scene.pose.copy(), scene.time
     speed = scene.speed()
     while scene.time < end:
         dt = advance(scene, speed)
-        speed = scene.speed()
+        before, speed = speed, scene.speed()
         calm_time = calm_time + dt if speed < REST_SPEED else 0.0
-        if calm_time > (CALM_CHECKS - 0.5) * COARSE:
+        long_steps = long_steps + 1 if dt == LONG else 0
+        dying_away = speed < min(before, REST_SPEED * min(long_steps, SWAY_STEPS))
+        if calm_time > (CALM_CHECKS - 0.5) * COARSE or dying_away:
             return
-        pose = scene.pose.copy()
-        if _moved(mark, pose) > JITTER:
-            mark, mark_time = pose, scene.time
+        if _moved(mark, scene.pose) > JITTER:
+            mark, mark_time = scene.pose.copy(), scene.time
             if not scene.world.plays_on and scene.fallen():
                 return
         elif scene.time - mark_time >= JITTER_TIME:
+            return
+
+
+def bed_in(scene: Scene) -> None:
+    """Close the gaps of a new structure without a shock, in long steps that each start at rest."""
+    for _ in range(BEDDING_STEPS):
+        if not scene.try_step(LONG, within=4 * BEDDING_GAP, further=BEDDING_GAP):
+            return
+        speed, scene.velocity[:] = scene.speed(), 0
+        if speed * LONG < LOOK_AHEAD:
             return
 
 

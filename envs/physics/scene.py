@@ -1,5 +1,6 @@
 """A structure in motion, for the length of one command."""
 
+import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Literal
@@ -9,24 +10,26 @@ import numpy as np
 
 from teeter.envs.core.arrays import Floats
 from teeter.envs.core.block import BlockId
-from teeter.envs.core.errors import SimulationError
 from teeter.envs.core.falling import fallen
 from teeter.envs.core.structure import Structure
 from teeter.envs.physics import stepping
-from teeter.envs.physics.collision import find_contacts
 from teeter.envs.physics.engine import Rig, engine_for
+
+Physics = Literal["fast", "full"]
 
 # m. A block's speed is the larger of its linear speed and this times its angular speed.
 LEVER = 0.04
 # s. Between the keyframes of a filmed scene.
 KEYFRAME = 0.02
 
+# m, and the same in a quaternion. A block that has moved less than this has not fallen.
+_UNMOVED = 3e-4
 _SPEED_WEIGHTS = np.kron(np.diag([1, LEVER**2]), np.ones((3, 1)))
 
 
 @dataclass(frozen=True)
 class World:
-    physics: Literal["fast", "full"] = "fast"
+    physics: Physics = "fast"
     # Wood on wood.
     friction: float = 0.4
     gravity: float = 9.81
@@ -34,6 +37,8 @@ class World:
     wait: float = 10.0
     # Whether a fall is simulated to its end. Otherwise a command stops at the first fallen block.
     plays_on: bool = False
+    # Radians by which the table is tilted about its y axis.
+    slope: float = 0.0
 
 
 class Scene:
@@ -53,7 +58,8 @@ class Scene:
         self.before_step: Callable[[float], None] | None = None
         count = len(structure)
         self.engine = engine_for(count, rig)
-        self.engine.load(structure, world.gravity)
+        down = np.array([math.sin(world.slope), 0, -math.cos(world.slope)])
+        self.engine.load(structure, world.gravity * down)
         self.model, self.data = self.engine.model, self.engine.data
         self.pose: Floats = self.data.qpos[: 7 * count].reshape(count, 7)
         self.velocity: Floats = self.data.qvel[: 6 * count].reshape(count, 6)
@@ -61,7 +67,7 @@ class Scene:
         self._shapes = structure.size / 2, structure.cylinder.astype(np.intp)
         self._rig = rig
         self._dt = 0.0
-        self._filming = filming
+        self.filming = filming
         self.times: list[float] = []
         # Each is a copy of the whole of MuJoCo's `qpos`, a rig's part included.
         self.keyframes: list[Floats] = []
@@ -82,10 +88,13 @@ class Scene:
         return float((self.velocity**2 @ _SPEED_WEIGHTS).max(initial=0) ** 0.5)
 
     def fallen(self) -> frozenset[BlockId]:
+        if np.abs(self.pose - self.start.pose).max(initial=0) < _UNMOVED:
+            return frozenset()
         down = self.start.ids[fallen(self.start, self.structure)]
         return frozenset(down.tolist()).difference(self.exempt)
 
-    def step(self, dt: float) -> None:
+    def step(self, dt: float, further: float = 0.0) -> None:
+        """Take a step, looking `further` for contacts than such a step does by itself."""
         engine = self.engine
         if dt != self._dt:
             stepping.configure(engine, dt, self.world.friction)
@@ -93,12 +102,8 @@ class Scene:
         if self.before_step is not None:
             self.before_step(dt)
         mujoco.mj_step1(self.model, self.data)
-        look = (0.0, 0.0) if dt == stepping.FINE else (stepping.LOOK_AHEAD, dt)
-        count = find_contacts(
-            self.pose, self._rotation, self.velocity, *self._shapes, *look, engine.found
-        )
-        if count < 0:
-            raise SimulationError("the blocks have more contacts than there is room for")
+        margin, horizon = stepping.look_ahead(dt)
+        count = self.find_contacts(margin + further, horizon)
         if self._rig is not None:
             extra = self._rig.touches(engine)
             engine.found[count : count + len(extra)] = extra
@@ -107,14 +112,18 @@ class Scene:
         stepping.solve(engine, dt, self.world.friction)
         self._film()
 
-    def try_step(self, dt: float, within: float) -> bool:
+    def find_contacts(self, margin: float, horizon: float) -> int:
+        moving = self.pose, self._rotation, self.velocity
+        return self.engine.collide(*moving, self._shapes, margin, horizon)
+
+    def try_step(self, dt: float, within: float, further: float = 0.0) -> bool:
         """Take a step, unless a block would travel further than `within` in it."""
         data, frames = self.data, len(self.times)
-        before = data.qpos.copy(), data.qvel.copy(), data.time
-        self.step(dt)
+        before = data.qpos.copy(), data.qvel.copy(), data.qacc_warmstart.copy(), data.time
+        self.step(dt, further)
         if self.speed() * dt <= within:
             return True
-        data.qpos[:], data.qvel[:], data.time = before
+        data.qpos[:], data.qvel[:], data.qacc_warmstart[:], data.time = before
         del self.times[frames:], self.keyframes[frames:]
         return False
 
@@ -122,13 +131,14 @@ class Scene:
         """The last step's contacts, as `find_contacts` gives them, and each one's normal force."""
         return self.engine.found[: self.data.ncon], self.data.efc_force[::3]
 
-    def filmed(self) -> tuple[list[float], Floats]:
-        """The keyframes' times, and the blocks' poses in each, up to now."""
+    def filmed(self) -> tuple[Structure, list[float], Floats]:
+        """The blocks, the keyframes' times, and the blocks' poses in each, up to now."""
         self._film(force=True)
         frames, count = len(self.times), len(self.start)
-        return self.times, np.array(self.keyframes)[:, : 7 * count].reshape(frames, count, 7)
+        poses = np.array(self.keyframes)[:, : 7 * count].reshape(frames, count, 7)
+        return self.start, self.times, poses
 
     def _film(self, force: bool = False) -> None:
-        if self._filming and (force or not self.times or self.time >= self.times[-1] + KEYFRAME):
+        if self.filming and (force or not self.times or self.time >= self.times[-1] + KEYFRAME):
             self.times.append(self.time)
             self.keyframes.append(self.data.qpos.copy())

@@ -1,7 +1,6 @@
 """Whether a structure stands."""
 
 from collections.abc import Iterable
-from typing import Literal
 
 import numpy as np
 from pydantic import Field
@@ -11,7 +10,7 @@ from teeter.envs.core.clearance import gaps
 from teeter.envs.core.errors import InputError
 from teeter.envs.core.settings import Settings
 from teeter.envs.core.structure import Structure
-from teeter.envs.physics.scene import World
+from teeter.envs.physics.scene import Physics, World
 from teeter.envs.physics.table import MujocoTable
 
 MAX_BLOCKS = 500
@@ -20,7 +19,7 @@ MAX_OVERLAP = 5e-4
 
 
 class _Conditions(Settings):
-    physics: Literal["fast", "full"]
+    physics: Physics
     friction: float = Field(ge=0.01, le=10)
 
 

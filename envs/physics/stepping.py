@@ -14,26 +14,35 @@ from teeter.envs.physics.engine import Engine
 
 # s. The only step of `full`, and the step that `fast` takes for impacts.
 FINE = 0.002
+# s. The step in which `fast` drags a block. At 8 ms it misses one fall in five.
+DRAG = 0.005
 # s. The step that `fast` takes while things move, and the one it takes while they barely do.
 COARSE, LONG = 0.01, 0.04
 # m. How far those steps look for contacts, on top of the distance that blocks now cover in one.
 LOOK_AHEAD = 4e-4
+# m. How far a fine step does. With none, a contact that bears little keeps opening, and chatters.
+SKIN = 2e-5
 
 # MuJoCo's defaults are so soft that a late Jenga tower falls by itself.
 _TIME_CONSTANT, _IMPEDANCE = 0.004, 0.99
-# Friction is this much harder than the normal direction in fine steps, and creeps this much less.
-_FINE_IMPRATIO = 10
-_LONG_IMPRATIO = 1
+# Friction is this much harder than the normal direction, so that blocks do not creep. It costs
+# solver iterations, and the longer steps creep little without it.
+_IMPRATIO = {FINE: 10, DRAG: 3, COARSE: 1, LONG: 1}
 
 
 def configure(engine: Engine, dt: float, friction: float) -> None:
     """Set an engine up for steps of this length."""
     engine.model.opt.timestep = dt
-    engine.model.opt.impratio = _FINE_IMPRATIO if dt == FINE else _LONG_IMPRATIO
+    engine.model.opt.impratio = _IMPRATIO[dt]
     # A loaded contact yields in proportion to (1 - impedance) * time constant squared.
     impedance = _IMPEDANCE if dt == FINE else 1 - (1 - _IMPEDANCE) * (_TIME_CONSTANT / dt) ** 2
     solimp = np.array([impedance, impedance, 0.001, 0.5, 2])
     engine.describe_contacts(friction, np.array([_TIME_CONSTANT, 1]), solimp)
+
+
+def look_ahead(dt: float) -> tuple[float, float]:
+    """How far (m) a step looks for contacts, and through how long (s) it follows the blocks."""
+    return (SKIN, 0.0) if dt == FINE else (LOOK_AHEAD * min(1, dt / COARSE), dt)
 
 
 def solve(engine: Engine, dt: float, friction: float) -> None:
@@ -46,6 +55,8 @@ def solve(engine: Engine, dt: float, friction: float) -> None:
         else:  # Close each gap, and stop each slip, within this one step.
             damping, stiffness = 1 / dt, 1 / dt**2
         lift = 0.0 if dt == LONG else friction
+        if lift:
+            mujoco.mj_mulJacVec(model, data, data.efc_aref, data.qacc_warmstart)
         _aim(data.efc_aref, data.efc_vel, data.efc_pos, damping, stiffness, lift)
     mujoco.mj_step2(model, data)
     if data.solver_niter.max() >= model.opt.iterations:
@@ -63,13 +74,15 @@ def check(data: mujoco.MjData) -> None:
 def _aim(
     target: Floats, speed: Floats, gap: Floats, damping: float, stiffness: float, lift: float
 ) -> None:
-    """Set the acceleration that each contact asks for, along its normal and two tangents.
+    """Replace each contact's last acceleration with the one it asks for: normal, then tangents.
 
     MuJoCo's convex friction lifts a sliding block off its support, by half a millimetre at the
     hand's speed: enough to wedge it in a tower. Lowering the target by friction times the slip
-    speed (De Saxce's correction) cancels that, and leaves Coulomb's law.
+    speed (De Saxce's correction) cancels that, and leaves Coulomb's law. The slip that counts is
+    the one after this step, so it is predicted from the last acceleration.
     """
     for row in range(0, len(target), 3):
-        slip = np.hypot(speed[row + 1], speed[row + 2])
+        along, across = speed[row + 1], speed[row + 2]
+        slip = np.hypot(along + target[row + 1] / damping, across + target[row + 2] / damping)
         target[row] = -damping * (speed[row] + lift * slip) - stiffness * gap[row]
-        target[row + 1], target[row + 2] = -damping * speed[row + 1], -damping * speed[row + 2]
+        target[row + 1], target[row + 2] = -damping * along, -damping * across

@@ -16,6 +16,7 @@ from teeter.envs.core.table import Report, Supports
 from teeter.envs.physics import film, rest
 from teeter.envs.physics.engine import Rig
 from teeter.envs.physics.hand import Hand
+from teeter.envs.physics.merged import MergedScene, mergeable
 from teeter.envs.physics.scene import Scene, World
 
 # s. A nudge gathers speed this slowly, so that what rides on the block stays with it.
@@ -26,8 +27,6 @@ FURTHER, FURTHER_PULLS = 0.02, 4
 GRAZE = 1e-4
 # m. How far above its place a video shows a block coming down or going up.
 APPROACH = 0.05
-# s. How long a new structure is given to close its gaps.
-BEDDING_TIME = 2.0
 # Cosine. A contact whose normal is this near the vertical is one block resting on another.
 LEVEL = 0.7
 
@@ -45,6 +44,7 @@ class MujocoTable:
         self.structure = EMPTY
         self.supports: Supports = {}
         self.resistance: Mapping[BlockId, float] = {}
+        self.falls = 0  # Commands after which something had fallen.
         # While this is a list, each command adds its motions to it.
         self.motions: list[Motion] | None = None
         self._pulled = EMPTY  # The block in hand, where it came clear.
@@ -53,9 +53,10 @@ class MujocoTable:
     def build(self, blocks: Mapping[BlockId, Block]) -> Report:
         """Start with these blocks, eased into place as careful hands would."""
         self.structure = Structure.of(blocks)
-        # Long steps close the gaps without a shock. They lead to the same rest as fine ones.
+        # Long steps lead to the same rest as fine ones, and sooner.
         scene = Scene(self.structure, replace(self.world, physics="fast"))
-        rest.settle(scene, BEDDING_TIME)
+        rest.bed_in(scene)
+        rest.settle(scene)
         scene.world = self.world
         scene.data.qvel[:] = 0
         motions, self.motions = self.motions, None
@@ -90,9 +91,20 @@ class MujocoTable:
             self.glide(moving, [np.zeros(3), direction * distance])
             self.structure = self.structure.plus(moving.shifted(direction * distance))
             return Report(travelled=distance)
-        scene = self.stage()
-        hand = Hand(scene, block)
-        travelled, stuck = hand.drag(direction, distance, gently)
+        fast = self.world.physics == "fast"
+        merged = mergeable(self.structure, self.supports, block) if fast else None
+        if merged is None:
+            scene = self.stage()
+            travelled, stuck = Hand(scene, block).drag(direction, distance, gently)
+        else:
+            rough = MergedScene(self.structure, self.world, merged, self.motions is not None)
+            travelled, stuck = Hand(rough, block).drag(direction, distance, gently)
+            if not rough.fallen():
+                rest.settle(rough)
+            if self.motions is not None:
+                self.motions.append(film.simulated(rough, [block]))
+            scene = rough.split()
+            Hand(scene, block).loosen()
         return replace(self.conclude(scene, [block]), travelled=travelled, stuck=stuck)
 
     def pull_out(self, block: BlockId, direction: Floats, distance: float) -> Report:
@@ -125,9 +137,10 @@ class MujocoTable:
     def conclude(self, scene: Scene, handled: Collection[BlockId] = ()) -> Report:
         """Wait for rest, and keep the result. A video colours the `handled` blocks."""
         stopped = not self.world.plays_on
-        if not (stopped and scene.time > 0 and scene.fallen()):
+        if not (stopped and scene.fallen()):
             rest.settle(scene)
         fallen = scene.fallen()
+        self.falls += bool(fallen)
         self.structure = scene.structure
         self._feel(scene)
         if self.motions is not None:
@@ -167,6 +180,7 @@ class MujocoTable:
         )
         below: list[set[BlockId]] = [set() for _ in ids]
         stacked = np.concatenate([geoms[rise > LEVEL], geoms[rise < -LEVEL, ::-1]])
-        for lower, upper in stacked.tolist():
+        for pair in set((stacked @ (len(ids), 1)).tolist()):
+            lower, upper = divmod(pair, len(ids))
             below[upper].add(ids[lower])
         self.supports = dict(zip(ids[1:], map(frozenset, below[1:]), strict=True))

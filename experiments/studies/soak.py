@@ -1,0 +1,133 @@
+"""Many turns of all games with random options, watching for anything that should never happen.
+
+python -m teeter.experiments.studies.soak [TURNS] [WORKERS]
+"""
+
+import sys
+import traceback
+import warnings
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any, Literal, get_args, get_origin
+
+import numpy as np
+from pydantic.fields import FieldInfo
+
+from teeter.agents.loading import load
+from teeter.envs.aec import TeeterEnv
+from teeter.envs.core.errors import InputError
+from teeter.envs.registry import GAMES, game_class
+from teeter.experiments.benchmark import peak_megabytes
+from teeter.experiments.console import print_table, progress_bar
+from teeter.experiments.runner import Runner
+
+TURNS_A_TASK = 250
+# Each option leaves its default this often, and then is drawn from its whole range.
+_CHANGED = 0.5
+# `full` costs twenty times as much, so it gets this share of the games.
+_FULL = 0.004
+# The share of random actions in a game is one of these.
+_DARING = (0.0, 0.0, 0.02, 0.1, 1.0)
+# A game is left after this many turns, so that no one set of options takes over.
+_LONGEST = 150
+
+
+@dataclass
+class Findings:
+    turns: Counter[str] = field(default_factory=Counter)
+    games: Counter[str] = field(default_factory=Counter)
+    faults: list[str] = field(default_factory=list)
+    megabytes: float | None = None
+
+
+def soak(seed: int, turns: int = TURNS_A_TASK) -> Findings:
+    chance, found = np.random.default_rng(seed), Findings()
+    while found.turns.total() < turns:
+        env, deal = random_game(chance), int(chance.integers(2**32))
+        try:
+            with warnings.catch_warnings(action="error"):
+                found.turns[env.name] += _play(env, deal)
+        except Exception:
+            found.turns[env.name] += 1
+            changed = env.options.model_dump(mode="json", exclude_defaults=True)
+            found.faults.append(f"{env.name} {changed} seed {deal}\n{traceback.format_exc(-3)}")
+        found.games[env.name] += 1
+    found.megabytes = peak_megabytes()
+    return found
+
+
+def random_game(chance: np.random.Generator) -> TeeterEnv:
+    game = str(chance.choice(GAMES))
+    while True:
+        options = {
+            name: value
+            for name, about in game_class(game).Options.model_fields.items()
+            if chance.random() < _CHANGED and (value := _draw(about, chance)) is not None
+        }
+        options["physics"] = "full" if chance.random() < _FULL else "fast"
+        options["max_turns"] = min(options.get("max_turns", _LONGEST), _LONGEST)
+        try:
+            return TeeterEnv(game, **options)
+        except InputError:  # Not all options go together.
+            continue
+
+
+def _draw(about: FieldInfo, chance: np.random.Generator) -> Any:
+    """A choice, a truth value or a number in range, with small numbers the likelier."""
+    kinds = get_args(about.annotation) or (about.annotation,)
+    if get_origin(about.annotation) is Literal:
+        return kinds[chance.integers(len(kinds))]
+    if bool in kinds:
+        return bool(chance.integers(2))
+    bounds = {k: getattr(b, k) for b in about.metadata for k in ("ge", "gt", "le") if hasattr(b, k)}
+    if "le" not in bounds:
+        return None
+    low = bounds.get("ge", bounds.get("gt", 0))
+    value = low + (bounds["le"] - low) * chance.random() ** 2
+    return round(value) if int in kinds else value
+
+
+def _play(env: TeeterEnv, seed: int) -> int:
+    """Play one game, and say how many turns it had."""
+    chance = np.random.default_rng(seed)
+    daring, played = chance.choice(_DARING), set()
+    careful, random = load("careful", env, seed), load("random", env, seed)
+    env.reset(seed=seed)
+    for _ in env.agent_iter():
+        observation, reward, terminated, truncated, info = env.last()
+        numbers = [*observation["observation"].tolist(), reward]
+        if not (np.isfinite(numbers).all() and observation["action_mask"].any()):
+            raise AssertionError("an observation has a NaN or an empty mask")
+        if terminated or truncated:
+            env.step(None)
+            continue
+        played.add(info["turn"])
+        action = (random if chance.random() < daring else careful).act(observation)
+        if not observation["action_mask"][action]:
+            raise AssertionError(f"an agent chose the illegal action {action}")
+        env.step(action)
+    return len(played)
+
+
+def main(turns: int = 100_000, workers: int | None = None) -> int:
+    total, peaks = Findings(), []
+    with Runner(workers) as runner, progress_bar("soaking", turns) as show:
+        for found in runner.map(soak, range(-(-turns // TURNS_A_TASK))):
+            total.turns += found.turns
+            total.games += found.games
+            total.faults += found.faults
+            peaks.append(found.megabytes or 0)
+            for fault in found.faults:
+                print(fault, flush=True)
+            show(total.turns.total(), f"{total.turns.total()} turns, {max(peaks):.0f} MB")
+            if total.turns.total() >= turns:
+                break
+    rows = [[game, total.games[game], total.turns[game]] for game in GAMES]
+    print_table(f"{len(total.faults)} faults", ["game", "games", "turns"], rows)
+    quarters = [f"{max(peaks[: max(1, len(peaks) * n // 4)]):.0f}" for n in (1, 2, 3, 4)]
+    print(f"A worker's peak memory after each quarter: {', '.join(quarters)} MB")
+    return int(bool(total.faults))
+
+
+if __name__ == "__main__":
+    sys.exit(main(*map(int, sys.argv[1:])))

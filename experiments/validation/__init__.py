@@ -1,0 +1,1 @@
+"""Checks that `full` behaves like wood, and that `fast` plays the same game."""

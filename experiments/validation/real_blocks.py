@@ -1,0 +1,99 @@
+"""Fresh Jenga towers against real ones.
+
+The real figures are from the measurements published with svetliy95/JengaRobot on GitHub.
+"""
+
+from collections import Counter
+
+import numpy as np
+
+from teeter.envs.aec import TeeterEnv
+from teeter.envs.jenga.game import Jenga
+from teeter.envs.jenga.rules import TAP_LIMIT
+from teeter.envs.physics.scene import Physics
+from teeter.experiments.matches import Purpose, derive_seed
+from teeter.experiments.validation.check import Check, share_between
+from teeter.experiments.validation.theory import push_force
+
+# N. Nine in ten of the real blocks that count as loose slid at less than this.
+LOOSE = 0.125
+# N. A real block was given up at this force, so the measured pushes are all below it.
+GIVEN_UP = 0.41
+REAL_MEDIAN_PUSH = 0.055
+REAL_PATTERNS = {"the middle": 0.54, "both sides": 0.28, "one side": 0.08, "none": 0.11}
+# The real shares are from few towers, and real blocks are not flat, so these bounds are wide.
+PATTERN_TOLERANCE, PUSH_TOLERANCE = 0.12, 0.5
+# N. A reading is right if it is this near the force of a push, up to the tap's limit.
+TAP_TOLERANCE = 0.04
+
+
+def fresh_towers(physics: Physics, towers: int, seed: int) -> list[Check]:
+    env = TeeterEnv("jenga", physics=physics)
+    chance = np.random.default_rng(seed)
+    forces, drifts, pushes, readings = [], [], [], []
+    for number in range(towers):
+        env.reset(seed=derive_seed(Purpose.VALIDATION, seed, number))
+        assert isinstance(env.game, Jenga)
+        table = env.game.table
+        # The top level carries nothing whatever its blocks are like, and cannot be taken.
+        below_top = table.structure.ids[:-3].tolist()
+        forces.append([table.resistance[block] for block in below_top])
+        block = int(chance.choice(below_top))
+        pushes.append(push_force(table.structure, block, table.world))
+        readings.append(env.game.state.readings[block].force)
+        before = table.structure.position
+        fell = table.wait().fallen
+        drifts.append(np.inf if fell else np.abs(table.structure.position - before).max())
+    loose = np.reshape(forces, (-1, 3)) < LOOSE
+    patterns = Counter(map(_pattern, loose.tolist()))
+    slid = np.array([force for force in pushes if force < GIVEN_UP])
+    median = float(np.median(slid)) if len(slid) else np.nan
+    agree = np.abs(np.minimum(pushes, TAP_LIMIT) - readings) < TAP_TOLERANCE
+    return [
+        Check(
+            f"{physics}: most that a fresh tower moves in the wait",
+            "under 0.1 mm",
+            f"{max(drifts) * 1000:.3f} mm",
+            towers,
+            bool(max(drifts) < 1e-4),
+        ),
+        share_between(f"{physics}: loose blocks", int(loose.sum()), loose.size, 0.3, 0.48, "39%"),
+        *(
+            share_between(
+                f"{physics}: levels with {name} loose",
+                patterns[name],
+                len(loose),
+                max(0, real - PATTERN_TOLERANCE),
+                real + PATTERN_TOLERANCE,
+                f"{real:.0%}",
+            )
+            for name, real in REAL_PATTERNS.items()
+        ),
+        Check(
+            f"{physics}: median push of a loose block",
+            f"{REAL_MEDIAN_PUSH} N within {PUSH_TOLERANCE:.0%}",
+            f"{median:.3f} N",
+            len(slid),
+            abs(median / REAL_MEDIAN_PUSH - 1) < PUSH_TOLERANCE,
+        ),
+        share_between(
+            f"{physics}: loose pushes under {LOOSE} N",
+            int((slid < LOOSE).sum()),
+            len(slid),
+            0.7,
+            1,
+            "90%",
+        ),
+        share_between(
+            f"{physics}: taps within {TAP_TOLERANCE} N of a push",
+            int(agree.sum()),
+            len(agree),
+            0.9,
+            1,
+        ),
+    ]
+
+
+def _pattern(loose: list[bool]) -> str:
+    right, middle, left = loose
+    return "the middle" if middle else ("none", "one side", "both sides")[right + left]
