@@ -117,7 +117,7 @@ class Careful(Scripted):
 
     def rate_takes(self, sheet: Sheet) -> Floats:
         """What the game is worth after each take, as if it faced the leading rival alone."""
-        header, blocks, most = sheet.header, sheet["block"], self.options.blocks
+        header, blocks, most = sheet.header, sheet["block"], len(sheet["block"])
         taken, stump = blocks["riders"].round() + 1, blocks["beneath"].round()
         elsewhere = (header["standing"].round() - taken - stump).clip(0)
         # The two of them get their share of what is left.

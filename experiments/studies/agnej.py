@@ -31,6 +31,7 @@ from teeter.experiments.matches import Purpose, Result, decisions, derive_seed
 
 CROSSWISE_ON_END = STANCES.index(Stance(Posture.ON_END, np.pi / 2))
 CENTRE = SIDE**2 // 2
+FIELD_SIZE = AgnejOptions.parse({}, "agnej").field_size
 
 
 class OneStack(Careful):
@@ -121,7 +122,7 @@ def bridge(seed: int, **options: object) -> CarryTable:
 def carry(table: CarryTable, block: BlockId, way: int) -> str:
     """Take a block off the default field, and say how that went."""
     load = standing_on(block, table.supports)
-    distance = distances_out(table.structure.only({block, *load}), AgnejOptions().field_size)
+    distance = distances_out(table.structure.only({block, *load}), FIELD_SIZE)
     report, _ = table.carry_out(block, load, WAYS[way], float(distance[way]))
     return "drop" if report.stuck else "fall" if report.fallen else "arrive"
 
