@@ -18,6 +18,8 @@ MASS = 0.019
 JITTER, HEADING_JITTER = 1e-4, 0.002
 # Thickness is Gaussian, cut off at this many standard deviations.
 _OUTLIER = 3
+# A tall tower of very uneven blocks can lean until it falls. It is then built anew.
+_ATTEMPTS = 100
 
 
 def fresh_blocks(options: JengaOptions, chance: np.random.Generator) -> dict[BlockId, Block]:
@@ -36,6 +38,7 @@ def fresh_blocks(options: JengaOptions, chance: np.random.Generator) -> dict[Blo
 
 def fresh_table(options: JengaOptions, chance: np.random.Generator) -> MujocoTable:
     table = MujocoTable(World(options.physics), options.hand_error, chance)
-    if table.build(fresh_blocks(options, chance)).fallen:
-        raise SimulationError("a fresh tower fell by itself")
-    return table
+    for _ in range(_ATTEMPTS):
+        if not table.build(fresh_blocks(options, chance)).fallen:
+            return table
+    raise SimulationError(f"{_ATTEMPTS} fresh towers in a row fell by themselves")

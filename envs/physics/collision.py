@@ -126,6 +126,9 @@ def _between(a: Solid, b: Solid, near: float, polygon: Floats, out: Floats, foun
                 gap, normal = face_gap, axis
     if gap > near or (gap > 0 and _only_clips(a, b, normal)):
         return found
+    face_a, square_a = _facing(a, normal)
+    if min(square_a, _facing(b, times(normal, -1.0))[1]) > 1 - _SQUARER / 2:
+        return _clip(a, face_a, b, near, 1.0, polygon, out, found)  # Face on face: the usual case.
     crossed, edge_a, edge_b = False, normal, normal
     for i in range(_AXES[a[5]]):
         along_a = _turned(a, point(_EDGES[a[5], i]))

@@ -23,9 +23,9 @@ CONTACTS_BASE, CONTACTS_PER_BLOCK = 200, 100
 # Bytes of solver memory for each. Pages are only taken when they are used.
 ARENA_PER_CONTACT = 8 << 10
 # Models are kept for reuse while they hold no more than this many bodies between them.
-KEPT_BODIES = 1800
+KEPT_BODIES = 300
 # Models have room for a multiple of this many blocks, so that a growing pile needs few of them.
-_ROOM_STEP = 4
+_ROOM_STEP = 8
 
 
 class Rig(Protocol):
