@@ -243,7 +243,7 @@ class Planner:
         cost: Floats = _strain(after.own) + _strain(after.margins).sum(axis=1) - self.strain
         cost += HEIGHT_COST * spots.position[which, 2]
         cost += ROOF_COST * self._near_the_roof(spots)[which]
-        on_post = is_post(structure)[structure.row(spots.target)]
+        on_post = bool(is_post(structure)[structure.row(spots.target)])
         if spots.stance.posture == Posture.ON_END:
             return cost + POST_COST + STACKED_POST_COST * on_post
         return cost + np.where(rests_on.sum(axis=1) > 1, -BRIDGE_BONUS, ON_POST_COST * on_post)

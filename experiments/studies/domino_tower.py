@@ -80,7 +80,7 @@ class Fallen(NamedTuple):
 
 def drift(storeys: int, twist: bool, physics: Physics) -> float:
     """How far any corner of a bare tower goes in a minute, with no early stop for rest."""
-    options = DominoTowerOptions(storeys=storeys, twist=twist, physics=physics)
+    options = _options(storeys=storeys, twist=twist, physics=physics)
     table = fresh_table(options, np.random.default_rng(0))
     scene, step = table.stage(), stepping.LONG if physics == "fast" else stepping.FINE
     for _ in range(round(MINUTE / step)):
@@ -90,7 +90,7 @@ def drift(storeys: int, twist: bool, physics: Physics) -> float:
 
 def tipping(weight: float, counterweight: float, physics: Physics) -> Fallen:
     """What falls when cubes of these masses are set on the two ends of the upper stick."""
-    options = DominoTowerOptions(physics=physics, hand_error=0)
+    options = _options(physics=physics, hand_error=0)
     table = fresh_table(options, np.random.default_rng(0))
     table.world = replace(table.world, plays_on=True, wait=2.0)
     floor = Tunnel.of(table.structure, options.storeys - 1).middle
@@ -122,13 +122,13 @@ def careful(games: Games = 50, seed: Seed = 0) -> None:
 
 
 @app.command()
-def variants(games: Games = 6) -> None:
+def variants(games: Games = 4) -> None:
     """Two careful players, in each variant."""
     _print_self_play(VARIANTS, games)
 
 
 @app.command()
-def rivals(games: Games = 20) -> None:
+def rivals(games: Games = 10) -> None:
     """`careful` against `random` and against players that try to break the game."""
     rows = []
     for rival, count in ((RandomAgent, 10 * games), (Brinking, games), (Capping, games)):
@@ -158,6 +158,10 @@ def agreement(games: Games = 3) -> None:
     rows = [(k, *(counts[k, *v] for v in verdicts)) for k in ("place", "nudge", "lift", "pull")]
     columns = "move", "both stand", "both fall", "only fast falls", "only full falls"
     print_table("Fast against full", columns, rows)
+
+
+def _options(**values: object) -> DominoTowerOptions:
+    return DominoTowerOptions.parse(values, "domino_tower")
 
 
 def _ends(env: TeeterEnv, action: int, physics: Physics) -> bool:
