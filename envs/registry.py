@@ -9,6 +9,9 @@ from teeter.envs.core.game import Game
 # The class in `teeter.envs.<name>.game`, and the version. Changed dynamics get a new version.
 _GAMES = {
     "jenga": ("Jenga", 0),
+    "agnej": ("Agnej", 0),
+    "domino_tower": ("DominoTower", 0),
+    "wreck_that_tower": ("WreckThatTower", 0),
 }
 GAMES = tuple(_GAMES)
 

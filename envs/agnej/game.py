@@ -12,7 +12,6 @@ from teeter.envs.core.block import TABLE, BlockId
 from teeter.envs.core.game import Game
 from teeter.envs.core.layout import Layout, Move, Sheet
 from teeter.envs.core.picture import Actor, Colour
-from teeter.envs.core.progress import Progress
 from teeter.envs.physics.carry import CarryTable
 
 _FIELD_ID = -2
@@ -46,21 +45,16 @@ class Agnej(Game[AgnejOptions]):
     Options = AgnejOptions
     PRELIMINARY = (Decision.TARGET, Decision.STANCE, Decision.REGION, Decision.TAKE)
 
+    table: CarryTable
+
     def __init__(self, options: AgnejOptions, chance: np.random.Generator) -> None:
-        self._table = fresh_table(options, chance)
-        self.state = State.new(options, self._table)
+        self.table = fresh_table(options, chance)
+        self.state = State.new(options, self.table)
+        self.progress = self.state.progress
 
     @staticmethod
     def layout(options: AgnejOptions) -> Layout:
         return observation.layout(options)
-
-    @property
-    def progress(self) -> Progress:
-        return self.state.progress
-
-    @property
-    def table(self) -> CarryTable:
-        return self._table
 
     def moves(self) -> list[Move]:
         return rules.legal_moves(self.state)
@@ -84,7 +78,7 @@ class Agnej(Game[AgnejOptions]):
 
     def diagram(self) -> str:
         """The blocks from the highest down: what each rests on, and where it is in millimetres."""
-        structure, supports = self._table.structure, self._table.supports
+        structure, supports = self.table.structure, self.table.supports
         lines = ["block  posture      x     y     z  heading  rests on"]
         for row in np.argsort(-structure.position[:, 2], kind="stable").tolist():
             block = int(structure.ids[row])
@@ -100,7 +94,7 @@ class Agnej(Game[AgnejOptions]):
         state = self.state
         caption = {"phase": str(state.phase)}
         if state.phase == Phase.BUILD_DOWN:
-            caption["left"] = str(len(self._table.structure))
+            caption["left"] = str(len(self.table.structure))
         elif state.options.buy_in:
             caption |= {"piles": " ".join(map(str, state.piles)), "bank": str(state.bank)}
         else:

@@ -34,21 +34,16 @@ class Game(ABC, Generic[OptionsT]):
     # Decisions that always lead to another of the same turn. With one answer, they are not asked.
     PRELIMINARY: ClassVar[Collection[str]] = ()
 
+    progress: Progress
+    table: Stage
+
     @abstractmethod
     def __init__(self, options: OptionsT, chance: np.random.Generator) -> None:
-        """Set a new game up."""
+        """Set a new game up, with its `progress` and `table`."""
 
     @staticmethod
     @abstractmethod
     def layout(options: OptionsT) -> Layout: ...
-
-    @property
-    @abstractmethod
-    def progress(self) -> Progress: ...
-
-    @property
-    @abstractmethod
-    def table(self) -> Stage: ...
 
     @abstractmethod
     def moves(self) -> Sequence[Move]:

@@ -30,23 +30,17 @@ _WORDS = {
 class DominoTower(Game[DominoTowerOptions]):
     Options = DominoTowerOptions
 
+    table: MujocoTunnelTable
+
     def __init__(self, options: DominoTowerOptions, chance: np.random.Generator) -> None:
-        self._table = fresh_table(options, chance)
-        progress = Progress(options.players, rules.Decision.TARGET)
-        self.state = rules.State(options, progress, self._table)
+        self.table = fresh_table(options, chance)
+        self.progress = Progress(options.players, rules.Decision.TARGET)
+        self.state = rules.State(options, self.progress, self.table)
         rules.begin_turn(self.state)
 
     @staticmethod
     def layout(options: DominoTowerOptions) -> Layout:
         return observation.layout(options)
-
-    @property
-    def progress(self) -> Progress:
-        return self.state.progress
-
-    @property
-    def table(self) -> MujocoTunnelTable:
-        return self._table
 
     def moves(self) -> list[Move]:
         return list(rules.legal_moves(self.state))
@@ -59,7 +53,7 @@ class DominoTower(Game[DominoTowerOptions]):
 
     def secrets(self) -> Floats:
         """The true pose of each stick, and then of each domino."""
-        options, structure = self.state.options, self._table.structure
+        options, structure = self.state.options, self.table.structure
         rows = structure.ids - ~is_stick(structure) * (MAX_STICKS - options.sticks)
         poses = np.zeros((options.sticks + 4 * options.storeys, 7))
         poses[rows] = structure.pose
@@ -82,7 +76,7 @@ class DominoTower(Game[DominoTowerOptions]):
         return f"nudge stick {row} {verb.removeprefix('nudge_')}"
 
     def diagram(self) -> str:
-        return elevation(self._table.structure)
+        return elevation(self.table.structure)
 
     def caption(self) -> dict[str, str]:
         pile = self.state.options.sticks - self.state.placed

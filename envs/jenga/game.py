@@ -25,23 +25,19 @@ _WORDS = {
 class Jenga(Game[JengaOptions]):
     Options = JengaOptions
 
+    table: MujocoTable
+
     def __init__(self, options: JengaOptions, chance: np.random.Generator) -> None:
-        self._table = fresh_table(options, chance)
-        progress = Progress(options.players, rules.Decision.PICK)
-        self.state = rules.State(options, progress, self._table, chance, Tower.full(options.levels))
+        self.table = fresh_table(options, chance)
+        self.progress = Progress(options.players, rules.Decision.PICK)
+        self.state = rules.State(
+            options, self.progress, self.table, chance, Tower.full(options.levels)
+        )
         rules.begin_turn(self.state)
 
     @staticmethod
     def layout(options: JengaOptions) -> Layout:
         return observation.layout(options)
-
-    @property
-    def progress(self) -> Progress:
-        return self.state.progress
-
-    @property
-    def table(self) -> MujocoTable:
-        return self._table
 
     def moves(self) -> list[Move]:
         return rules.legal_moves(self.state)
@@ -54,10 +50,10 @@ class Jenga(Game[JengaOptions]):
 
     def secrets(self) -> Floats:
         """Each block's thickness over the nominal, in half millimetres, and resistance in 2 N."""
-        structure = self._table.structure
+        structure = self.table.structure
         secrets = np.zeros((2, 3 * self.state.options.levels))
         secrets[0, structure.ids] = (structure.size[:, 2] - THICKNESS) / 0.0005
-        for block, force in self._table.resistance.items():
+        for block, force in self.table.resistance.items():
             secrets[1, block] = force / 2
         return secrets.ravel()
 

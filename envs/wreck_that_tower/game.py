@@ -6,7 +6,6 @@ from teeter.envs.core.arrays import Floats
 from teeter.envs.core.game import Game
 from teeter.envs.core.layout import Layout, Move, Sheet
 from teeter.envs.core.picture import Colour
-from teeter.envs.core.progress import Progress
 from teeter.envs.physics.pendulum import PendulumTable
 from teeter.envs.view.text import elevation
 from teeter.envs.wreck_that_tower import observation, rules
@@ -24,21 +23,16 @@ class WreckThatTower(Game[WreckOptions]):
     Options = WreckOptions
     PRELIMINARY = (Decision.BLOCK, Decision.STANCE)
 
+    table: PendulumTable
+
     def __init__(self, options: WreckOptions, chance: np.random.Generator) -> None:
-        self._table = fresh_table(options, chance)
-        self.state = rules.new_game(options, self._table, chance)
+        self.table = fresh_table(options, chance)
+        self.state = rules.new_game(options, self.table, chance)
+        self.progress = self.state.progress
 
     @staticmethod
     def layout(options: WreckOptions) -> Layout:
         return observation.layout(options)
-
-    @property
-    def progress(self) -> Progress:
-        return self.state.progress
-
-    @property
-    def table(self) -> PendulumTable:
-        return self._table
 
     def moves(self) -> list[Move]:
         return rules.legal_moves(self.state)
@@ -83,7 +77,7 @@ class WreckThatTower(Game[WreckOptions]):
         return "pass, since the tower is empty"
 
     def diagram(self) -> str:
-        return elevation(self._table.structure)
+        return elevation(self.table.structure)
 
     def caption(self) -> dict[str, str]:
         state = self.state

@@ -3,10 +3,9 @@
 The exploits also play under `teeter eval`, as `module:Class`.
 """
 
-import copy
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
@@ -27,7 +26,8 @@ from teeter.envs.core.block import BlockId
 from teeter.envs.core.layout import Sheet
 from teeter.envs.core.placing import Posture, Stance
 from teeter.envs.physics.carry import CarryTable
-from teeter.experiments.matches import Purpose, Result, decisions, derive_seed
+from teeter.experiments.matches import Result
+from teeter.experiments.studies.shared import duel, head, row, share
 
 CROSSWISE_ON_END = STANCES.index(Stance(Posture.ON_END, np.pi / 2))
 CENTRE = SIDE**2 // 2
@@ -146,9 +146,8 @@ def series(agents: Sequence[Recipe], games: int, **options: object) -> list[Play
     """Games between two agents, who change seats after each."""
     env, played = TeeterEnv("agnej", None, **options), []
     for number in range(games):
-        seated = [agents[(seat + number) % 2] for seat in range(2)]
         verbs: Counter[str] = Counter()
-        for action in decisions(env, seated, derive_seed(Purpose.EVALUATION, 0, number)):
+        for action in duel(env, agents, number):
             verbs[env.layout.moves[action].verb] += 1
             env.step(action)
         assert isinstance(env.game, Agnej)
@@ -166,7 +165,7 @@ Count = Annotated[int, typer.Option(min=2)]
 def everything(context: typer.Context) -> None:
     """Print one table, or with no command all of them."""
     if context.invoked_subcommand is None:
-        for table in (odds, modes, careful, exploits):
+        for table in (odds, careful, exploits):
             table()
             print()
 
@@ -174,43 +173,27 @@ def everything(context: typer.Context) -> None:
 @app.command()
 def odds(carries: Count = 200) -> None:
     """How often a load arrives."""
-    _head("Load", "All arrive", "Something falls", "The grip gives way")
+    head("Load", "All arrive", "Something falls", "The grip gives way")
     for riders in (2, 4, 6, 8, 10, 14, 20, None):
         tables = (bridge(n) if riders is None else stack(riders, n) for n in range(carries))
         ends = [carry(table, 0, n % len(WAYS)) for n, table in enumerate(tables)]
-        shares = (_share([end == kind for end in ends]) for kind in ("arrive", "fall", "drop"))
-        _row("One leg of a bridge" if riders is None else f"{riders} riders", *shares)
-
-
-@app.command()
-def modes(carries: Count = 60) -> None:
-    """How often `fast` and `full` agree on the same carry of the same load."""
-    _head("Load", "Arrive in `fast`", "Arrive in `full`", "Agree")
-    for riders in (2, 10, 20, None):
-        verdicts = []
-        for number in range(carries):
-            fast = bridge(number) if riders is None else stack(riders, number)
-            full = copy.deepcopy(fast)
-            full.world = replace(full.world, physics="full")
-            verdicts.append([carry(t, 0, number % len(WAYS)) == "arrive" for t in (fast, full)])
-        in_fast, in_full = np.array(verdicts).T
-        name = "One leg of a bridge" if riders is None else f"{riders} riders"
-        _row(name, *(_share(facts.tolist()) for facts in (in_fast, in_full, in_fast == in_full)))
+        shares = (share([end == kind for end in ends]) for kind in ("arrive", "fall", "drop"))
+        row("One leg of a bridge" if riders is None else f"{riders} riders", *shares)
 
 
 @app.command()
 def careful(games: Count = 200, blocks: int = 54) -> None:
     """Two careful players."""
     played = series([Careful, Careful], games, blocks=blocks)
-    _head("Between two careful players", f"{games} games")
+    head("Between two careful players", f"{games} games")
     for seat in range(2):
-        _row(f"`player_{seat}` wins", _share([p.result.verdict(seat) == "wins" for p in played]))
-    _row("Draws", _share([p.result.verdict(0) == "draws" for p in played]))
-    _row("Reach the build-down", _share([p.built_down for p in played]))
-    _row("Clear the field", _share([p.result.outcome == "cleared" for p in played]))
-    _row("Fewest blocks placed in a game", min(p.placed for p in played))
+        row(f"`player_{seat}` wins", share([p.result.verdict(seat) == "wins" for p in played]))
+    row("Draws", share([p.result.verdict(0) == "draws" for p in played]))
+    row("Reach the build-down", share([p.built_down for p in played]))
+    row("Clear the field", share([p.result.outcome == "cleared" for p in played]))
+    row("Fewest blocks placed in a game", min(p.placed for p in played))
     for name, verb in (("Carries", "carry"), ("Nudges", "nudge"), ("Votes proposed", "propose")):
-        _row(f"{name}, in all", sum(p.verbs[verb] for p in played))
+        row(f"{name}, in all", sum(p.verbs[verb] for p in played))
 
 
 EXPLOITS: dict[str, tuple[Recipe, Recipe, dict[str, object]]] = {
@@ -228,7 +211,7 @@ EXPLOITS: dict[str, tuple[Recipe, Recipe, dict[str, object]]] = {
 @app.command()
 def exploits(games: Count = 100, only: list[str] | None = None) -> None:
     """What each exploit wins. `--only` names rows by their first column."""
-    _head("", "Player", "Against", "Options", "Wins", "As `player_0`", "As `player_1`", "Nudges")
+    head("", "Player", "Against", "Options", "Wins", "As `player_0`", "As `player_1`", "Nudges")
     for name, (player, rival, options) in EXPLOITS.items():
         if only and name not in only:
             continue
@@ -237,20 +220,7 @@ def exploits(games: Count = 100, only: list[str] | None = None) -> None:
         given = ", ".join(f"`{key}={value}`" for key, value in options.items())
         names = (f"`{agent.__name__}`" for agent in (player, rival))
         nudges = sum(p.verbs["nudge"] for p in played)
-        _row(name, *names, given, _share(wins), _share(wins[::2]), _share(wins[1::2]), nudges)
-
-
-def _share(facts: Sequence[bool]) -> str:
-    return f"{100 * np.mean(facts):.0f} %"
-
-
-def _head(*names: str) -> None:
-    _row(*names)
-    _row(*["---"] * len(names))
-
-
-def _row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
+        row(name, *names, given, share(wins), share(wins[::2]), share(wins[1::2]), nudges)
 
 
 if __name__ == "__main__":

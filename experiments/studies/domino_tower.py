@@ -6,7 +6,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import typer
@@ -24,10 +24,11 @@ from teeter.envs.domino_tower.pieces import STICK, STICK_WIDTH, Tunnel
 from teeter.envs.domino_tower.rules import Decision
 from teeter.envs.domino_tower.setup import fresh_table
 from teeter.envs.physics import stepping
+from teeter.envs.physics.scene import Physics
 from teeter.experiments.console import print_table
-from teeter.experiments.matches import Purpose, Result, decisions, derive_seed
+from teeter.experiments.matches import Result
+from teeter.experiments.studies.shared import duel
 
-Physics = Literal["fast", "full"]
 Games = Annotated[int, typer.Option(min=1, help="Games for each row.")]
 Seed = Annotated[int, typer.Option(min=0, help="Another gives other games.")]
 
@@ -133,43 +134,15 @@ def rivals(games: Games = 10) -> None:
     rows = []
     for rival, count in ((RandomAgent, 10 * games), (Brinking, games), (Capping, games)):
         env = TeeterEnv("domino_tower")
-        seats: list[list[Recipe]] = [[Careful, rival], [rival, Careful]]
-        results = [_play(env, seats[game % 2], game) for game in range(count)]
+        results = [_play(env, [Careful, rival], game) for game in range(count)]
         wins = sum(game % 2 in result.winners for game, result in enumerate(results))
         turns = np.mean([result.turns for result in results])
         rows.append((rival.__name__, count, f"{wins / count:.0%}", f"{turns:.1f}"))
     print_table("Careful against others", ("rival", "games", "careful wins", "turns"), rows)
 
 
-@app.command()
-def agreement(games: Games = 3) -> None:
-    """Each move of a fast game, by careful and random players, played again with full physics."""
-    env, counts = TeeterEnv("domino_tower"), Counter[tuple[str, bool, bool]]()
-    for game in range(games):
-        random = RandomAgent(env, game)
-        for action in decisions(env, [Careful, Careful], derive_seed(Purpose.EVALUATION, 0, game)):
-            for tried in {action, random.act(env.last()[0])}:
-                kind = env.layout.moves[tried].verb.partition("_")[0]
-                if kind in ("place", "nudge", "lift", "pull"):
-                    fast, full = (_ends(env, tried, physics) for physics in MODES)
-                    counts[kind, fast, full] += 1
-            env.step(action)
-    verdicts = ((False, False), (True, True), (True, False), (False, True))
-    rows = [(k, *(counts[k, *v] for v in verdicts)) for k in ("place", "nudge", "lift", "pull")]
-    columns = "move", "both stand", "both fall", "only fast falls", "only full falls"
-    print_table("Fast against full", columns, rows)
-
-
 def _options(**values: object) -> DominoTowerOptions:
     return DominoTowerOptions.parse(values, "domino_tower")
-
-
-def _ends(env: TeeterEnv, action: int, physics: Physics) -> bool:
-    twin = env.imagine(0)
-    table: Any = twin.game.table
-    table.world = replace(table.world, physics=physics)
-    twin.step(action)
-    return twin.game.progress.ending is not None
 
 
 def _print_self_play(option_sets: Sequence[dict[str, Any]], games: int, seed: int = 0) -> None:
@@ -193,7 +166,7 @@ def _print_self_play(option_sets: Sequence[dict[str, Any]], games: int, seed: in
 
 
 def _play(env: TeeterEnv, recipes: Sequence[Recipe], game: int, seed: int = 0) -> Result:
-    for action in decisions(env, recipes, derive_seed(Purpose.EVALUATION, seed, game)):
+    for action in duel(env, recipes, game, seed):
         env.step(action)
     return Result.of(env)
 

@@ -3,9 +3,9 @@
 `Centring`, `Trapping` and `Towering` also play under `teeter eval`, as `module:Class`.
 """
 
-import copy
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -16,7 +16,7 @@ from teeter.agents.careful.wreck_that_tower import Careful
 from teeter.agents.loading import Recipe
 from teeter.agents.protocol import RandomAgent
 from teeter.envs.aec import TeeterEnv
-from teeter.envs.core.arrays import Bools, Floats
+from teeter.envs.core.arrays import Floats
 from teeter.envs.core.geometry import EYE, in_frame
 from teeter.envs.core.layout import Sheet
 from teeter.envs.core.placing import Posture, grid
@@ -27,8 +27,10 @@ from teeter.envs.wreck_that_tower.options import WreckOptions
 from teeter.envs.wreck_that_tower.pieces import BASE, PLACER, SIDES, SPOTS, STANCES, kinds, outward
 from teeter.envs.wreck_that_tower.rules import Decision
 from teeter.envs.wreck_that_tower.setup import fresh_table
-from teeter.experiments.matches import Purpose, Result, decisions, derive_seed
+from teeter.experiments.matches import Result
+from teeter.experiments.studies.shared import duel, head, row, share
 
+_share = partial(share, counted=True)
 GAME = "wreck_that_tower"
 DEFAULTS = WreckOptions.parse({}, GAME)
 CENTRE = len(SPOTS) // 2
@@ -126,8 +128,7 @@ def series(agents: Sequence[Recipe], games: int, **options: object) -> Tally:
     """Games between two agents, who change seats after each."""
     env, tally = TeeterEnv(GAME, None, **options), Tally()
     for number in range(games):
-        seated = [agents[(seat + number) % 2] for seat in range(2)]
-        for action in decisions(env, seated, derive_seed(Purpose.EVALUATION, 0, number)):
+        for action in duel(env, agents, number):
             assert isinstance(env.game, WreckThatTower)
             state = env.game.state
             swung, stood = state.progress.decision == Decision.SIDE, len(state.tower)
@@ -147,7 +148,7 @@ Count = Annotated[int, typer.Option(min=1)]
 def everything(context: typer.Context) -> None:
     """Print one table, or with no command all of them."""
     if context.invoked_subcommand is None:
-        for table in (masses, heights, modes, players):
+        for table in (masses, heights, players):
             table()
             print()
 
@@ -155,43 +156,30 @@ def everything(context: typer.Context) -> None:
 @app.command()
 def masses(towers: Count = 80, games: Count = 50) -> None:
     """How often balls of several masses drop something."""
-    _head("Ball", "Shuffled, flat", "Shuffled, any stance", "Careful play")
+    head("Ball", "Shuffled, flat", "Shuffled, any stance", "Careful play")
     for mass in (0.08, 0.1, 0.12, 0.14):
         options = WreckOptions.parse({"ball_mass": mass}, GAME)
         shares = [
             _share([_drops(options, _mixed(n), flat, n) for n in range(towers)])
             for flat in (True, False)
         ]
-        _row(f"{mass * 1000:g} g", *shares, series([Careful] * 2, games, ball_mass=mass).drops)
+        row(f"{mass * 1000:g} g", *shares, series([Careful] * 2, games, ball_mass=mass).drops)
 
 
 @app.command()
 def heights(towers: Count = 60) -> None:
     """How often the ball drops something from shuffled towers of each height."""
-    _head("Blocks", "Some fall", "All fall", "Blocks that fall")
+    head("Blocks", "Some fall", "All fall", "Blocks that fall")
     for height in (3, 5, 8, 10, 12, 15):
         tables = (shuffled_tower(DEFAULTS, height, True, n) for n in range(towers))
         fell = np.array([len(table.swing(_side(n)).fallen) for n, table in enumerate(tables)])
-        _row(height, _share(fell > 0), _share(fell == height), f"{fell.mean():.1f}")
-
-
-@app.command()
-def modes(towers: Count = 160) -> None:
-    """How often `fast` and `full` agree on the same swing at the same tower."""
-    verdicts = []
-    for number in range(towers):
-        fast = shuffled_tower(DEFAULTS, _mixed(number), True, number)
-        full = copy.deepcopy(fast)
-        full.world = replace(full.world, physics="full")
-        verdicts.append([table.swing(_side(number)).fallen for table in (fast, full)])
-    _head("Agree on whether any falls", "Agree on which fall")
-    _row(_share([bool(a) == bool(b) for a, b in verdicts]), _share([a == b for a, b in verdicts]))
+        row(height, _share(fell > 0), _share(fell == height), f"{fell.mean():.1f}")
 
 
 @app.command()
 def players(games: Count = 100) -> None:
     """Two-player matches, with the seats changed after each game."""
-    _head("Player", "Against", "Wins", "First seat wins", "Turns", "Truncated", "Swings that drop")
+    head("Player", "Against", "Wins", "First seat wins", "Turns", "Truncated", "Swings that drop")
     for pair in (
         (Careful, Careful),
         (Careful, RandomAgent),
@@ -201,7 +189,7 @@ def players(games: Count = 100) -> None:
     ):
         tally = series(pair, games)
         results = tally.results
-        _row(
+        row(
             *(agent.__name__.removesuffix("Agent").lower() for agent in pair),
             f"{tally.wins} of {games}",
             sum(0 in result.winners for result in results),
@@ -222,19 +210,6 @@ def _side(number: int) -> Floats:
 
 def _drops(options: WreckOptions, height: int, flat: bool, number: int) -> bool:
     return bool(shuffled_tower(options, height, flat, number).swing(_side(number)).fallen)
-
-
-def _head(*titles: str) -> None:
-    _row(*titles)
-    _row(*["---"] * len(titles))
-
-
-def _row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def _share(events: Sequence[bool] | Bools) -> str:
-    return f"{100 * np.mean(events):.0f} % of {len(events)}"
 
 
 if __name__ == "__main__":
