@@ -1,10 +1,10 @@
 """From an agent's name to the agent."""
 
+import inspect
 import os
 import re
 import sys
 from collections.abc import Callable
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -46,19 +46,14 @@ def recipe(name: Name, env: TeeterEnv) -> Recipe:
         return careful
     path = Path(os.path.expanduser(text))
     if text and os.path.exists(path):
-        from teeter.agents.weights import read_agent
+        from teeter.agents.weights import read_policy
 
-        return partial(_same, read_agent(path, env))
+        return read_policy(path, env)
     if _CLASS_PATH.fullmatch(text):
         return _imported(text)
     if os.sep in text or path.suffix:
         raise InputError(f"{text}: no such weights file or run folder")
     raise unknown("agent", text, BUILT_IN)
-
-
-def _same(agent: Agent, env: TeeterEnv, seed: int) -> Agent:
-    """A policy has no state and draws no chance, so one agent serves every game and seat."""
-    return agent
 
 
 def _imported(text: str) -> Recipe:
@@ -71,4 +66,10 @@ def _imported(text: str) -> Recipe:
         raise InputError(f'cannot load agent "{text}": {error}') from error
     if not hasattr(found, "act"):
         raise InputError(f'agent "{text}" has no method act(observation)')
+    try:
+        inspect.signature(found).bind(None, 0)
+    except TypeError:
+        raise InputError(
+            f'agent "{text}" must take two arguments: {class_name}(env, seed)'
+        ) from None
     return found

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +46,19 @@ def write_weights(path: Path, arrays: Mapping[str, Vector], env: TeeterEnv, step
     write_whole(path, safetensors.numpy.save(dict(arrays), {_KEY: label.model_dump_json()}))
 
 
-def read_agent(path: Path, env: TeeterEnv) -> Agent:
+@dataclass(frozen=True)
+class Policy:
+    """Weights as a maker of agents. It is plain data, so it can be sent to workers."""
+
+    arrays: dict[str, Vector]
+
+    def __call__(self, env: TeeterEnv, seed: int) -> Agent:
+        from teeter.agents.network import NetworkAgent, RowNetwork
+
+        return NetworkAgent(RowNetwork.of(env.layout, self.arrays))
+
+
+def read_policy(path: Path, env: TeeterEnv) -> Policy:
     """The policy in a weights file or a run folder, if it fits this environment."""
     if path.is_dir():
         if not (path / POLICY_FILE).exists():
@@ -57,12 +70,12 @@ def read_agent(path: Path, env: TeeterEnv) -> Agent:
         raise InputError(f"{path}: these weights are for {game!r:.40}, not {env.name}")
     if label.layout != env.layout.signature():
         raise InputError(f"{path}: these weights were made for other observation fields")
-    from teeter.agents.network import NetworkAgent, RowNetwork
-
+    policy = Policy(arrays)
     try:
-        return NetworkAgent(RowNetwork.of(env.layout, arrays))
+        policy(env, 0)
     except (RuntimeError, KeyError, TypeError):
         raise InputError(f"{path}: damaged weights file: its arrays do not fit together") from None
+    return policy
 
 
 def _read(path: Path) -> tuple[dict[str, Vector], _Label]:

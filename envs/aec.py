@@ -70,6 +70,10 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
 
     def reset(self, seed: int | None = None, options: Mapping[str, object] | None = None) -> None:
         """Start a game. With no seed, the next is drawn from the last one that was given."""
+        if fixed := sorted(type(self.options).model_fields.keys() & (options or {})):
+            raise InputError(
+                f'the option "{fixed[0]}" is given to make, and reset cannot change it'
+            )
         if seed is None:
             self.game_seed = int(self._seeds.integers(2**53))
         else:
@@ -121,6 +125,9 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
     def action_mask(self, agent: str) -> NDArray[np.int8]:
         to_move = agent == self.possible_agents[self.game.progress.mover]
         return self.layout.mask(self._moves if to_move else [IDLE])
+
+    def is_legal(self, action: object) -> bool:
+        return self._move(action) in self._moves
 
     def last(self, observe: bool = True) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         _ = self.game
@@ -202,16 +209,17 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
         return self.layout.moves[index] if 0 <= index < len(self.layout.moves) else None
 
     def _legal_move(self, action: object) -> Move | None:
-        """The move, or None if it forfeits the game."""
-        move = self._move(action)
-        if move in self._moves:
-            return move
-        if self.options.illegal == "forfeit":
+        """The move, or None if it forfeits the game. What is no integer is a bug, not a forfeit."""
+        if self.is_legal(action):
+            return self._move(action)
+        whole = isinstance(action, int | np.integer) or self._move(action) is not None
+        if whole and self.options.illegal == "forfeit":
             return None
         legal = np.flatnonzero(self.layout.mask(self._moves)).tolist()
         raise InputError(
-            f"illegal action {action!r} for {self.agent_selection} at the decision "
-            f'"{self.game.progress.decision}"; the legal actions are {legal}'
+            f"illegal action {action!r:.40}{'' if whole else ', which is not an integer,'} for "
+            f'{self.agent_selection} at the decision "{self.game.progress.decision}"; '
+            f"the legal actions are {legal}"
         )
 
     def _earnings(self) -> list[float]:
@@ -248,7 +256,7 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
         header["decision"].flat[self.layout.decisions.index(progress.decision)] = 1
         header["turn"] = progress.turn
         header["seated"][:players] = 1
-        header["mover"][(progress.mover - seat) % players] = progress.ending is None
+        header["mover"][(progress.mover - seat) % players] = 1
         header["scores"][:players] = progress.scores[seat:] + progress.scores[:seat]
         self.game.write(sheet, seat)
         return self.layout.encode(sheet)

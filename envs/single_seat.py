@@ -7,11 +7,13 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from teeter.envs.aec import Observation, TeeterEnv
+from teeter.envs.aec import Observation, TeeterEnv, checked_seed
 from teeter.envs.core.errors import InputError
 
 # A reset gives up after this many games that end before the seat's first move.
 MAX_DEALS = 1000
+# A seat that was drawn is drawn again after this many, since a late one may seldom get to move.
+DEALS_A_SEAT = 5
 
 
 class Opponent(Protocol):
@@ -26,7 +28,7 @@ class SingleSeatEnv(gymnasium.Env[Observation, int]):
     ) -> None:
         """`recruit` makes an opponent from a seed, so that a seeded reset repeats a game."""
         players = env.options.players
-        if seat is not None and (isinstance(seat, bool) or seat not in range(players)):
+        if seat is not None and not (_is_integer(seat) and 0 <= seat < players):
             raise InputError(f"seat is None or 0 to {players - 1}, not {seat!r}")
         self.aec = env
         self.layout, self.options = env.layout, env.options
@@ -41,17 +43,18 @@ class SingleSeatEnv(gymnasium.Env[Observation, int]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        super().reset(seed=seed)
+        super().reset(seed=None if seed is None else checked_seed(seed))
         env, chance = self.aec, self.np_random
-        seat = chance.integers(env.options.players) if self._seat is None else self._seat
-        self.player = env.possible_agents[seat]
-        for _ in range(MAX_DEALS):
+        for deal in range(MAX_DEALS):
+            if deal % DEALS_A_SEAT == 0:
+                seat = chance.integers(env.options.players) if self._seat is None else self._seat
+                self.player = env.possible_agents[seat]
             self._opponents = {
                 other: self._recruit(int(chance.integers(2**31)))
                 for other in env.possible_agents
                 if other != self.player
             }
-            env.reset(seed=int(chance.integers(2**53)))
+            env.reset(int(chance.integers(2**53)), options)
             self._owed = 0.0
             self._play_others()
             if not self._over():
@@ -90,7 +93,14 @@ class SingleSeatEnv(gymnasium.Env[Observation, int]):
 
     def _play_others(self) -> None:
         while not self._over() and (mover := self.aec.agent_selection) != self.player:
-            self._advance(self._opponents[mover].act(self.aec.observe(mover)))
+            action = self._opponents[mover].act(self.aec.observe(mover))
+            if not self.aec.is_legal(action):  # A forfeit would pay the learner for a bug.
+                raise InputError(f"the opponent in {mover} chose the illegal action {action!r:.40}")
+            self._advance(action)
 
     def _info(self) -> dict[str, Any]:
         return {**self.aec.infos[self.player], "player": self.player}
+
+
+def _is_integer(value: object) -> bool:
+    return isinstance(value, int | np.integer) and not isinstance(value, bool)

@@ -2,9 +2,11 @@
 
 import json
 import math
+import signal
 import sys
 import tomllib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -69,9 +71,13 @@ def train(
     runner, folder = Runner(workers), RunFolder(out, resolved)
     from teeter.experiments import selfplay
 
-    with runner:
+    with runner, _terminate_as_interrupt():
         result = selfplay.train(resolved, folder, runner, minutes)
     _show(result, as_json, "Trained on {steps:,} decisions of {games:,} games. Saved {policy}")
+    if not result["updates"]:
+        print("teeter: no update was finished, so the policy is untrained", file=sys.stderr)
+    if result["interrupted"]:
+        raise typer.Exit(130)
 
 
 @app.command("eval")
@@ -108,10 +114,12 @@ def record(
     from teeter.experiments import matches, replays, video
 
     env = _make(game, option)
-    names = matches.line_up(agents, env)
+    entrants = matches.line_up(agents, env)
     film, stored = video.Video(out, size, overwrite), out.with_suffix(".json")
     video.check_output(stored, overwrite)
-    played = replays.record(env, names, seed)
+    if stored.exists():
+        replays.read_replay(stored)  # Nothing but a replay is overwritten by one.
+    played = replays.record(env, entrants, seed)
     stored.parent.mkdir(parents=True, exist_ok=True)
     replays.write_replay(stored, played)
     film.write(played)
@@ -212,6 +220,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(str(error), 2)
     except (OSError, SimulationError, WorkerError) as error:
         return _fail(str(error), 1)
+
+
+@contextmanager
+def _terminate_as_interrupt() -> Iterator[None]:
+    """Schedulers and `timeout` send SIGTERM, which should keep a run's weights as Ctrl-C does."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _fail(message: str, status: int) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import cycle, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -55,25 +55,31 @@ class Result:
         return "wins" if seat in self.winners else "losses" if seat in self.losers else "draws"
 
 
+class Entrant(NamedTuple):
+    name: str
+    recipe: Recipe
+
+
 @dataclass(frozen=True)
 class Matches:
     """A task: for each game, its seed and the agent in each seat."""
 
     game: str
     options: Mapping[str, Any]
-    games: Sequence[tuple[int, Sequence[str]]]
+    games: Sequence[tuple[int, Sequence[Entrant]]]
 
 
-def line_up(names: Sequence[str], env: TeeterEnv) -> list[str]:
-    """An agent for each seat. Too few are repeated in order, so two make the teams A, B, A, B."""
+def line_up(names: Sequence[str], env: TeeterEnv) -> list[Entrant]:
+    """An agent for each seat. Too few are repeated in order, so two make the teams A, B, A, B.
+
+    Weights are read here, once, so a run that is still training enters as one policy.
+    """
     players = env.options.players
     if len(names) > players:
-        raise InputError(
-            f"{len(names)} agents for {players} seats; give --option players={len(names)}"
-        )
-    for name in dict.fromkeys(names):
-        recipe(name, env)
-    return list(islice(cycle(names), players))
+        hint = f"give --option players={len(names)}"
+        raise InputError(f"{len(names)} agents for {players} seats; {hint}")
+    entrants = {name: Entrant(name, recipe(name, env)) for name in dict.fromkeys(names)}
+    return [entrants[name] for name in islice(cycle(names), players)]
 
 
 def decisions(env: TeeterEnv, recipes: Sequence[Recipe], seed: int) -> Iterator[int]:
@@ -86,12 +92,19 @@ def decisions(env: TeeterEnv, recipes: Sequence[Recipe], seed: int) -> Iterator[
         yield agents[env.game.progress.mover].act(env.observe(env.agent_selection))
 
 
+def take_step(env: TeeterEnv, entrants: Sequence[Entrant], action: int) -> None:
+    """Step, and name the agent if its action is refused."""
+    name = entrants[env.game.progress.mover].name
+    try:
+        env.step(action)
+    except InputError as error:
+        raise InputError(f'agent "{name}": {error}') from None
+
+
 def play_matches(task: Matches) -> list[Result]:
-    env = TeeterEnv(task.game, **task.options)
-    recipes = {name: recipe(name, env) for name in {n for _, names in task.games for n in names}}
-    results = []
-    for seed, names in task.games:
-        for action in decisions(env, [recipes[name] for name in names], seed):
-            env.step(action)
+    env, results = TeeterEnv(task.game, **task.options), []
+    for seed, entrants in task.games:
+        for action in decisions(env, [entrant.recipe for entrant in entrants], seed):
+            take_step(env, entrants, action)
         results.append(Result.of(env))
     return results

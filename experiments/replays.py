@@ -7,13 +7,12 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 
-from teeter.agents.loading import recipe
 from teeter.envs.aec import TeeterEnv
 from teeter.envs.core.errors import InputError
 from teeter.envs.core.files import check_version, read_text, write_whole
 from teeter.envs.core.picture import Motion, Record, View
 from teeter.envs.registry import GAMES, game_id
-from teeter.experiments.matches import decisions
+from teeter.experiments.matches import Entrant, decisions, take_step
 
 FORMAT_VERSION = 1
 MAX_MEGABYTES = 256
@@ -41,27 +40,27 @@ class Replay(Record):
     seed: int = Field(ge=0)
     agents: list[str] = Field(min_length=1, max_length=8)
     start: View
-    steps: list[Step]
+    steps: list[Step] = Field(min_length=1)
 
     @property
     def views(self) -> list[View]:
         return [self.start, *(step.view for step in self.steps)]
 
 
-def record(env: TeeterEnv, agents: Sequence[str], seed: int) -> Replay:
+def record(env: TeeterEnv, entrants: Sequence[Entrant], seed: int) -> Replay:
     """Play a game with these agents in the seats, and film it."""
     env.filming = True
     start, steps = None, []
-    for action in decisions(env, [recipe(name, env) for name in agents], seed):
+    for action in decisions(env, [entrant.recipe for entrant in entrants], seed):
         start = start or env.view()
-        words = env.describe(action)
-        env.step(action)
+        words = env.describe(action) if env.is_legal(action) else "an illegal action"
+        take_step(env, entrants, action)
         steps.append(Step(action=int(action), words=words, motions=env.motions, view=env.view()))
     return Replay(
         game=env.metadata["name"],
         options=env.options.model_dump(mode="json"),
         seed=env.game_seed,
-        agents=list(agents),
+        agents=[entrant.name for entrant in entrants],
         start=start or env.view(),
         steps=steps,
     )
@@ -111,7 +110,7 @@ def first_difference(replay: Replay) -> str | None:
             return f"at step {number}: action {step.action} is illegal"
         if difference := _difference(step.view, env.view()):
             return f"at step {number}: {difference}"
-    return None
+    return None if env.game.progress.ending else "at the end: the game is not over"
 
 
 def _difference(stored: View, found: View) -> str | None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from teeter.agents.network import RowNetwork
 from teeter.configs.training import TrainingConfig
-from teeter.envs.aec import TRUNCATED, Observation, TeeterEnv
+from teeter.envs.aec import Observation, TeeterEnv
 from teeter.envs.core.arrays import Floats, Ints, Vector
 from teeter.experiments.matches import Purpose, Result, derive_seed
 
@@ -92,13 +92,12 @@ def _play(env: TeeterEnv, network: RowNetwork, seed: int, config: TrainingConfig
         for player, made in seats.items():
             if made:
                 made[-1].reward += env.rewards[player]
-    truncated = progress.ending.outcome == TRUNCATED
     estimates = [
         advantages(
             [d.reward for d in made],
             [d.value for d in made],
             [d.turn for d in made],
-            network.judge(env.observe(player))[1] if truncated else 0.0,
+            _final_value(env, network, player, made),
             config.gamma,
             config.gae_lambda,
         )
@@ -113,4 +112,16 @@ def _play(env: TeeterEnv, network: RowNetwork, seed: int, config: TrainingConfig
         np.array([d.log_prob for d in every]),
         np.array([d.value for d in every]),
         np.concatenate(estimates),
+    )
+
+
+def _final_value(env: TeeterEnv, network: RowNetwork, player: str, made: list[_Decision]) -> float:
+    """What a seat could still have earned, had the game not been truncated.
+
+    The network only learns values for whoever is to move, so the others keep their last estimate.
+    """
+    if not (made and env.truncations[player]):
+        return 0.0
+    return (
+        network.judge(env.observe(player))[1] if player == env.agent_selection else made[-1].value
     )

@@ -26,13 +26,14 @@ from teeter.experiments.runner import Runner
 def train(
     config: TrainingConfig, folder: RunFolder, runner: Runner, minutes: float | None = None
 ) -> dict[str, Any]:
-    """Train until `config.steps`, or until the time is up. The last whole update is saved."""
+    """Train until `config.steps`, the time is up, or Ctrl-C. The last whole update is saved."""
     started = time.monotonic()
     seconds = float("inf") if minutes is None else 60 * minutes
     env = TeeterEnv(config.game, **config.options)
     logger = Logger(None, [TensorBoardOutputFormat(str(folder.events))])
     learner = Learner(config, env, logger)
     weights, steps, updates, note = learner.weights(), 0, 0, ""
+    interrupted = False
     try:
         with progress_bar("training", 1) as show:
             while steps < config.steps:
@@ -56,6 +57,8 @@ def train(
                 if updates % config.updates_per_checkpoint == 0:
                     folder.save(weights, env, steps)
             show(1, note)
+    except KeyboardInterrupt:
+        interrupted = True
     finally:
         logger.close()
         folder.save(weights, env, steps)
@@ -65,6 +68,7 @@ def train(
         "steps": steps,
         "updates": updates,
         "games": updates * config.games_per_update,
+        "interrupted": interrupted,
         "timing": {"seconds": time.monotonic() - started, "workers": runner.workers},
     }
 

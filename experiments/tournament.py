@@ -19,15 +19,20 @@ _GAMES_PER_TASK = 4
 def evaluate(
     env: TeeterEnv, agents: Sequence[str], games: int, seed: int, runner: Runner
 ) -> dict[str, Any]:
-    """Each deal is played once in each rotation of the seats, so luck falls on all alike."""
-    names = line_up(agents, env)
+    """Each deal is played once in each distinct rotation of the seats, so luck falls on all alike.
+
+    A rotation that seats the same agents again would repeat the game, so it gets a new deal.
+    """
+    entrants = line_up(agents, env)
+    names = [entrant.name for entrant in entrants]
     players, options = len(names), env.options.model_dump(mode="json")
+    period = next(n for n in range(1, players + 1) if names[n:] + names[:n] == names)
     started = time.monotonic()
 
     def task(first: int) -> Matches:
         numbers = range(first, min(first + _GAMES_PER_TASK, games))
-        deals = [derive_seed(Purpose.EVALUATION, seed, n // players) for n in numbers]
-        seatings = [[names[(seat - n) % players] for seat in range(players)] for n in numbers]
+        deals = [derive_seed(Purpose.EVALUATION, seed, n // period) for n in numbers]
+        seatings = [[entrants[(seat - n) % players] for seat in range(players)] for n in numbers]
         return Matches(env.name, options, list(zip(deals, seatings, strict=True)))
 
     results: list[Result] = []

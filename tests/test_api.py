@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import teeter
+from teeter.envs.single_seat import SingleSeatEnv
 
 
 @pytest.mark.parametrize(
@@ -114,8 +115,38 @@ def test_a_single_seat_copies_exactly():
 
 
 @pytest.mark.parametrize(
-    ("arguments", "message"), [({"seat": 2}, "0 to 1"), ({"opponent": "carefull"}, '"careful"')]
+    ("arguments", "message"),
+    [({"seat": 2}, "0 to 1"), ({"seat": 1.0}, "0 to 1"), ({"opponent": "carefull"}, '"careful"')],
 )
 def test_a_single_seat_checks_its_arguments_at_once(arguments, message):
     with pytest.raises(ValueError, match=message):
         teeter.single_seat("jenga", **arguments)
+
+
+def test_an_opponents_illegal_action_is_an_error_and_not_a_win():
+    class Idle:
+        def act(self, observation):
+            return len(observation["action_mask"]) - 1
+
+    env = SingleSeatEnv(teeter.make("jenga", levels=3, illegal="forfeit"), lambda seed: Idle(), 1)
+    with pytest.raises(ValueError, match="opponent in player_0 chose the illegal action"):
+        env.reset(seed=np.int64(0))
+
+
+@pytest.mark.parametrize("action", [9.0, np.array([9]), None])
+def test_an_action_that_is_no_integer_raises_even_where_illegal_ones_forfeit(action):
+    env = teeter.make("jenga", levels=3, illegal="forfeit")
+    env.reset(seed=0)
+    with pytest.raises(ValueError, match="not an integer"):
+        env.step(action)
+
+
+@pytest.mark.parametrize("make", [teeter.make, teeter.single_seat])
+def test_reset_does_not_ignore_an_option_of_the_game(make):
+    with pytest.raises(ValueError, match='"levels" is given to make'):
+        make("jenga", levels=3).reset(options={"levels": 6})
+
+
+def test_a_drawn_seat_that_never_gets_to_move_is_drawn_again():
+    env = teeter.single_seat("jenga", players=8, levels=3, max_turns=1)
+    assert env.reset(seed=0)[1]["player"] == "player_0"

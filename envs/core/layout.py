@@ -163,7 +163,7 @@ def _common_header(decisions: Sequence[str]) -> tuple[Field, ...]:
         Field("decision", f"One-hot: {', '.join(decisions)}.", width=len(decisions)),
         Field("turn", "Turns completed.", 50),
         Field("seated", f"1 if someone plays there, {seats}.", width=MAX_PLAYERS),
-        Field("mover", f"1 if it is to move, {seats}.", width=MAX_PLAYERS),
+        Field("mover", f"1 if it is to move, or was at the end, {seats}.", width=MAX_PLAYERS),
         Field("scores", f"The score, {seats}.", 20, MAX_PLAYERS),
     )
 

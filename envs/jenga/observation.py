@@ -127,6 +127,7 @@ def _write_blocks(rows: Records, state: State) -> None:
         rows["tapped"][tapped], rows["tap"][tapped] = 1, force
         rows["tap_age"][tapped] = state.progress.turn - turn
     rows["takeable"][rules.takeable(tower, state.options.top_rule)] = 1
+    rows["takeable"] *= rows["present"]  # A pull can end the game with the block in hand.
     rows["tried"][[block for block in state.tried if block in structure]] = 1
     for block, pull in state.pulls.items():
         rows["out"][block] = pull.end * by_eye(np.array(pull.distance))

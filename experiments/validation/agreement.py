@@ -11,7 +11,7 @@ import numpy as np
 from teeter.agents.loading import recipe
 from teeter.envs.aec import TeeterEnv
 from teeter.envs.physics import rest
-from teeter.experiments.matches import Matches, play_matches
+from teeter.experiments.matches import Matches, line_up, play_matches
 from teeter.experiments.validation.check import Check, share_between
 from teeter.experiments.validation.positions import Risky, table_of, turn_starts
 
@@ -103,7 +103,8 @@ def verdict_checks(game: str, pairs: Sequence[tuple[bool, bool]]) -> list[Check]
 
 def lengths(task: Sample) -> list[tuple[int, int]]:
     """The turns of careful games from the same deals, in `fast` and in `full`."""
-    deals = [(task.seed + number, ["careful"] * 2) for number in range(task.size)]
+    players = line_up(["careful"], TeeterEnv(task.game))
+    deals = [(task.seed + number, players) for number in range(task.size)]
     fast, full = (play_matches(Matches(task.game, {"physics": p}, deals)) for p in ("fast", "full"))
     return [(a.turns, b.turns) for a, b in zip(fast, full, strict=True)]
 

@@ -88,6 +88,7 @@ def test_scripts_do_not_keep_the_environment(game):
         ("runs/missing", "no such weights file or run folder"),
         ("no_such_module:Agent", "No module named"),
         ("json:JSONDecoder", "no method act"),
+        ("teeter.agents.network:NetworkAgent", r"NetworkAgent\(env, seed\)"),
         (".", "not a run folder"),
         (None, "text or a path"),
     ],

@@ -2,6 +2,7 @@ import ctypes.util
 import json
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -104,6 +105,26 @@ def test_selfplay_runs_as_a_script():
     assert (done.returncode, done.stderr[:20]) == (2, "teeter: unknown game")
 
 
+def test_a_terminated_run_keeps_its_weights(command, monkeypatch):
+    from teeter.experiments import selfplay
+
+    def terminated(logger, results):
+        signal.raise_signal(signal.SIGTERM)
+
+    monkeypatch.setattr(selfplay, "_log_games", terminated)
+    result = command(f"train jenga {SMALL} --out run --workers 1 --json", 130)
+    assert (result["interrupted"], result["updates"]) == (True, 1)
+    assert teeter.agents.load("run", teeter.make("jenga"))
+
+
+def test_an_agent_that_plays_illegally_is_named(command):
+    Path("stubborn.py").write_text(
+        "class Agent:\n def __init__(self, env, seed): ...\n def act(self, o): return 0"
+    )
+    line = f"eval jenga stubborn:Agent {SMALL} --workers 1"
+    assert 'agent "stubborn:Agent": illegal action 0' in command(line, 2)
+
+
 def test_a_video_shows_wood_and_the_movers_colour(recorded):
     decode = ["-v", "error", "-i", recorded, "-f", "rawvideo", "-pix_fmt", "rgb24", "-"]
     raw = subprocess.check_output([imageio_ffmpeg.get_ffmpeg_exe(), *decode])
@@ -129,6 +150,7 @@ def test_nothing_is_overwritten_unasked(recorded, command):
     Path("kept.json").write_text("mine")
     assert "kept.json exists" in command("record jenga random --out kept.mp4", 2)
     assert "exists" in command(f"replay '{recorded.with_suffix('.json')}' --out '{recorded}'", 2)
+    assert "not a replay" in command("record jenga random --out kept.mp4 --overwrite", 2)
     assert Path("kept.json").read_text() == "mine"
 
 
@@ -150,6 +172,7 @@ def test_a_replay_with_a_byte_order_mark_verifies(recorded, command):
     ("change", "message"),
     [
         (lambda replay: replay.update(seed=2), "at the start"),
+        (lambda replay: replay["steps"].pop(), "the game is not over"),
         (lambda replay: replay["steps"][1].update(action=0), "at step 2: action 0 is illegal"),
         (lambda replay: replay["steps"][-1]["view"].update(result="won"), "the result is"),
     ],
