@@ -23,12 +23,12 @@ from teeter.experiments.runner import Runner
 
 TURNS_A_TASK = 250
 # Each option leaves its default this often, and then is drawn from its whole range.
-_CHANGED = 0.5
+_CHANGED = 0.7
 # `full` costs twenty times as much, so it gets this share of the games.
-_FULL = 0.004
+_FULL = 0.003
 # The share of random actions in a game is one of these.
-_DARING = (0.0, 0.0, 0.02, 0.1, 1.0)
-# A game is left after this many turns, so that no one set of options takes over.
+_DARING = (0.0, 0.0, 0.0, 0.01, 0.05, 0.2, 1.0)
+# A game is left after up to this many turns, so that no one set of options takes over.
 _LONGEST = 150
 
 
@@ -65,7 +65,7 @@ def random_game(chance: np.random.Generator) -> TeeterEnv:
             if chance.random() < _CHANGED and (value := _draw(about, chance)) is not None
         }
         options["physics"] = "full" if chance.random() < _FULL else "fast"
-        options["max_turns"] = min(options.get("max_turns", _LONGEST), _LONGEST)
+        options["max_turns"] = int(chance.integers(1, _LONGEST + 1))
         try:
             return TeeterEnv(game, **options)
         except InputError:  # Not all options go together.
@@ -83,7 +83,7 @@ def _draw(about: FieldInfo, chance: np.random.Generator) -> Any:
     if "le" not in bounds:
         return None
     low = bounds.get("ge", bounds.get("gt", 0))
-    value = low + (bounds["le"] - low) * chance.random() ** 2
+    value = low + (bounds["le"] - low) * chance.random() ** 3
     return round(value) if int in kinds else value
 
 

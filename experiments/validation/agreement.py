@@ -62,7 +62,8 @@ def moves(game: str, seed: int) -> Iterator[tuple[TeeterEnv, int, bool]]:
     for env in turn_starts(game, ["careful"], chance):
         name = str(chance.choice(_PLAYERS))
         agent = (Risky if name == "risky" else recipe(name, env))(env, int(chance.integers(2**32)))
-        left = _MOVES[name]
+        # Where a fall does not end the game, towers are low, and a risky player needs longer.
+        left = _MOVES[name] * (4 if name == "risky" and table_of(env).world.plays_on else 1)
         while left and env.game.progress.ending is None:
             before, action = copy.deepcopy(env), agent.act(env.observe(env.agent_selection))
             wrong = goes_wrong(env, action)
