@@ -89,11 +89,17 @@ class RowNetwork(nn.Module):
         return masked - np.logaddexp.reduce(masked), float(value)
 
 
-class NetworkAgent:
-    """Plays the action that the network finds most likely."""
+def draw(log_probs: Floats, chance: np.random.Generator) -> int:
+    """An action, with these probabilities."""
+    return int((log_probs + chance.gumbel(size=len(log_probs))).argmax())
 
-    def __init__(self, network: RowNetwork) -> None:
-        self.network = network
+
+class NetworkAgent:
+    """Plays the action that the network finds most likely or, given a generator, draws one."""
+
+    def __init__(self, network: RowNetwork, chance: np.random.Generator | None = None) -> None:
+        self.network, self._chance = network, chance
 
     def act(self, observation: Observation) -> int:
-        return int(self.network.judge(observation)[0].argmax())
+        log_probs = self.network.judge(observation)[0]
+        return int(log_probs.argmax()) if self._chance is None else draw(log_probs, self._chance)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import safetensors
@@ -19,16 +19,23 @@ from teeter.envs.core.files import check_version, read_limited, write_whole
 
 FORMAT_VERSION = 1
 MAX_MEGABYTES = 256
-# In a run folder, the newest weights.
-POLICY_FILE = "policy.safetensors"
+# In a run folder: the newest weights, and the folder of earlier ones.
+POLICY_FILE, CHECKPOINTS = "policy.safetensors", "checkpoints"
 _KEY = "teeter"
 
+Arrays = dict[str, Vector]
 
-class _Version(BaseModel):
+
+class Versioned(BaseModel):
+    """What a file of arrays says about itself."""
+
     format_version: int
 
 
-class _Label(_Version):
+Label = TypeVar("Label", bound=Versioned)
+
+
+class _Label(Versioned):
     game: str
     options: dict[str, Any]
     layout: dict[str, list[str]]
@@ -43,19 +50,26 @@ def write_weights(path: Path, arrays: Mapping[str, Vector], env: TeeterEnv, step
         layout=env.layout.signature(),
         steps=steps,
     )
-    write_whole(path, safetensors.numpy.save(dict(arrays), {_KEY: label.model_dump_json()}))
+    write_arrays(path, arrays, label)
 
 
 @dataclass(frozen=True)
 class Policy:
     """Weights as a maker of agents. It is plain data, so it can be sent to workers."""
 
-    arrays: dict[str, Vector]
+    arrays: Arrays
+    # Whether it plays its likeliest action, or draws one as it did in training.
+    greedy: bool = True
+
+    @property
+    def width(self) -> int:
+        return len(self.arrays["header.bias"])
 
     def __call__(self, env: TeeterEnv, seed: int) -> Agent:
         from teeter.agents.network import NetworkAgent, RowNetwork
 
-        return NetworkAgent(RowNetwork.of(env.layout, self.arrays))
+        chance = None if self.greedy else np.random.default_rng(seed)
+        return NetworkAgent(RowNetwork.of(env.layout, self.arrays), chance)
 
 
 def read_policy(path: Path, env: TeeterEnv) -> Policy:
@@ -64,7 +78,7 @@ def read_policy(path: Path, env: TeeterEnv) -> Policy:
         if not (path / POLICY_FILE).exists():
             raise InputError(f"{path}: not a run folder: it has no {POLICY_FILE}")
         path = path / POLICY_FILE
-    arrays, label = _read(path)
+    arrays, label = read_arrays(path, "weights file", _Label, FORMAT_VERSION, MAX_MEGABYTES)
     game = label.game.removeprefix("teeter/").rpartition("-v")[0]
     if game != env.name:
         raise InputError(f"{path}: these weights are for {game!r:.40}, not {env.name}")
@@ -78,8 +92,14 @@ def read_policy(path: Path, env: TeeterEnv) -> Policy:
     return policy
 
 
-def _read(path: Path) -> tuple[dict[str, Vector], _Label]:
-    raw = read_limited(path, "weights file", MAX_MEGABYTES)
+def write_arrays(path: Path, arrays: Mapping[str, Vector], label: Versioned) -> None:
+    write_whole(path, safetensors.numpy.save(dict(arrays), {_KEY: label.model_dump_json()}))
+
+
+def read_arrays(
+    path: Path, what: str, kind: type[Label], newest: int, megabytes: int
+) -> tuple[Arrays, Label]:
+    raw = read_limited(path, what, megabytes)
     try:
         arrays = safetensors.numpy.load(raw)
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
@@ -87,11 +107,10 @@ def _read(path: Path) -> tuple[dict[str, Vector], _Label]:
     header = json.loads(raw[8 : 8 + int.from_bytes(raw[:8], "little")])
     text = (header.get("__metadata__") or {}).get(_KEY, "")
     try:
-        version = _Version.model_validate_json(text).format_version
-        check_version(path, "weights file", version, FORMAT_VERSION)
-        label = _Label.model_validate_json(text)
+        check_version(path, what, Versioned.model_validate_json(text).format_version, newest)
+        label = kind.model_validate_json(text)
     except ValidationError:
-        raise InputError(f"{path}: not a weights file of Teeter's, or a damaged one") from None
+        raise InputError(f"{path}: not a {what} of Teeter's, or a damaged one") from None
     if not all(a.dtype == np.float32 and np.isfinite(a).all() for a in arrays.values()):
-        raise InputError(f"{path}: damaged weights file: it holds values that are not numbers")
+        raise InputError(f"{path}: damaged {what}: it holds values that are not numbers")
     return arrays, label

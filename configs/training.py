@@ -1,8 +1,9 @@
 """What a training run is told, from a preset, a user's file and the command line."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib import resources
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,9 @@ from teeter.envs.registry import game_class, game_name
 
 FORMAT_VERSION = 1
 MAX_MEGABYTES = 1
+# What a resumed run may have otherwise, since it changes no update.
+MAY_CHANGE = ("steps", "games_per_task")
+_UNTIL = "until"
 
 
 class TrainingConfig(Settings):
@@ -32,11 +36,37 @@ class TrainingConfig(Settings):
     games_per_task: int = Field(2, ge=1, le=10_000)
     """Games that a worker is handed at a time. It does not change the result."""
     updates_per_checkpoint: int = Field(10, ge=1)
-    """How often a checkpoint is kept."""
+    """How often the run is saved, the policy joins the pool, and the baselines are played."""
+    pool_share: float = Field(0.25, ge=0, le=1)
+    """The share of games against frozen past selves, as far as `opponents` leave room."""
+    pool_size: int = Field(16, ge=1, le=200)
+    """Past selves that are kept. The most beaten one makes way for a new one."""
+    opponents: list[str] = Field([], max_length=32)
+    """Fixed agents to train against, by name."""
+    opponent_share: float = Field(0.5, ge=0, le=1)
+    """The share of games against those, if there are any. The rest is against the present self."""
+    baselines: list[str] = Field(["random", "careful"], max_length=32)
+    """Agents against which the policy is measured at each checkpoint. It learns nothing there."""
+    baseline_games: int = Field(12, ge=0, le=100_000)
+    """Games against each of them."""
+    start_from: str | None = None
+    """Weights to start from: `trained`, a run folder or a file."""
+    imitation_games: int = Field(0, ge=0, le=20_000)
+    """Games of the teacher's to imitate first, with the final options. They are not `steps`."""
+    imitation_epochs: int = Field(8, ge=1, le=1000)
+    """Passes over those games."""
+    teacher: str = "careful"
+    """The agent to imitate."""
+    rewinds: int = Field(0, ge=0, le=1000)
+    """How often each game's ending is played again, with new chance."""
+    rewind_turns: int = Field(4, ge=1, le=1000)
+    """A rewind goes back by up to this many turns."""
     width: int = Field(64, ge=4, le=1024)
     """Units in each layer of the network."""
     learning_rate: float = Field(1e-3, gt=0, le=1)
     """Adam's step size."""
+    half_life: int | None = Field(None, ge=1)
+    """Decisions in which the step size halves. By default it stays."""
     epochs: int = Field(4, ge=1, le=1000)
     """Passes over each update's decisions."""
     batch_size: int = Field(256, ge=4, le=1_000_000)
@@ -49,20 +79,37 @@ class TrainingConfig(Settings):
     """PPO's clipping."""
     entropy_bonus: float = Field(0.01, ge=0, le=10)
     """The weight of the policy's entropy in the loss."""
+    value_weight: float = Field(0.5, ge=0, le=100)
+    """The weight of the value's error in the loss."""
     threads: int = Field(1, ge=1, le=256)
     """The learner's threads. Another number gives other bits."""
     options: dict[str, Any] = Field(default_factory=dict)
     """The game's options, as a table."""
+    curriculum: list[dict[str, Any]] = Field([], max_length=100)
+    """Stages, as tables of the options that differ, and `until`, the step at which each ends."""
+
+    def options_at(self, steps: int) -> dict[str, Any]:
+        stage = next((stage for stage in self.curriculum if steps < stage[_UNTIL]), {})
+        return {**self.options, **{name: value for name, value in stage.items() if name != _UNTIL}}
+
+    def learning_rate_at(self, steps: int) -> float:
+        halvings = steps / self.half_life if self.half_life else 0
+        return float(self.learning_rate * 0.5**halvings)
+
+
+class _Until(Settings):
+    until: int = Field(ge=1)
+    """The step at which the stage ends."""
 
 
 def resolve(
-    game: str, file: Path | None, settings: Mapping[str, object], options: Mapping[str, object]
+    game: str, files: Sequence[Path], settings: Mapping[str, object], options: Mapping[str, object]
 ) -> TrainingConfig:
-    """The game's preset, under a user's file, under what the command line says."""
+    """The game's preset, under each file in turn, under what the command line says."""
     name = game_name(game)
     preset = resources.files("teeter.configs").joinpath(f"{name}.toml").read_text("utf-8")
     values = _merged({"game": name}, tomllib.loads(preset))
-    if file is not None:
+    for file in files:
         written = _read(file)
         try:
             values = _merged(values, written)
@@ -76,9 +123,17 @@ def resolve(
 
 def as_toml(config: TrainingConfig) -> str:
     values = config.model_dump(mode="json")
-    # TOML has no null, and options read "none" as one.
-    values["options"] = {k: "none" if v is None else v for k, v in values["options"].items()}
+    # TOML has no null, and settings read "none" as one.
+    for table in (values, values["options"], *values["curriculum"]):
+        table.update({key: "none" for key, value in table.items() if value is None})
     return tomli_w.dumps(_without_nulls(values))
+
+
+def differences(before: TrainingConfig, now: TrainingConfig) -> list[str]:
+    """In words, each value that was otherwise before, and that may not change."""
+    was, has = ({**c.model_dump(exclude={"options"}), **c.options} for c in (before, now))
+    changed = [key for key in was if was[key] != has.get(key) and key not in MAY_CHANGE]
+    return [f"{key} = {was[key]!r:.60}, not {has.get(key)!r:.60}" for key in changed]
 
 
 def _read(file: Path) -> dict[str, Any]:
@@ -120,7 +175,22 @@ def _checked(
     if overridden:
         given = {name: value for name, value in given.items() if name not in kind.model_fields}
     options = kind.parse(given, game).model_dump(mode="json")
-    return TrainingConfig.parse({**values, "game": game, "options": options}, "training", "key")
+    config = TrainingConfig.parse({**values, "game": game, "options": options}, "training", "key")
+    if overridden:
+        return config
+    stages = [_stage(stage, config, number) for number, stage in enumerate(config.curriculum, 1)]
+    if any(a[_UNTIL] >= b[_UNTIL] for a, b in pairwise(stages)):
+        raise InputError(f'each stage of the curriculum needs a higher "{_UNTIL}" than the last')
+    return config.model_copy(update={"curriculum": stages})
+
+
+def _stage(written: Mapping[str, Any], config: TrainingConfig, number: int) -> dict[str, Any]:
+    changes, owner = _named(written), f"stage {number} of the curriculum"
+    if _UNTIL not in changes:
+        raise InputError(f'{owner} needs "{_UNTIL}", the step at which it ends')
+    until = _Until.parse({_UNTIL: changes.pop(_UNTIL)}, owner, "key").until
+    options = game_class(config.game).Options.parse({**config.options, **changes}, owner)
+    return {_UNTIL: until, **options.model_dump(mode="json", include=set(changes))}
 
 
 def _without_nulls(value: Any) -> Any:

@@ -13,11 +13,18 @@ from typing import Annotated, Any
 import typer
 
 from teeter.envs.aec import TeeterEnv
-from teeter.envs.core.errors import GraphicsError, InputError, SimulationError, canonical, unknown
+from teeter.envs.core.errors import (
+    GraphicsError,
+    InputError,
+    SimulationError,
+    WorkerError,
+    canonical,
+    unknown,
+)
 from teeter.envs.registry import GAMES, game_class, game_name
 from teeter.experiments import reports
 from teeter.experiments.console import printable
-from teeter.experiments.runner import Runner, WorkerError
+from teeter.experiments.runner import Runner
 
 app = typer.Typer(
     help="Train, compare and watch players of block-stacking games.",
@@ -42,6 +49,9 @@ Options = Annotated[
 ]
 Seed = Annotated[int, typer.Option(**_SEEDS)]
 Workers = Annotated[int | None, typer.Option(help="Processes that play. One a core by default.")]
+Cluster = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Play on this Dask scheduler's workers.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print the result alone, as JSON.")]
 Size = Annotated[str, typer.Option(metavar="WxH", help="The video's size in pixels.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")]
@@ -55,27 +65,35 @@ def train(
     minutes: Annotated[float | None, typer.Option(help="Stop after this long.")] = None,
     steps: Annotated[int | None, typer.Option(help="Stop after this many decisions.")] = None,
     config: Annotated[Path | None, typer.Option(help="A TOML file over the preset.")] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")] = False,
+    against: Annotated[str | None, typer.Option(help="Train a best response to it.")] = None,
     option: Options = None,
     seed: Annotated[int | None, typer.Option(**_SEEDS)] = None,
     workers: Workers = None,
+    cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
     """Train a policy by self-play."""
     from teeter.configs.training import resolve
-    from teeter.experiments.run_folder import RunFolder
+    from teeter.experiments.training.run_folder import RunFolder
 
     if minutes is not None and not 0 < minutes < math.inf:
         raise InputError(f"--minutes must be above 0, not {minutes}")
-    given = {key: value for key, value in (("steps", steps), ("seed", seed)) if value is not None}
-    resolved = resolve(game, config, given, _options(option))
-    runner, folder = Runner(workers), RunFolder(out, resolved)
-    from teeter.experiments import selfplay
+    given: dict[str, Any] = {k: v for k, v in (("steps", steps), ("seed", seed)) if v is not None}
+    if against is not None:
+        given |= {"opponents": [against], "opponent_share": 1, "baselines": [against]}
+    folder, files = RunFolder(out), [config] if config else []
+    if resume:
+        folder.check_used()
+        files.insert(0, folder.config)
+    resolved = resolve(game, files, given, _options(option))
+    if not resume:
+        folder.check_unused()
+    with Runner(workers, cluster) as runner, _terminate_as_interrupt():
+        from teeter.experiments import selfplay
 
-    with runner, _terminate_as_interrupt():
-        result = selfplay.train(resolved, folder, runner, minutes)
-    _show(result, as_json, "Trained on {steps:,} decisions of {games:,} games. Saved {policy}")
-    if not result["updates"]:
-        print("teeter: no update was finished, so the policy is untrained", file=sys.stderr)
+        result = selfplay.train(resolved, folder, runner, minutes, resume)
+    _show(result, as_json, reports.print_training)
     if result["interrupted"]:
         raise typer.Exit(130)
 

@@ -1,6 +1,6 @@
 """Playing whole games between named agents."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import cycle, islice
@@ -11,6 +11,7 @@ import numpy as np
 from teeter.agents.loading import Recipe, recipe
 from teeter.envs.aec import TeeterEnv
 from teeter.envs.core.errors import InputError
+from teeter.envs.core.progress import Ending
 
 
 class Purpose(IntEnum):
@@ -21,6 +22,8 @@ class Purpose(IntEnum):
     AGENT = 2
     BENCHMARK = 3
     VALIDATION = 4
+    IMITATION = 5
+    BASELINE = 6
 
 
 def derive_seed(purpose: Purpose, seed: int, *counters: int) -> int:
@@ -28,6 +31,10 @@ def derive_seed(purpose: Purpose, seed: int, *counters: int) -> int:
         1, np.uint64
     )
     return int(words[0]) >> 11  # 53 bits, which any JSON reader keeps whole.
+
+
+def agent_seed(game_seed: int, seat: int) -> int:
+    return derive_seed(Purpose.AGENT, game_seed, seat) % 2**32
 
 
 @dataclass(frozen=True)
@@ -53,6 +60,11 @@ class Result:
         if not (self.winners and self.losers):
             return "draws"
         return "wins" if seat in self.winners else "losses" if seat in self.losers else "draws"
+
+    def points(self, seats: Collection[int]) -> float:
+        """1 if these seats together are paid more than the others, 0 if less, or else a half."""
+        paid = Ending(self.outcome, self.winners, self.losers).payoffs(len(self.scores))
+        return float(1 + np.sign(round(sum(paid[seat] for seat in seats), 9))) / 2
 
 
 class Entrant(NamedTuple):
@@ -85,16 +97,13 @@ def line_up(names: Sequence[str], env: TeeterEnv) -> list[Entrant]:
 def decisions(env: TeeterEnv, recipes: Sequence[Recipe], seed: int) -> Iterator[int]:
     """Deal a game, and give each action that its agents choose. The caller takes the step."""
     env.reset(seed=seed)
-    agents = [
-        make(env, derive_seed(Purpose.AGENT, seed, n) % 2**32) for n, make in enumerate(recipes)
-    ]
+    agents = [make(env, agent_seed(seed, seat)) for seat, make in enumerate(recipes)]
     while env.game.progress.ending is None:
         yield agents[env.game.progress.mover].act(env.observe(env.agent_selection))
 
 
-def take_step(env: TeeterEnv, entrants: Sequence[Entrant], action: int) -> None:
+def take_step(env: TeeterEnv, name: str, action: int) -> None:
     """Step, and name the agent if its action is refused."""
-    name = entrants[env.game.progress.mover].name
     try:
         env.step(action)
     except InputError as error:
@@ -105,6 +114,6 @@ def play_matches(task: Matches) -> list[Result]:
     env, results = TeeterEnv(task.game, **task.options), []
     for seed, entrants in task.games:
         for action in decisions(env, [entrant.recipe for entrant in entrants], seed):
-            take_step(env, entrants, action)
+            take_step(env, entrants[env.game.progress.mover].name, action)
         results.append(Result.of(env))
     return results

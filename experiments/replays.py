@@ -54,7 +54,7 @@ def record(env: TeeterEnv, entrants: Sequence[Entrant], seed: int) -> Replay:
     for action in decisions(env, [entrant.recipe for entrant in entrants], seed):
         start = start or env.view()
         words = env.describe(action) if env.is_legal(action) else "an illegal action"
-        take_step(env, entrants, action)
+        take_step(env, entrants[env.game.progress.mover].name, action)
         steps.append(Step(action=int(action), words=words, motions=env.motions, view=env.view()))
     return Replay(
         game=env.metadata["name"],

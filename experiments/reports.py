@@ -12,6 +12,16 @@ if TYPE_CHECKING:
 _VERDICTS = ("wins", "losses", "draws")
 
 
+def print_training(result: Mapping[str, Any]) -> None:
+    line = "Trained on {steps:,} decisions of {games:,} games. Saved {policy}"
+    print(printable(line.format(**result)))
+    if not result["updates"]:
+        print("No update was finished.")
+        return
+    for name, points in result["against"].items():
+        print(printable(f"Of late it took {points:.0%} of the points against {name}."))
+
+
 def print_tournament(result: Mapping[str, Any]) -> None:
     columns = [*_VERDICTS, "mean score"]
     agents, turns = result["agents"], result["turns"]

@@ -1,4 +1,4 @@
-"""Runs pure tasks on worker processes, and gives their results in order."""
+"""Runs pure tasks on worker processes or a cluster, and gives their results in order."""
 
 import multiprocessing
 import os
@@ -7,10 +7,14 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from functools import partial
 from itertools import islice
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
-from teeter.envs.core.errors import InputError
+from teeter.envs.core.errors import InputError, WorkerError
+
+if TYPE_CHECKING:
+    from teeter.experiments.cluster import Cluster
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -23,8 +27,11 @@ _AHEAD = 16
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-class WorkerError(RuntimeError):
-    """Workers keep dying."""
+def in_tasks(items: Iterable[Task], size: int) -> Iterator[list[Task]]:
+    """The items, this many at a time."""
+    left = iter(items)
+    while batch := list(islice(left, size)):
+        yield batch
 
 
 def core_count() -> int:
@@ -35,13 +42,23 @@ def core_count() -> int:
 class Runner:
     """Use it in a `with` block. With one worker, tasks run in this process."""
 
-    def __init__(self, workers: int | None = None) -> None:
+    def __init__(self, workers: int | None = None, cluster: str | None = None) -> None:
+        if workers is not None and cluster is not None:
+            raise InputError("give --workers or --cluster, not both: a cluster has its own workers")
         self.workers = core_count() if workers is None else workers
         if not 1 <= self.workers <= MAX_WORKERS:
             raise InputError(f"workers must be 1 to {MAX_WORKERS}, not {workers}")
+        self.is_inline = self.workers == 1 and cluster is None
+        self._address = cluster
+        self._cluster: Cluster | None = None
         self._executor: Executor | None = None
 
     def __enter__(self) -> Self:
+        if self._address is not None:
+            from teeter.experiments.cluster import Cluster
+
+            self._cluster = Cluster(self._address)
+            self.workers = self._cluster.threads()
         # Workers inherit these, and must have them before they import numpy.
         self._environment = {name: os.environ.get(name) for name in _ONE_THREAD}
         os.environ.update(_ONE_THREAD)
@@ -49,6 +66,8 @@ class Runner:
 
     def __exit__(self, *exception: object) -> None:
         self._shut_down()
+        if self._cluster is not None:
+            self._cluster.close()
         for name, value in self._environment.items():
             if value is None:
                 del os.environ[name]
@@ -57,9 +76,15 @@ class Runner:
 
     def map(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
         """Each task's result. If a worker dies, the tasks that were lost with it are run again."""
-        if self.workers == 1:
-            yield from map(work, tasks)
-            return
+        if self.is_inline:
+            return map(work, tasks)
+        if self._cluster is not None:
+            return self._cluster.map((partial(work, task) for task in tasks), _AHEAD)
+        return self._map_on_pool(work, tasks)
+
+    def _map_on_pool(
+        self, work: Callable[[Task], Result], tasks: Iterable[Task]
+    ) -> Iterator[Result]:
         waiting, breaks = iter(tasks), 0
         pending: deque[tuple[Task, Future[Result]]] = deque()
         while True:

@@ -2,7 +2,8 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,20 @@ from scipy.stats import binomtest
 
 from teeter.envs.aec import TeeterEnv
 from teeter.experiments.console import progress_bar
-from teeter.experiments.matches import Matches, Purpose, Result, derive_seed, line_up, play_matches
-from teeter.experiments.runner import Runner
+from teeter.experiments.matches import (
+    Entrant,
+    Matches,
+    Purpose,
+    Result,
+    derive_seed,
+    line_up,
+    play_matches,
+)
+from teeter.experiments.runner import Runner, in_tasks
 
 _GAMES_PER_TASK = 4
+
+Seating = Sequence[Entrant]
 
 
 def evaluate(
@@ -27,22 +38,46 @@ def evaluate(
     names = [entrant.name for entrant in entrants]
     players, options = len(names), env.options.model_dump(mode="json")
     period = next(n for n in range(1, players + 1) if names[n:] + names[:n] == names)
+    seatings = [[entrants[(seat - n) % players] for seat in range(players)] for n in range(period)]
     started = time.monotonic()
-
-    def task(first: int) -> Matches:
-        numbers = range(first, min(first + _GAMES_PER_TASK, games))
-        deals = [derive_seed(Purpose.EVALUATION, seed, n // period) for n in numbers]
-        seatings = [[entrants[(seat - n) % players] for seat in range(players)] for n in numbers]
-        return Matches(env.name, options, list(zip(deals, seatings, strict=True)))
-
     results: list[Result] = []
     with progress_bar("playing", games) as show:
-        for batch in runner.map(play_matches, map(task, range(0, games, _GAMES_PER_TASK))):
-            results += batch
+        for result in play(env, schedule(seatings, games, seed), runner):
+            results.append(result)
             show(len(results), "")
     timing = {"seconds": time.monotonic() - started, "workers": runner.workers}
     head = {"game": env.metadata["name"], "options": options, "seed": seed, "games": games}
     return {**head, **summarise(names, results), "timing": timing}
+
+
+def schedule(seatings: Sequence[Seating], games: int, seed: int) -> Iterator[tuple[int, Seating]]:
+    """Each game's deal and seating. A deal is played once in each seating."""
+    for number in range(games):
+        deal, seating = divmod(number, len(seatings))
+        yield derive_seed(Purpose.EVALUATION, seed, deal), seatings[seating]
+
+
+def play(env: TeeterEnv, games: Iterable[tuple[int, Seating]], runner: Runner) -> Iterator[Result]:
+    options = env.options.model_dump(mode="json")
+    tasks = (Matches(env.name, options, batch) for batch in in_tasks(games, _GAMES_PER_TASK))
+    return chain.from_iterable(runner.map(play_matches, tasks))
+
+
+def duel(
+    env: TeeterEnv, pair: tuple[Entrant, Entrant], games: int, seed: int, runner: Runner
+) -> Iterator[float]:
+    """The first agent's points from each game. The two sit alternately, and then change places.
+
+    In a game for one, each plays the same deals, and the higher score wins.
+    """
+    players = env.options.players
+    seatings = [[pair[(seat + n) % 2] for seat in range(players)] for n in range(2)]
+    if players == 1:
+        results = play(env, schedule(seatings, 2 * games, seed), runner)
+        both = zip(results, results, strict=True)
+        return (float(1 + np.sign(a.scores[0] - b.scores[0])) / 2 for a, b in both)
+    results = play(env, schedule(seatings, games, seed), runner)
+    return (result.points(range(n % 2, players, 2)) for n, result in enumerate(results))
 
 
 def summarise(names: Sequence[str], results: Sequence[Result]) -> dict[str, Any]:

@@ -12,6 +12,10 @@ class SimulationError(RuntimeError):
     """MuJoCo could not simulate a scene, so there is no result to report."""
 
 
+class WorkerError(RuntimeError):
+    """Workers keep dying, or their cluster is gone."""
+
+
 class GraphicsError(RuntimeError):
     """This machine cannot draw. The message says what to install."""
 

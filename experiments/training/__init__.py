@@ -1,0 +1,1 @@
+"""The parts of the trainer. `teeter.experiments.selfplay` is its loop."""
