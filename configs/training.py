@@ -121,6 +121,11 @@ def resolve(
     return _checked(_merged(values, {**settings, "options": options}), name)
 
 
+def read_resolved(file: Path) -> TrainingConfig:
+    """The config that a run folder holds."""
+    return resolve(str(_read(file).get("game")), [file], {}, {})
+
+
 def as_toml(config: TrainingConfig) -> str:
     values = config.model_dump(mode="json")
     # TOML has no null, and settings read "none" as one.

@@ -22,7 +22,7 @@ from teeter.envs.core.errors import (
     unknown,
 )
 from teeter.envs.registry import GAMES, game_class, game_name
-from teeter.experiments import reports
+from teeter.experiments import outputs, reports
 from teeter.experiments.console import printable
 from teeter.experiments.runner import Runner
 
@@ -56,6 +56,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print the result alone, as J
 Size = Annotated[str, typer.Option(metavar="WxH", help="The video's size in pixels.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")]
 _SIZE = "960x720"
+_PLOT = "FILE.png, FILE.svg or FILE.pdf."
 
 
 @app.command()
@@ -102,19 +103,56 @@ def train(
 def evaluate(
     game: Game,
     agents: Agents,
-    games: Annotated[int, typer.Option(min=1, max=10_000_000, help="Games in all.")] = 100,
+    games: Annotated[
+        int, typer.Option(min=1, max=10_000_000, help="Games in all, or for each pair.")
+    ] = 100,
+    csv: Annotated[Path | None, typer.Option(help="Also write the table to FILE.csv.")] = None,
+    plot: Annotated[Path | None, typer.Option(help=f"Also draw it to {_PLOT}")] = None,
+    overwrite: Overwrite = False,
     option: Options = None,
     seed: Seed = 0,
     workers: Workers = None,
+    cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
-    """Play a tournament, with the seats rotated over shared seeds."""
+    """Play a tournament: a round robin, given more agents than seats or RUN/checkpoints."""
     env = _make(game, option)
-    from teeter.experiments import tournament
+    for path, suffixes in ((csv, [".csv"]), (plot, outputs.PLOTS)):
+        if path is not None:
+            outputs.check_output(path, overwrite, suffixes)
+    from teeter.experiments import ratings, tournament
 
-    with Runner(workers) as runner:
-        result = tournament.evaluate(env, agents, games, seed, runner)
-    _show(result, as_json, reports.print_tournament)
+    names = ratings.with_checkpoints(agents)
+    rated = len(names) > min(env.options.players, len(agents))
+    with Runner(workers, cluster) as runner:
+        result = (ratings.round_robin if rated else tournament.evaluate)(
+            env, names, games, seed, runner
+        )
+    _show(result, as_json, reports.print_round_robin if rated else reports.print_tournament)
+    if csv is not None:
+        outputs.write_csv(csv, result)
+    if plot is not None:
+        from teeter.experiments import plots
+
+        plots.save(plots.tournament(result), plot)
+
+
+@app.command("plot")
+def plot_curves(
+    runs: Annotated[list[Path], typer.Argument(help="Run folders.")],
+    out: Annotated[Path, typer.Option(help=_PLOT)],
+    curve: Annotated[
+        list[str] | None, typer.Option(help="A TensorBoard tag, such as game/turns. Repeat it.")
+    ] = None,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Draw training curves. Runs that differ only in their seed share a line and a band."""
+    outputs.check_output(out, overwrite, outputs.PLOTS)
+    from teeter.experiments import plots
+
+    plots.save(plots.training(runs, curve or []), out)
+    _show({"plot": str(out)}, as_json, "Saved {plot}")
 
 
 @app.command()
@@ -134,7 +172,7 @@ def record(
     env = _make(game, option)
     entrants = matches.line_up(agents, env)
     film, stored = video.Video(out, size, overwrite), out.with_suffix(".json")
-    video.check_output(stored, overwrite)
+    outputs.check_output(stored, overwrite, [".json"])
     if stored.exists():
         replays.read_replay(stored)  # Nothing but a replay is overwritten by one.
     played = replays.record(env, entrants, seed)
@@ -209,6 +247,7 @@ def validate(
     games: Annotated[int, typer.Option(**_SAMPLES, help="Careful games in both modes.")] = 20,
     seed: Seed = 0,
     workers: Workers = None,
+    cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
     """Check the physics against theory and real blocks, and fast against full."""
@@ -220,7 +259,7 @@ def validate(
     wanted = [canonical(name) for name in part or parts]
     if strays := [name for name in wanted if name not in parts]:
         raise unknown("part", strays[0], parts, ", ".join(names))
-    with Runner(workers) as runner:
+    with Runner(workers, cluster) as runner:
         result = suite.validate([study for study in studies if study.part in wanted], runner)
     _show(result, as_json, reports.print_validation)
     if not result["passed"]:

@@ -1,10 +1,12 @@
 """The commands' results as tables."""
 
+import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from teeter.envs.view.text import as_text
 from teeter.experiments.console import print_table, printable
+from teeter.experiments.outputs import point_shares, short_names
 
 if TYPE_CHECKING:
     from teeter.experiments.replays import Replay
@@ -43,6 +45,27 @@ def print_tournament(result: Mapping[str, Any]) -> None:
     )
     print_table("Turns a game", list(turns), [[f"{value:.3g}" for value in turns.values()]])
     print_table("How games ended", ["cause", "games"], result["outcomes"].items())
+
+
+def print_round_robin(result: Mapping[str, Any]) -> None:
+    entries = result["ratings"]
+    names = short_names([entry["name"] for entry in entries])
+    print_table(
+        f"{result['game']}, {result['games_a_pair']} games a pair. "
+        "Elo with 95 % intervals, and the share of the points against each agent",
+        ["agent", "rating", "interval", *(str(n + 1) for n in range(len(names)))],
+        [
+            [
+                f"{number} {name}",
+                f"{entry['rating']:+.0f}",
+                "{:+.0f} to {:+.0f}".format(*entry["interval"]),
+                *("-" if math.isnan(share) else f"{share:.0%}" for share in shares),
+            ]
+            for number, (name, entry, shares) in enumerate(
+                zip(names, entries, point_shares(result), strict=True), 1
+            )
+        ],
+    )
 
 
 def print_benchmark(result: Mapping[str, Any]) -> None:

@@ -1,6 +1,5 @@
 """A replay as a video file."""
 
-import os
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
@@ -13,6 +12,7 @@ from teeter.envs.core.errors import InputError
 from teeter.envs.core.files import replacing
 from teeter.envs.view.director import Director
 from teeter.experiments.console import progress_bar
+from teeter.experiments.outputs import check_output
 from teeter.experiments.replays import Replay
 
 MIN_PIXELS, MAX_PIXELS = 64, 4096
@@ -25,25 +25,12 @@ _CODECS = {
 }
 
 
-def check_output(path: Path, overwrite: bool) -> None:
-    """Refuse, before any work, a file that could not be written or should not be replaced."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder")
-    if path.exists() and not overwrite:
-        raise InputError(f"{path} exists; choose another name, or give --overwrite")
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise InputError(f"cannot write in {folder}")
-
-
 class Video:
     """Checks the name and size and starts the graphics at once, so that nothing fails late."""
 
     def __init__(self, path: Path, size: str, overwrite: bool) -> None:
         self.path, self._suffix = path, path.suffix.lower()
-        if self._suffix not in FPS:
-            raise InputError(f"{path}: a video's name ends in .mp4 or .gif")
-        check_output(path, overwrite)
+        check_output(path, overwrite, FPS)
         self._size = _parse_size(size)
         self._director = Director(*self._size, FPS[self._suffix])
 

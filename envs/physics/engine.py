@@ -22,6 +22,8 @@ SOLVER_TOLERANCE = 1e-15
 CONTACTS_BASE, CONTACTS_PER_BLOCK = 200, 100
 # Bytes of solver memory for each. Pages are only taken when they are used.
 ARENA_PER_CONTACT = 8 << 10
+# Bytes. glibc gives a smaller arena used pages from its heap, and keeps them once it is freed.
+LEAST_ARENA = 33 << 20
 # Models are kept for reuse while they hold no more than this many bodies between them.
 KEPT_BODIES = 300
 # Models have room for a multiple of this many blocks, so that a growing pile needs few of them.
@@ -49,7 +51,7 @@ class Engine:
     def __init__(self, room: int, rig: Rig | None) -> None:
         self.room = room
         capacity = CONTACTS_BASE + CONTACTS_PER_BLOCK * room
-        self.model = _compile(room, rig, ARENA_PER_CONTACT * capacity)
+        self.model = _compile(room, rig, max(LEAST_ARENA, ARENA_PER_CONTACT * capacity))
         self.data = mujoco.MjData(self.model)
         self.found = np.zeros((capacity, COLUMNS))
         # MuJoCo keeps contacts in an array at the start of its arena, which never moves.

@@ -131,7 +131,7 @@ class Learner:
         schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, batches)
         for _ in range(config.imitation_epochs):
             agreed = 0
-            for batch in torch.from_numpy(chance.permutation(len(actions))).split(size):
+            for batch in torch.split(torch.from_numpy(chance.permutation(len(actions))), size):
                 logits = network(observations[batch])[0].masked_fill(masks[batch] == 0, -math.inf)
                 optimiser.zero_grad()
                 nn.functional.cross_entropy(logits, actions[batch]).backward()  # type: ignore[no-untyped-call]

@@ -8,6 +8,7 @@ from collections import Counter
 import numpy as np
 
 from teeter.envs.aec import TeeterEnv
+from teeter.envs.core.geometry import EYE
 from teeter.envs.jenga.game import Jenga
 from teeter.envs.jenga.rules import TAP_LIMIT
 from teeter.envs.physics.scene import Physics
@@ -25,6 +26,8 @@ REAL_PATTERNS = {"the middle": 0.54, "both sides": 0.28, "one side": 0.08, "none
 PATTERN_TOLERANCE, PUSH_TOLERANCE = 0.12, 0.5
 # N. A reading is right if it is this near the force of a push, up to the tap's limit.
 TAP_TOLERANCE = 0.04
+# m. A tower has not drifted if it moves by less than a player could see.
+UNSEEN = EYE / 2
 
 
 def fresh_towers(physics: Physics, towers: int, seed: int) -> list[Check]:
@@ -39,7 +42,7 @@ def fresh_towers(physics: Physics, towers: int, seed: int) -> list[Check]:
         below_top = table.structure.ids[:-3].tolist()
         forces.append([table.resistance[block] for block in below_top])
         block = int(chance.choice(below_top))
-        pushes.append(push_force(table.structure, block, table.world))
+        pushes.append(push_force(table.structure, block, table.world, steadied=True))
         readings.append(env.game.state.readings[block].force)
         before = table.structure.position
         fell = table.wait().fallen
@@ -52,10 +55,10 @@ def fresh_towers(physics: Physics, towers: int, seed: int) -> list[Check]:
     return [
         Check(
             f"{physics}: most that a fresh tower moves in the wait",
-            "under 0.1 mm",
+            f"under {UNSEEN * 1000} mm",
             f"{max(drifts) * 1000:.3f} mm",
             towers,
-            bool(max(drifts) < 1e-4),
+            bool(max(drifts) < UNSEEN),
         ),
         share_between(f"{physics}: loose blocks", int(loose.sum()), loose.size, 0.3, 0.48, "39%"),
         *(

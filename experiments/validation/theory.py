@@ -25,6 +25,8 @@ PATTERNS = tuple("".join(marks) for marks in product("#.", repeat=3) if "#" in m
 _SLID, _SLIDE_TIME = 0.001, 1.0
 # m/s and s. A slow push, and how long it takes to get up to speed.
 _PUSH_SPEED, _PUSH_TIME = 0.003, 0.1
+# kg. The sideways inertia that a steadying hand lends a block.
+_STEADYING = 1000.0
 _HALVINGS = 10
 
 
@@ -137,10 +139,19 @@ def tower(*levels: str) -> list[Block]:
     ]
 
 
-def push_force(structure: Structure, block: BlockId, world: World) -> float:
-    """The force with which a fingertip pushes a block slowly along its length."""
+def push_force(structure: Structure, block: BlockId, world: World, steadied: bool = False) -> float:
+    """The force with which a fingertip pushes a block slowly along its length.
+
+    Unless the other blocks are `steadied`, a tall tower sways before a tight block slides.
+    """
     scene = Scene(structure, world)
     rest.settle(scene)
+    if steadied:
+        others = np.flatnonzero(structure.ids != block)
+        sideways = (6 * others[:, None] + [0, 1]).ravel()
+        scene.data.qvel[:] = 0
+        scene.model.dof_armature[sideways] = _STEADYING
+        scene.model.dof_M0[sideways] += _STEADYING
     hand, along = Hand(scene, block), structure.lengthwise[structure.row(block)]
     hand.loosen(bearing_weight=False)
     pose, dt, forces = hand.pose.copy(), hand.drag_step, []
