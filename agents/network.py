@@ -103,3 +103,7 @@ class NetworkAgent:
     def act(self, observation: Observation) -> int:
         log_probs = self.network.judge(observation)[0]
         return int(log_probs.argmax()) if self._chance is None else draw(log_probs, self._chance)
+
+    def probabilities(self, observation: Observation) -> dict[int, float]:
+        shares = np.exp(self.network.judge(observation)[0])
+        return {int(a): float(shares[a]) for a in np.flatnonzero(observation["action_mask"])}

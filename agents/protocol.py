@@ -1,6 +1,6 @@
 """What an agent is."""
 
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -10,6 +10,13 @@ from teeter.envs.aec import Observation, TeeterEnv
 class Agent(Protocol):
     def act(self, observation: Observation) -> int:
         """An action that the observation's mask allows."""
+
+
+@runtime_checkable
+class Judge(Protocol):
+    """An agent that can say how much it likes each action."""
+
+    def probabilities(self, observation: Observation) -> dict[int, float]: ...
 
 
 class Scripted:

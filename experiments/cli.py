@@ -6,9 +6,9 @@ import signal
 import sys
 import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -21,10 +21,14 @@ from teeter.envs.core.errors import (
     canonical,
     unknown,
 )
+from teeter.envs.core.files import write_whole
 from teeter.envs.registry import GAMES, game_class, game_name
 from teeter.experiments import outputs, reports
 from teeter.experiments.console import printable
 from teeter.experiments.runner import Runner
+
+if TYPE_CHECKING:
+    from teeter.experiments.browser.server import Server
 
 app = typer.Typer(
     help="Train, compare and watch players of block-stacking games.",
@@ -55,6 +59,10 @@ Cluster = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print the result alone, as JSON.")]
 Size = Annotated[str, typer.Option(metavar="WxH", help="The video's size in pixels.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")]
+_PORT = 8080
+Port = Annotated[
+    int | None, typer.Option(min=0, max=65535, help=f"{_PORT} by default; 0 takes any free one.")
+]
 _SIZE = "960x720"
 _PLOT = "FILE.png, FILE.svg or FILE.pdf."
 
@@ -177,7 +185,7 @@ def record(
         replays.read_replay(stored)  # Nothing but a replay is overwritten by one.
     played = replays.record(env, entrants, seed)
     stored.parent.mkdir(parents=True, exist_ok=True)
-    replays.write_replay(stored, played)
+    write_whole(stored, replays.as_json(played))
     film.write(played)
     end = played.views[-1]
     result = {"video": str(out), "replay": str(stored), "turns": end.turn, "result": end.result}
@@ -189,6 +197,8 @@ def replay(
     file: Annotated[Path, typer.Argument(help="A replay, FILE.json.")],
     out: Annotated[Path | None, typer.Option(help="Draw it to FILE.mp4 or FILE.gif.")] = None,
     verify: Annotated[bool, typer.Option("--verify", help="Simulate it and compare.")] = False,
+    browser: Annotated[bool, typer.Option("--browser", help="Step through it in 3D.")] = False,
+    port: Port = None,
     size: Size = _SIZE,
     overwrite: Overwrite = False,
     as_json: Json = False,
@@ -196,11 +206,20 @@ def replay(
     """Show a stored game again, as text or a video, or check it against the physics."""
     from teeter.experiments import replays, video
 
+    if browser and (out or verify or as_json):
+        raise InputError("--browser does not go with --out, --verify or --json")
+    if port is not None and not browser:
+        raise InputError("--port goes with --browser")
     stored = replays.read_replay(file)
+    if browser:
+        from teeter.experiments.browser.reviewing import Review
+
+        _serve(port, file.name, lambda server: Review(server, stored))
+        return
     film = None if out is None else video.Video(out, size, overwrite)
     end = stored.views[-1]
     result: dict[str, Any] = {"game": stored.game, "turns": end.turn, "result": end.result}
-    line = "{game}: after turn {turns}, {result}."
+    line = "{game}: after turn {turns}, " + ("{result}." if end.result else "the game goes on.")
     if verify:
         difference = replays.first_difference(stored)
         result |= {"verified": difference is None, "difference": difference}
@@ -213,6 +232,37 @@ def replay(
     _show(result, as_json, line)
     if result.get("difference"):
         raise typer.Exit(1)
+
+
+@app.command()
+def play(
+    game: Game,
+    against: Annotated[
+        str, typer.Option(help="The agent in the other seats, or human for people in all.")
+    ] = "careful",
+    seat: Annotated[
+        list[int] | None,
+        typer.Option(help="A person's seat, from 0. Repeat it. The first by default."),
+    ] = None,
+    port: Port = None,
+    option: Options = None,
+    seed: Annotated[int | None, typer.Option(**_SEEDS)] = None,
+) -> None:
+    """Play in the browser."""
+    env = _make(game, option)
+    seats = range(env.options.players)
+    if strays := [number for number in seat or () if number not in seats]:
+        raise InputError(f"--seat is 0 to {seats[-1]}, not {strays[0]}")
+    from teeter.experiments.matches import line_up
+
+    all_people = canonical(against) == "human"
+    if all_people and seat:
+        raise InputError("--against human fills every seat; to leave some to an agent, name it")
+    agent = line_up(["careful" if all_people else against], env)[0]
+    from teeter.experiments.browser.playing import Sitting
+
+    people = seats if all_people else seat or [0]
+    _serve(port, env.name, lambda server: Sitting(server, env, agent, people, seed))
 
 
 @app.command()
@@ -287,6 +337,16 @@ def _terminate_as_interrupt() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGTERM, before)
+
+
+def _serve(port: int | None, title: str, set_up: Callable[["Server"], object]) -> None:
+    from teeter.experiments.browser.server import Server
+
+    with Server(_PORT if port is None else port, printable(title)) as server:
+        set_up(server)
+        print(f"Open {server.url} in a browser. Ctrl-C stops.", flush=True)
+        with _terminate_as_interrupt(), suppress(KeyboardInterrupt):
+            server.run()
 
 
 def _fail(message: str, status: int) -> int:

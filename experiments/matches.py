@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from itertools import cycle, islice
+from itertools import count, cycle, islice, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -98,8 +98,9 @@ def decisions(env: TeeterEnv, recipes: Sequence[Recipe], seed: int) -> Iterator[
     """Deal a game, and give each action that its agents choose. The caller takes the step."""
     env.reset(seed=seed)
     agents = [make(env, agent_seed(seed, seat)) for seat, make in enumerate(recipes)]
-    while env.game.progress.ending is None:
-        yield agents[env.game.progress.mover].act(env.observe(env.agent_selection))
+    progress = env.game.progress
+    going_on = takewhile(lambda _: progress.ending is None, count())
+    return (agents[progress.mover].act(env.observe(env.agent_selection)) for _ in going_on)
 
 
 def take_step(env: TeeterEnv, name: str, action: int) -> None:

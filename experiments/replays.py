@@ -9,9 +9,10 @@ from pydantic import BaseModel, Field, ValidationError
 
 from teeter.envs.aec import TeeterEnv
 from teeter.envs.core.errors import InputError
-from teeter.envs.core.files import check_version, read_text, write_whole
+from teeter.envs.core.files import check_version, read_text
 from teeter.envs.core.picture import Motion, Record, View
 from teeter.envs.registry import GAMES, game_id
+from teeter.experiments.console import printable
 from teeter.experiments.matches import Entrant, decisions, take_step
 
 FORMAT_VERSION = 1
@@ -47,30 +48,48 @@ class Replay(Record):
         return [self.start, *(step.view for step in self.steps)]
 
 
+class Recorder:
+    """Films a game that has just been dealt. `agents` names who sits in each seat."""
+
+    def __init__(self, env: TeeterEnv, agents: Sequence[str]) -> None:
+        env.filming = True
+        self.env, self._agents, self._start = env, list(agents), env.view()
+        self.steps: list[Step] = []
+
+    def step(self, action: int) -> Step:
+        env = self.env
+        words = env.describe(action) if env.is_legal(action) else "an illegal action"
+        take_step(env, self._agents[env.game.progress.mover], action)
+        self.steps.append(
+            Step(action=int(action), words=words, motions=env.motions, view=env.view())
+        )
+        return self.steps[-1]
+
+    def replay(self) -> Replay:
+        return Replay(
+            game=self.env.metadata["name"],
+            options=self.env.options.model_dump(mode="json"),
+            seed=self.env.game_seed,
+            agents=[printable(name) for name in self._agents],
+            start=self._start,
+            steps=self.steps,
+        )
+
+
 def record(env: TeeterEnv, entrants: Sequence[Entrant], seed: int) -> Replay:
     """Play a game with these agents in the seats, and film it."""
-    env.filming = True
-    start, steps = None, []
-    for action in decisions(env, [entrant.recipe for entrant in entrants], seed):
-        start = start or env.view()
-        words = env.describe(action) if env.is_legal(action) else "an illegal action"
-        take_step(env, entrants[env.game.progress.mover].name, action)
-        steps.append(Step(action=int(action), words=words, motions=env.motions, view=env.view()))
-    return Replay(
-        game=env.metadata["name"],
-        options=env.options.model_dump(mode="json"),
-        seed=env.game_seed,
-        agents=[entrant.name for entrant in entrants],
-        start=start or env.view(),
-        steps=steps,
-    )
+    actions = decisions(env, [entrant.recipe for entrant in entrants], seed)
+    recorder = Recorder(env, [entrant.name for entrant in entrants])
+    for action in actions:
+        recorder.step(action)
+    return recorder.replay()
 
 
-def write_replay(path: Path, replay: Replay) -> None:
+def as_json(replay: Replay) -> bytes:
     text = replay.model_dump_json(exclude_none=True).encode()
     if len(text) > MAX_MEGABYTES << 20:
         raise InputError(f"the replay would be over {MAX_MEGABYTES} MB; lower the option max_turns")
-    write_whole(path, text)
+    return text
 
 
 def read_replay(path: Path) -> Replay:
@@ -110,7 +129,7 @@ def first_difference(replay: Replay) -> str | None:
             return f"at step {number}: action {step.action} is illegal"
         if difference := _difference(step.view, env.view()):
             return f"at step {number}: {difference}"
-    return None if env.game.progress.ending else "at the end: the game is not over"
+    return None
 
 
 def _difference(stored: View, found: View) -> str | None:

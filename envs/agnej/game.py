@@ -3,15 +3,17 @@
 import numpy as np
 
 from teeter.envs.agnej import observation, rules
-from teeter.envs.agnej.field import WAY_NAMES
-from teeter.envs.agnej.offers import SIDE, STANCES, Hold
+from teeter.envs.agnej.field import WAY_NAMES, WAYS
+from teeter.envs.agnej.offers import SIDE, STANCES, Hold, aims
 from teeter.envs.agnej.options import AgnejOptions
 from teeter.envs.agnej.setup import fresh_table
 from teeter.envs.agnej.state import Decision, Phase, State
 from teeter.envs.core.block import TABLE, BlockId
 from teeter.envs.core.game import Game
 from teeter.envs.core.layout import Layout, Move, Sheet
+from teeter.envs.core.nudging import NUDGE, NUDGES, nudge_direction
 from teeter.envs.core.picture import Actor, Colour
+from teeter.envs.core.preview import Preview, shifted
 from teeter.envs.physics.carry import CarryTable
 
 _FIELD_ID = -2
@@ -19,6 +21,8 @@ _FIELD_COLOUR: Colour = (0.33, 0.52, 0.4)
 _FOUNDATION_COLOUR: Colour = (0.5, 0.33, 0.2)
 # m. The field is drawn as a mat, sunk so that this much of it shows.
 _MAT, _MAT_SHOWING = 0.002, 0.0003
+# m. How far along its way the ghost of a carried block is.
+_CARRY_SHOWN = 0.1
 
 _WORDS = {
     "propose": "propose to end the build-up",
@@ -75,6 +79,19 @@ class Agnej(Game[AgnejOptions]):
         if move.verb in ("region", "place"):
             return self._describe_spot(move)
         return f"hold {_HOLDS[Hold(move.verb)]}, {STANCES[move.row]}"
+
+    def preview(self, move: Move) -> Preview:
+        structure, turn = self.table.structure, self.state.turn
+        if move.verb in _BLOCK_WORDS:
+            return Preview(move.row)
+        if move.verb in ("region", "place"):
+            return Preview(ghosts=aims(rules.offered_spots(self.state), move.row, turn.hold))
+        if move.verb == "carry":
+            return Preview(ghosts=shifted(structure, turn.target, _CARRY_SHOWN * WAYS[move.row]))
+        if move.verb in NUDGES:
+            push = NUDGE * nudge_direction(structure, turn.nudged, move.verb)
+            return Preview(ghosts=shifted(structure, turn.nudged, push))
+        return Preview()
 
     def diagram(self) -> str:
         """The blocks from the highest down: what each rests on, and where it is in millimetres."""

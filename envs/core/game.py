@@ -10,6 +10,7 @@ from teeter.envs.core.arrays import Floats
 from teeter.envs.core.layout import Layout, Move, Sheet
 from teeter.envs.core.options import GameOptions
 from teeter.envs.core.picture import Actor, Colour, Motion
+from teeter.envs.core.preview import Preview
 from teeter.envs.core.progress import Progress
 from teeter.envs.core.structure import Structure
 
@@ -75,6 +76,14 @@ class Game(ABC, Generic[OptionsT]):
     def side(self, seat: int) -> Collection[int]:
         """The seats that win or lose together with this one."""
         return [seat]
+
+    def preview(self, move: Move) -> Preview:
+        """Where a legal move would act. A person picks one with no such place by its words."""
+        return Preview()
+
+    def labels(self) -> dict[int, str]:
+        """What the players have found out about blocks, in a few characters for each."""
+        return {}
 
     def caption(self) -> dict[str, str]:
         """What a spectator should know besides the turn and the scores, by label."""

@@ -5,13 +5,16 @@ import numpy as np
 from teeter.envs.core.arrays import Floats
 from teeter.envs.core.game import Game
 from teeter.envs.core.layout import Layout, Move, Sheet
+from teeter.envs.core.nudging import NUDGE, NUDGES, nudge_direction
 from teeter.envs.core.picture import Colour
+from teeter.envs.core.preview import Preview, shifted
 from teeter.envs.core.progress import Progress
 from teeter.envs.domino_tower import observation, rules
 from teeter.envs.domino_tower.offers import STANCES, UPRIGHT
 from teeter.envs.domino_tower.options import MAX_STICKS, DominoTowerOptions
 from teeter.envs.domino_tower.pieces import is_stick, roof, walls
 from teeter.envs.domino_tower.setup import fresh_table
+from teeter.envs.domino_tower.taking import LIFT, PULLS, path_out
 from teeter.envs.physics.tunnel import MujocoTunnelTable
 from teeter.envs.view.text import elevation
 
@@ -19,6 +22,8 @@ from teeter.envs.view.text import elevation
 _IVORY, _SLATE = (0.93, 0.91, 0.84), (0.27, 0.29, 0.33)
 # m. Brings a true position to about -1 to 1.
 _POSITION_SCALE = 0.3
+# m. How far along its way out the ghost of a stick is.
+_TAKE_SHOWN = 0.03
 _WORDS = {
     "on": "build on stick {}",
     "lift": "lift stick {} out",
@@ -74,6 +79,20 @@ class DominoTower(Game[DominoTowerOptions]):
         if verb == "place":
             return self._describe_spot(row)
         return f"nudge stick {row} {verb.removeprefix('nudge_')}"
+
+    def preview(self, move: Move) -> Preview:
+        (verb, row), structure = move, self.table.structure
+        if verb == "place":
+            return Preview(ghosts=[rules.spots(self.state).block(row)])
+        if verb in NUDGES:
+            return Preview(
+                row, shifted(structure, row, NUDGE * nudge_direction(structure, row, verb))
+            )
+        if verb == LIFT or verb in PULLS:
+            return Preview(
+                row, shifted(structure, row, _TAKE_SHOWN * path_out(structure, row, verb)[0])
+            )
+        return Preview(row if verb == "on" else None)
 
     def diagram(self) -> str:
         return elevation(self.table.structure)

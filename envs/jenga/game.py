@@ -5,11 +5,12 @@ import numpy as np
 from teeter.envs.core.arrays import Floats
 from teeter.envs.core.game import Game
 from teeter.envs.core.layout import Layout, Move, Sheet
+from teeter.envs.core.preview import Preview, shifted
 from teeter.envs.core.progress import Progress
 from teeter.envs.jenga import observation, rules
 from teeter.envs.jenga.options import JengaOptions
 from teeter.envs.jenga.setup import fresh_table
-from teeter.envs.jenga.tower import SLOTS, SPOTS, THICKNESS, Place, Tower
+from teeter.envs.jenga.tower import SLOTS, SPOTS, THICKNESS, Place, Site, Tower, direction
 from teeter.envs.physics.table import MujocoTable
 
 _SLOT_NAMES = {-1: "right", 0: "middle", 1: "left"}
@@ -72,6 +73,19 @@ class Jenga(Game[JengaOptions]):
             return f"tap {block}"
         sign = "+" if rules.ENDS[move.verb] > 0 else "-"
         return f"ease {block} toward {sign}{'xy'[place.level % 2]}"
+
+    def preview(self, move: Move) -> Preview:
+        state, structure = self.state, self.table.structure
+        if move.verb == "place" and state.in_hand is not None:
+            site = Site.of(state.tower, structure)
+            return Preview(ghosts=[site.laid(state.in_hand, *SPOTS[move.row])])
+        if move.verb in rules.ENDS:
+            out = rules.ENDS[move.verb] * rules.EASE * direction(structure, move.row)
+            return Preview(move.row, shifted(structure, move.row, out))
+        return Preview(move.row if move.verb == "tap" else None)
+
+    def labels(self) -> dict[int, str]:
+        return {block: f"{reading.force:.2f}" for block, reading in self.state.readings.items()}
 
     def diagram(self) -> str:
         """Each level's blocks by id, left to right, with their last readings in newtons."""

@@ -4,16 +4,16 @@ import atexit
 import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import mujoco
 import numpy as np
 
 from teeter.envs.core.arrays import Floats, Pixels
 from teeter.envs.core.errors import InputError
-from teeter.envs.core.picture import Actor, Colour
 from teeter.envs.core.rotations import matrices
 from teeter.envs.view.graphics import open_context
+from teeter.envs.view.staging import Thing
 
 MAX_THINGS = 2000
 FIELD_OF_VIEW, ELEVATION = 30.0, -18.0  # Degrees.
@@ -25,12 +25,6 @@ _TYPES = {
 }
 _WOOD = 0  # The first material.
 _TEXELS = 128
-
-
-class Thing(NamedTuple):
-    actor: Actor
-    pose: Floats
-    colour: Colour
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from teeter.envs.core.arrays import Floats, Pixels
-from teeter.envs.core.picture import Actor, Motion, View
-from teeter.envs.view.camera import ELEVATION, FIELD_OF_VIEW, Camera, Shot, Thing
+from teeter.envs.core.arrays import Pixels
+from teeter.envs.core.picture import Motion, View
+from teeter.envs.view.camera import ELEVATION, FIELD_OF_VIEW, Camera, Shot
 from teeter.envs.view.caption import BAR, captioned
-from teeter.envs.view.palette import PLAYERS, wood
+from teeter.envs.view.staging import Thing, duration, moving, standing
 
 AZIMUTH = 128.0  # Degrees.
 # s. How long to dwell on a move in which nothing moves, after a turn, and on the result.
@@ -18,8 +18,6 @@ DWELL, TURN_PAUSE, END_PAUSE = 0.3, 0.2, 2.0
 LAG = 0.35
 # m. Room over the blocks for the one that comes down next, and the least radius in view.
 HEADROOM, MIN_RADIUS = 0.05, 0.09
-# m, or the same in a quaternion. A motion is cut once nothing has this far left to go.
-_UNSEEN = 1e-3
 
 
 class Director:
@@ -35,27 +33,22 @@ class Director:
         return next(self.hold(view, words, 0))
 
     def hold(self, view: View, words: str, seconds: float) -> Iterator[Pixels]:
-        self._things = [_thing(actor, np.array(actor.poses[-1]), view) for actor in view.actors]
+        self._things = standing(view.actors, view)
         return self._dwell(view, words, seconds)
 
     def step(
         self, before: View, motions: Sequence[Motion], after: View, words: str
     ) -> Iterator[Pixels]:
         """One action. What it last showed stays up, so a block in hand or a collapse does too."""
-        shown = [motion for motion in motions if _duration(motion) > 0]
+        shown = [motion for motion in motions if duration(motion) > 0]
         # What the action brought to light, such as a card, belongs over its motions.
         same_turn = before.turn == after.turn
         during = before.model_copy(update={"caption": after.caption}) if same_turn else before
         if self._things is None:
             yield from self.hold(before, words, 0)
         for motion in shown:
-            for time in np.arange(0, _duration(motion) + 1 / self._fps, 1 / self._fps):
-                self._things = [
-                    _thing(
-                        actor, _pose(actor, motion.times, time), after, motion.held, before.mover
-                    )
-                    for actor in motion.actors
-                ]
+            for time in np.arange(0, duration(motion) + 1 / self._fps, 1 / self._fps):
+                self._things = moving(motion, time, after, before.mover)
                 yield self._frame(during, words)
         if not shown:
             yield from self._dwell(during, words, DWELL)
@@ -80,8 +73,7 @@ class Director:
         return captioned(self._camera.draw(self._all(view), shot), view, words, self.names)
 
     def _all(self, view: View) -> list[Thing]:
-        scenery = [_thing(actor, np.array(actor.poses[0]), view) for actor in view.scenery]
-        return scenery + (self._things or [])
+        return standing(view.scenery, view) + (self._things or [])
 
     def _follow(self, view: View) -> Shot:
         """Ease toward the shot that has everything in frame, if it is worth moving for."""
@@ -111,32 +103,3 @@ class Director:
 
 def _heading(view: View) -> dict[str, object]:
     return {"turn": view.turn, "mover": view.mover, "caption": view.caption}
-
-
-def _thing(
-    actor: Actor, pose: Floats, view: View, held: Sequence[int] = (), mover: int = 0
-) -> Thing:
-    own = actor.colour or view.colours.get(actor.id) or wood(actor.id)
-    return Thing(actor, pose, PLAYERS[mover] if actor.id in held else own)
-
-
-def _pose(actor: Actor, times: Sequence[float], time: float) -> Floats:
-    if len(actor.poses) == 1:
-        return np.array(actor.poses[0])
-    frame = float(np.interp(time, times, np.arange(len(times))))
-    first, second = np.array(actor.poses[int(frame)]), np.array(actor.poses[math.ceil(frame)])
-    if first[3:] @ second[3:] < 0:
-        second[3:] *= -1
-    pose: Floats = first + (second - first) * (frame % 1)
-    pose[3:] /= max(1e-9, float(np.linalg.norm(pose[3:])))
-    return pose
-
-
-def _duration(motion: Motion) -> float:
-    """When the last movement that anyone could see is over."""
-    tracks = np.array([actor.poses for actor in motion.actors if len(actor.poses) > 1])
-    if not len(tracks):
-        return 0.0
-    to_go = np.abs(tracks - tracks[:, -1:]) * [1, 1, 1, 0.1, 0.1, 0.1, 0.1]
-    moving = np.flatnonzero(to_go.max(axis=(0, 2)) > _UNSEEN)
-    return motion.times[moving[-1] + 1] if len(moving) else 0.0

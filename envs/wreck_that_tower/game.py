@@ -3,15 +3,17 @@
 import numpy as np
 
 from teeter.envs.core.arrays import Floats
+from teeter.envs.core.block import Block
 from teeter.envs.core.game import Game
 from teeter.envs.core.layout import Layout, Move, Sheet
 from teeter.envs.core.picture import Colour
-from teeter.envs.physics.pendulum import PendulumTable
+from teeter.envs.core.preview import Preview
+from teeter.envs.physics.pendulum import RADIUS, PendulumTable
 from teeter.envs.view.text import elevation
 from teeter.envs.wreck_that_tower import observation, rules
 from teeter.envs.wreck_that_tower.cards import CARDS
 from teeter.envs.wreck_that_tower.options import MAX_SEATS, WreckOptions
-from teeter.envs.wreck_that_tower.pieces import BASE, SIDES, SPOTS, STANCES
+from teeter.envs.wreck_that_tower.pieces import BASE, BASE_SIZE, SIDES, SPOTS, STANCES
 from teeter.envs.wreck_that_tower.rules import Decision
 from teeter.envs.wreck_that_tower.setup import fresh_table
 
@@ -75,6 +77,16 @@ class WreckThatTower(Game[WreckOptions]):
                 several = state.progress.decision == Decision.REMOVE and state.to_go > 1
                 return f"remove the top {state.to_go} blocks" if several else "remove the top block"
         return "pass, since the tower is empty"
+
+    def preview(self, move: Move) -> Preview:
+        state, structure = self.state, self.table.structure
+        if move.verb == "place" and state.spots is not None:
+            return Preview(ghosts=[state.spots.block(move.row)])
+        if move.verb == "swing":
+            beside = (BASE_SIZE[0] / 2 + RADIUS) * rules.side_direction(state, move.row)
+            centre = structure.position[structure.row(BASE)] + beside
+            return Preview(ghosts=[Block([2 * RADIUS] * 3, centre, shape="cylinder")])
+        return Preview()
 
     def diagram(self) -> str:
         return elevation(self.table.structure)

@@ -1,0 +1,1 @@
+"""Games and replays in the browser, on viser."""

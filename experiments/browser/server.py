@@ -1,0 +1,83 @@
+"""The server, and the queue through which its threads hand clicks to the one that plays."""
+
+import io
+import queue
+import socket
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from typing import Any, Self
+
+import viser
+
+from teeter.envs.core.errors import InputError
+
+HOST = "127.0.0.1"
+
+Job = Callable[[], object]
+
+
+class _Private(viser.ViserServer):
+    def request_share_url(self, verbose: bool = True) -> None:
+        """Any page could ask for this, and it would open a tunnel from the internet."""
+
+
+class Server:
+    """Use it in a `with` block. Port 0 takes any free port."""
+
+    def __init__(self, port: int, title: str) -> None:
+        _check_free(port)
+        with redirect_stdout(io.StringIO()):  # It prints a banner.
+            self.viser = _Private(HOST, port, title, verbose=False)
+        self.url = f"http://{HOST}:{self.viser.get_port()}"
+        self.viser.gui.configure_theme(
+            control_layout="fixed",
+            control_width="large",
+            dark_mode=True,
+            show_logo=False,
+            show_share_button=False,
+        )
+        self._jobs: queue.SimpleQueue[tuple[int | None, Job | None]] = queue.SimpleQueue()
+        self._moment = 0
+        self.stopping = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        with redirect_stdout(io.StringIO()):
+            self.viser.stop()
+
+    def handler(self, react: Callable[[Any], object], lasting: bool = False) -> Any:
+        """A callback for viser. Unless it is `lasting`, it does nothing after `move_on`."""
+
+        async def enqueue(event: Any) -> None:  # Being a coroutine, it keeps the clicks in order.
+            self._jobs.put((None if lasting else self._moment, lambda: react(event)))
+
+        return enqueue
+
+    def move_on(self) -> None:
+        """Forget the clicks so far, which were meant for what is no longer on show."""
+        self._moment += 1
+
+    def soon(self, job: Job) -> None:
+        self._jobs.put((None, job))
+
+    def run(self) -> None:
+        """React to clicks until `stop`."""
+        while not self.stopping:
+            moment, job = self._jobs.get()
+            if job is not None and moment in (None, self._moment):
+                job()
+
+    def stop(self) -> None:
+        self.stopping = True
+        self._jobs.put((None, None))
+
+
+def _check_free(port: int) -> None:
+    """Viser would take the next port without a word."""
+    try:
+        socket.create_server((HOST, port)).close()
+    except OSError as error:
+        reason = "is in use" if not isinstance(error, PermissionError) else "needs privileges"
+        raise InputError(f"port {port} {reason}; choose another with --port") from None

@@ -1,0 +1,210 @@
+"""The page in headless Chromium, driven by clicks."""
+
+import shutil
+import socket
+import threading
+import time
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+from playing import small
+from playwright.sync_api import expect, sync_playwright
+
+import teeter
+from teeter.envs.core.rotations import matrices
+from teeter.experiments import replays
+from teeter.experiments.browser.playing import Sitting
+from teeter.experiments.browser.reviewing import Review
+from teeter.experiments.browser.server import HOST, Server
+from teeter.experiments.browser.stage import SCALE
+from teeter.experiments.cli import main
+from teeter.experiments.matches import Entrant, line_up
+
+CHROMIUM = next(
+    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+)
+needs_chromium = pytest.mark.skipif(CHROMIUM is None, reason="no Chromium is on the PATH")
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+MARKUP = "<img src=x onerror=document.title='run'><b>bold</b>"
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        args = [*QUIET, "--enable-unsafe-swiftshader"]
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=args)
+
+
+class Visit:
+    """A page, and the server and the sitting behind it."""
+
+    def __init__(self, page, server, shown):
+        self.page, self.server, self.shown = page, server, shown
+
+    def until(self, condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline
+            self.page.wait_for_timeout(50)
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def click_at(self, point):
+        """Click where the camera shows a point of the table."""
+        [client] = self.server.viser.get_clients().values()
+        camera, box = client.camera, self.page.locator("canvas").first.bounding_box()
+        x, y, z = (SCALE * np.array(point) - camera.position) @ matrices(camera.wxyz[None])[0]
+        pixels = box["height"] / 2 / np.tan(camera.fov / 2) / z
+        self.page.mouse.click(
+            box["x"] + box["width"] / 2 + x * pixels, box["y"] + box["height"] / 2 + y * pixels
+        )
+
+    def decide(self, action, clicks=1):
+        """Point at an action as a person would, and confirm it. Says how it was pointed at."""
+        sitting, page, env = self.shown, self.page, self.shown.env
+        words, steps = env.describe(action), len(sitting.recorder.steps)
+        preview, how = env.game.preview(env.layout.moves[action]), "list"
+        expect(self.button("Confirm")).to_be_visible()
+        if preview.block is not None or preview.ghosts:
+            how = "ghost" if preview.block is None else "block"
+            aim = (
+                preview.ghosts[0]
+                if how == "ghost"
+                else env.game.table.structure.block(preview.block)
+            )
+            self.until(
+                lambda: (
+                    self.click_at(aim.position)
+                    or self._pause()
+                    or sitting.chooser.chosen is not None
+                )
+            )
+        self.until(
+            lambda: page.get_by_text("Confirm to ").count() == (sitting.chooser.chosen is not None)
+        )
+        if sitting.chooser.chosen != action:
+            if self.button(words).count():
+                self.button(words).click()
+            else:
+                page.locator("input[aria-haspopup=listbox]").click()
+                page.get_by_role("option", name=words, exact=True).click()
+        expect(page.get_by_text(f"Confirm to {words}.")).to_be_visible()
+        self.button("Confirm").click(click_count=clicks)
+        self.until(lambda: len(sitting.recorder.steps) > steps)
+        self.until(lambda: sitting.chooser.offering or env.game.progress.ending)
+        assert sitting.recorder.steps[steps].action == action
+        return how
+
+    def _pause(self):
+        self.page.wait_for_timeout(300)
+
+
+@contextmanager
+def visiting(browser, set_up, sharpness=0.25):
+    faults, requests = [], []
+    with (
+        Server(0, "test") as server,
+        browser.new_context(viewport={"width": 900, "height": 600}) as context,
+    ):
+        shown = set_up(server)
+        shown.stage.speed = 50
+        worker = threading.Thread(target=server.run)
+        worker.start()
+        try:
+            page = context.new_page()
+            page.on("pageerror", lambda error: faults.append(error))
+            context.on("request", lambda request: requests.append(request.url))
+            page.goto(f"{server.url}/?fixedDpr={sharpness}")
+            visit = Visit(page, server, shown)
+            visit.until(server.viser.get_clients)
+            yield visit
+        finally:
+            server.stop()
+            worker.join()
+    assert not faults
+    assert not [url for url in requests if not url.startswith((server.url, "blob:", "data:"))]
+
+
+def sitting_at(env, people=(0,), agent="careful", name=None):
+    rival = Entrant(name or agent, line_up([agent], env)[0].recipe)
+    return lambda server: Sitting(server, env, rival, people, 0)
+
+
+@needs_chromium
+@pytest.mark.parametrize("game", teeter.GAMES)
+def test_a_person_plays_a_turn_by_clicking_and_the_agent_answers(game, browser):
+    env = small(game)
+    careful, ways = teeter.agents.load("careful", env), set()
+    with visiting(browser, sitting_at(env)) as visit:
+        while env.game.progress.turn < 2 or "ghost" not in ways:
+            ways.add(visit.decide(careful.act(env.last()[0])))
+        expect(
+            visit.page.get_by_text(f"Turn {env.game.progress.turn + 1}", exact=True)
+        ).to_be_visible()
+        expect(visit.page.get_by_text("player_1 (careful)")).to_be_visible()
+
+
+@needs_chromium
+def test_two_people_play_to_the_end_through_double_clicks_and_a_reload(browser, tmp_path):
+    env = teeter.make("jenga", levels=2)
+    careful, decisions = teeter.agents.load("careful", env), 0
+    with visiting(browser, sitting_at(env, people=(0, 1))) as visit:
+        page = visit.page
+        while not env.game.progress.ending:
+            visit.decide(careful.act(env.last()[0]), clicks=2)
+            decisions += 1
+            assert len(visit.shown.recorder.steps) == decisions
+            if decisions == 1:
+                page.reload()
+                visit.until(lambda: list(visit.server.viser.get_clients()) == [1])
+        expect(page.get_by_text(env.view().result)).to_be_visible()
+        with page.expect_download() as download:
+            visit.button("Save replay").click()
+        download.value.save_as(tmp_path / "game.json")
+        visit.button("New game").click()
+        expect(page.get_by_text("Turn 1", exact=True)).to_be_visible()
+    stored = replays.read_replay(tmp_path / "game.json")
+    assert (len(stored.steps), stored.agents) == (decisions, ["human", "human"])
+    assert replays.first_difference(stored) is None
+
+
+@needs_chromium
+def test_advice_is_shown_a_choice_is_undone_and_a_name_stays_text(browser):
+    env = small("agnej")
+    with visiting(browser, sitting_at(env, name=MARKUP)) as visit:
+        page = visit.page
+        expect(page.get_by_text(MARKUP[:30])).to_be_visible()
+        visit.decide(teeter.agents.load("careful", env).act(env.last()[0]))
+        visit.button("Back").click()
+        visit.until(lambda: not visit.shown.recorder.steps)
+        assert visit.shown.env.last()[4]["decision"] == "stance"
+        page.get_by_role("checkbox").first.check()
+        expect(page.get_by_role("option", name="[100%]", include_hidden=True)).to_have_count(1)
+        assert page.title() != "run"
+
+
+@needs_chromium
+def test_a_replay_is_stepped_through(browser):
+    env = teeter.make("jenga", levels=3)
+    stored = replays.record(env, line_up(["random"], env), 0).model_copy(
+        update={"agents": [MARKUP]}
+    )
+    with visiting(browser, lambda server: Review(server, stored)) as visit:
+        page = visit.page
+        visit.button("Next").click()
+        expect(page.get_by_text(stored.steps[0].words)).to_be_visible()
+        visit.button("Previous").click()
+        expect(page.get_by_text(stored.steps[0].words)).to_be_hidden()
+        page.get_by_role("checkbox").check()
+        expect(page.get_by_text(stored.views[-1].result)).to_be_visible()
+        expect(page.get_by_text(MARKUP[:30])).to_be_visible()
+
+
+def test_a_port_in_use_is_named(capfd):
+    with socket.create_server((HOST, 0)) as taken:
+        port = taken.getsockname()[1]
+        assert main(["play", "jenga", "--port", str(port)]) == 2
+    assert f"port {port} is in use" in capfd.readouterr().err
