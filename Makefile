@@ -4,7 +4,7 @@ READY := .venv/.installed
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 TOWER := --option levels=6
 
-.PHONY: demo test lint docs install
+.PHONY: demo test test-install lint docs install
 
 demo: $(READY)
 	$(BIN)/teeter train jenga $(TOWER) --steps 8000 --minutes 2 --out $(DEMO)
@@ -14,6 +14,10 @@ demo: $(READY)
 
 test: lint
 	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+# Builds the wheel, and tries it in a new environment outside the checkout.
+test-install:
+	PYTHON=$(PYTHON) tests/check_install.sh
 
 lint: $(READY)
 	$(BIN)/ruff check .

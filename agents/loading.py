@@ -5,11 +5,13 @@ import os
 import re
 import sys
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from teeter.agents.protocol import Agent, RandomAgent
+from teeter.agents.weights import Policy, read_policy
 from teeter.envs.aec import TeeterEnv, checked_seed
 from teeter.envs.core.errors import InputError, canonical, unknown
 from teeter.envs.single_seat import SingleSeatEnv
@@ -17,15 +19,18 @@ from teeter.envs.single_seat import SingleSeatEnv
 Name = str | os.PathLike[str]
 Recipe = Callable[[TeeterEnv, int], Agent]
 
-BUILT_IN = ("random", "careful")
+BUILT_IN = ("random", "careful", "trained", "lookahead")
+# The trials that `lookahead` makes for a decision, unless it is named like "lookahead:32".
+BUDGET, MAX_BUDGET = 8, 10_000
+_TRAINED = Path(__file__).with_name("trained")
 _CLASS_PATH = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_]\w*")
 
 
 def load(name: Name, env: Any, seed: int = 0) -> Agent:
     """An agent for this environment's game and options.
 
-    `name` is "random", "careful", a run folder, a weights file, or "module:Class", which is
-    called as `Class(env, seed)`.
+    `name` is "random", "careful", "trained", "lookahead", a run folder, a weights file, or
+    "module:Class", which is called as `Class(env, seed)`.
     """
     inner = getattr(env, "unwrapped", None)
     inner = inner.aec if isinstance(inner, SingleSeatEnv) else inner
@@ -44,16 +49,33 @@ def recipe(name: Name, env: TeeterEnv) -> Recipe:
     if isinstance(name, str) and canonical(text) == "careful":
         careful: Recipe = import_module(f"teeter.agents.careful.{env.name}").Careful
         return careful
+    if isinstance(name, str) and canonical(text) == "trained":
+        return _trained(env)
+    if isinstance(name, str) and canonical(text.partition(":")[0]) == "lookahead":
+        return _lookahead(text, env)
     path = Path(os.path.expanduser(text))
     if text and os.path.exists(path):
-        from teeter.agents.weights import read_policy
-
         return read_policy(path, env)
     if _CLASS_PATH.fullmatch(text):
         return _imported(text)
     if os.sep in text or path.suffix:
         raise InputError(f"{text}: no such weights file or run folder")
     raise unknown("agent", text, BUILT_IN)
+
+
+def _trained(env: TeeterEnv) -> Policy:
+    if not (file := _TRAINED / f"{env.name}.safetensors").exists():
+        raise InputError(f"no trained policy is shipped for {env.name}")
+    return read_policy(file, env)
+
+
+def _lookahead(text: str, env: TeeterEnv) -> Recipe:
+    _, colon, budget = (part.strip() for part in text.partition(":"))
+    if colon and not (budget.isdecimal() and len(budget) < 9 and 1 <= int(budget) <= MAX_BUDGET):
+        raise InputError(f'lookahead\'s budget is 1 to {MAX_BUDGET}, as in "lookahead:32"')
+    from teeter.agents.lookahead import Lookahead
+
+    return partial(Lookahead, _trained(env), int(budget or BUDGET))
 
 
 def _imported(text: str) -> Recipe:

@@ -23,7 +23,7 @@ _UNTIL = "until"
 
 
 class TrainingConfig(Settings):
-    format_version: int = Field(FORMAT_VERSION, ge=1)
+    format_version: int = Field(FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
     """The version of this format."""
     game: str
     """The game. In a file it is optional, and must be the one on the command line."""

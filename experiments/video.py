@@ -44,7 +44,7 @@ class Video:
                 assert encoder.stdin is not None
                 encoder.stdin.writelines(frame.tobytes() for frame in self._frames(replay))
             if encoder.wait():
-                raise OSError(f"ffmpeg could not write {self.path}")
+                raise OSError("ffmpeg failed")
 
     def _frames(self, replay: Replay) -> Iterator[Pixels]:
         director = self._director

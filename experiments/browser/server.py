@@ -12,6 +12,7 @@ import viser
 from teeter.envs.core.errors import InputError
 
 HOST = "127.0.0.1"
+_PANEL_WIDTH = 400  # Pixels.
 
 Job = Callable[[], object]
 
@@ -29,13 +30,9 @@ class Server:
         with redirect_stdout(io.StringIO()):  # It prints a banner.
             self.viser = _Private(HOST, port, title, verbose=False)
         self.url = f"http://{HOST}:{self.viser.get_port()}"
-        self.viser.gui.configure_theme(
-            control_layout="fixed",
-            control_width="large",
-            dark_mode=True,
-            show_logo=False,
-            show_share_button=False,
-        )
+        self.viser.gui.configure_theme(dark_mode=True, show_logo=False, show_share_button=False)
+        self.viser.gui.main_panel.dock_right()
+        self.viser.gui.main_panel.set_width(_PANEL_WIDTH)
         self._jobs: queue.SimpleQueue[tuple[int | None, Job | None]] = queue.SimpleQueue()
         self._moment = 0
         self.stopping = False

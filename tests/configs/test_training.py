@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 import teeter
@@ -9,17 +11,31 @@ CLEAN = 'epochs = 2\n[options]\nlevels = 6\ntop_rule = "official"\n'
 def read(tmp_path, content, game="jenga", **options):
     file = tmp_path / "my config é.toml"
     file.write_bytes(content.encode() if isinstance(content, str) else content)
-    return resolve(game, file, {}, options)
+    return resolve(game, [file], {}, options)
 
 
 @pytest.mark.parametrize("game", teeter.GAMES)
 def test_a_resolved_preset_reads_back_the_same(game, tmp_path):
-    config = resolve(game, None, {"seed": 5}, {})
+    config = resolve(game, [], {"seed": 5}, {})
     assert read(tmp_path, as_toml(config), game) == config
 
 
+def test_a_curriculum_changes_only_what_it_names_and_reads_back(tmp_path):
+    stages = '[[curriculum]]\nUntil = "10"\nLevels = "3"\n[[curriculum]]\nuntil = 20\nmax_taps = 0'
+    config = read(tmp_path, CLEAN + stages)
+    found = [config.options_at(steps) for steps in (9, 10, 20)]
+    assert [(o["levels"], o["max_taps"]) for o in found] == [(3, None), (6, 0), (6, None)]
+    assert read(tmp_path, as_toml(config)) == config
+
+
+@pytest.mark.parametrize("game", teeter.GAMES)
+def test_a_shipped_policys_config_is_for_the_default_game(game):
+    config = resolve(game, [Path(__file__).parents[2] / "configs/trained" / f"{game}.toml"], {}, {})
+    assert config.options == teeter.make(game).options.model_dump(mode="json")
+
+
 def test_the_command_line_is_over_the_file_and_the_file_over_the_preset(tmp_path):
-    config, preset = read(tmp_path, CLEAN, levels=4), resolve("jenga", None, {}, {})
+    config, preset = read(tmp_path, CLEAN, levels=4), resolve("jenga", [], {}, {})
     assert (config.options["levels"], config.options["top_rule"]) == (4, "official")
     assert (config.epochs, config.games_per_update) == (2, preset.games_per_update)
 
@@ -48,6 +64,9 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(saved, tmp_path):
         ("epochs = 0", "epochs=0"),
         ("epochs = 1\nEpochs = 2", "twice"),
         ("epochs =", "not valid TOML"),
+        ("[[curriculum]]\nlevels = 3", 'stage 1 of the curriculum needs "until"'),
+        ("[[curriculum]]\nuntil = 5\nlevel = 3", 'for stage 1 .*did you mean "levels"'),
+        ("[[curriculum]]\nuntil = 5\n[[curriculum]]\nuntil = 5", "a higher"),
         ('game = "chess"', "unknown game"),
         ("format_version = 2\nnew_key = 1", "version 2"),
         (b"\x89PNG\xff", "not UTF-8"),

@@ -1,6 +1,5 @@
 import ctypes.util
 import json
-import shlex
 import shutil
 import signal
 import subprocess
@@ -18,21 +17,6 @@ from teeter.envs.physics import yardstick
 from teeter.experiments.cli import main
 
 SMALL = "--option levels=3"
-
-
-@pytest.fixture
-def command(capfd, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(line, status=0):
-        assert main(shlex.split(line)) == status
-        out, err = capfd.readouterr()
-        if status == 2:
-            assert (out, err[:8], err.count("\n")) == ("", "teeter: ", 1)
-            return err
-        return json.loads(out) if "--json" in line else out
-
-    return run
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +44,22 @@ def edited(recorded, change):
         ("eval jenga random --option levels", "name=value"),
         ("eval jenga random --option levels=99", "30"),
         ("eval jenga random --option levels=3 --option levels=4", "twice"),
-        ("eval jenga random random random", "3 agents for 2 seats"),
+        ("record jenga random random random --out a.mp4", "3 agents for 2 seats"),
+        ("eval jenga random careful random", "entered twice"),
+        ("eval jenga random --csv a.txt", ".csv"),
+        ("eval jenga random --plot a.bmp", ".png"),
+        ("eval jenga random --cluster somewhere", "like tcp://"),
+        ("eval jenga random --cluster 127.0.0.1:1 --workers 2", "not both"),
+        ("train jenga --out run --resume", "no run to resume"),
+        ("train jenga --out run --against carful", 'did you mean "careful"'),
+        ("train jenga --out run --against careful --option players=1", "no seat"),
+        ("plot run --out a.png", "not a run folder"),
+        ("play jenga --seat 2", "0 to 1"),
+        ("play jenga --against nobody", "unknown agent"),
+        ("replay a.json --port 1", "--browser"),
+        ("eval jenga random --option levels=1000000", "30"),
+        ("eval jenga random --option players=1000000", "8"),
+        ("eval agnej random --option blocks=1000000", "108"),
         ("eval jenga random --games 0", "--games"),
         ("eval jenga random --workers 0", "workers"),
         ("eval jenga random --seed -1", "--seed"),
@@ -108,13 +107,14 @@ def test_selfplay_runs_as_a_script():
 def test_a_terminated_run_keeps_its_weights(command, monkeypatch):
     from teeter.experiments import selfplay
 
-    def terminated(logger, results):
+    def terminated(*arguments):
         signal.raise_signal(signal.SIGTERM)
 
-    monkeypatch.setattr(selfplay, "_log_games", terminated)
+    monkeypatch.setattr(selfplay.CurveWriter, "write", terminated)
     result = command(f"train jenga {SMALL} --out run --workers 1 --json", 130)
     assert (result["interrupted"], result["updates"]) == (True, 1)
-    assert teeter.agents.load("run", teeter.make("jenga"))
+    resumed = command("train jenga --out run --resume --steps 1 --workers 1 --json")
+    assert resumed["steps"] == result["steps"] > 0
 
 
 def test_an_agent_that_plays_illegally_is_named(command):
@@ -172,7 +172,7 @@ def test_a_replay_with_a_byte_order_mark_verifies(recorded, command):
     ("change", "message"),
     [
         (lambda replay: replay.update(seed=2), "at the start"),
-        (lambda replay: replay["steps"].pop(), "the game is not over"),
+        (lambda replay: replay["steps"].append(replay["steps"][0]), "already over"),
         (lambda replay: replay["steps"][1].update(action=0), "at step 2: action 0 is illegal"),
         (lambda replay: replay["steps"][-1]["view"].update(result="won"), "the result is"),
     ],

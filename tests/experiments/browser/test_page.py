@@ -5,6 +5,7 @@ import socket
 import threading
 import time
 from contextlib import contextmanager
+from itertools import cycle
 
 import numpy as np
 import pytest
@@ -26,7 +27,7 @@ CHROMIUM = next(
 )
 needs_chromium = pytest.mark.skipif(CHROMIUM is None, reason="no Chromium is on the PATH")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-MARKUP = "<img src=x onerror=document.title='run'><b>bold</b>"
+MARKUP = "<img src=x onerror=document.title='run'><b>bold"
 expect.set_options(timeout=60_000)
 
 
@@ -70,17 +71,10 @@ class Visit:
         expect(self.button("Confirm")).to_be_visible()
         if preview.block is not None or preview.ghosts:
             how = "ghost" if preview.block is None else "block"
-            aim = (
+            self._point_at(
                 preview.ghosts[0]
                 if how == "ghost"
                 else env.game.table.structure.block(preview.block)
-            )
-            self.until(
-                lambda: (
-                    self.click_at(aim.position)
-                    or self._pause()
-                    or sitting.chooser.chosen is not None
-                )
             )
         self.until(
             lambda: page.get_by_text("Confirm to ").count() == (sitting.chooser.chosen is not None)
@@ -89,7 +83,7 @@ class Visit:
             if self.button(words).count():
                 self.button(words).click()
             else:
-                page.locator("input[aria-haspopup=listbox]").click()
+                page.get_by_label("Move").and_(page.get_by_role("combobox")).click()
                 page.get_by_role("option", name=words, exact=True).click()
         expect(page.get_by_text(f"Confirm to {words}.")).to_be_visible()
         self.button("Confirm").click(click_count=clicks)
@@ -98,8 +92,17 @@ class Visit:
         assert sitting.recorder.steps[steps].action == action
         return how
 
-    def _pause(self):
-        self.page.wait_for_timeout(300)
+    def _point_at(self, block):
+        """Click on its middle or, if that is hidden, on its ends."""
+        along = matrices(np.array([block.quaternion]))[0, :, 0] * block.size[0]
+        shares = cycle([0, 0.48, -0.48])
+
+        def is_chosen():
+            self.click_at(block.position + next(shares) * along)
+            self.page.wait_for_timeout(400)
+            return self.shown.chooser.chosen is not None
+
+        self.until(is_chosen)
 
 
 @contextmanager

@@ -1,0 +1,82 @@
+"""A planner that tries its turn out in imagined copies of the game."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from teeter.agents.network import RowNetwork
+from teeter.agents.weights import Policy
+from teeter.envs.aec import Observation, TeeterEnv
+from teeter.envs.core.arrays import Floats
+
+# Both in wins. What an action loses if the network finds it e times less likely,
+PRIOR_WEIGHT = 0.03
+# and what an action that has not been tried is hoped to gain.
+CURIOSITY = 0.25
+
+
+@dataclass
+class _Node:
+    """What has come of the trials that began with some run of actions."""
+
+    trials: int = 0
+    total: float = 0.0
+    next: defaultdict[int, "_Node"] = field(default_factory=lambda: defaultdict(_Node))
+
+    def best(self, log_probs: Floats, value: float, curiosity: float) -> int:
+        """The network's value counts as one trial of every action."""
+        scores = PRIOR_WEIGHT * log_probs + value + curiosity
+        for action, node in self.next.items():
+            mean = (node.total + value) / (node.trials + 1)
+            hope = curiosity / math.sqrt(node.trials + 1)
+            scores[action] = PRIOR_WEIGHT * log_probs[action] + mean + hope
+        return int(scores.argmax())
+
+
+class Lookahead:
+    """It keeps the environment, and so knows what no player could, such as true thicknesses.
+
+    A trial plays the rest of the turn. The network says which actions are worth trying, and what
+    the position is worth if the game goes on.
+    """
+
+    def __init__(self, policy: Policy, budget: int, env: TeeterEnv, seed: int) -> None:
+        self._env, self._budget = env, budget
+        self._network = RowNetwork.of(env.layout, policy.arrays)
+        self._chance = np.random.default_rng(seed)
+        self._node = _Node()
+        # The game, turn and seat that `_node` was grown for.
+        self._grown_for: tuple[object, ...] = ()
+
+    def act(self, observation: Observation) -> int:
+        game = self._env.game
+        if self._grown_for != (now := (game, game.progress.turn, game.progress.mover)):
+            self._node, self._grown_for = _Node(), now
+        log_probs, value = self._network.judge(observation)
+        while observation["action_mask"].sum() > 1 and self._node.trials < self._budget:
+            self._try()
+        action = self._node.best(log_probs, value, curiosity=0)
+        self._node = self._node.next[action]
+        return action
+
+    def _try(self) -> None:
+        twin = self._env.imagine(int(self._chance.integers(2**53)))
+        progress, path = twin.game.progress, [self._node]
+        seat, turn = progress.mover, progress.turn
+        while progress.ending is None and (progress.mover, progress.turn) == (seat, turn):
+            judged = self._network.judge(twin.observe(twin.agent_selection))
+            action = path[-1].best(*judged, CURIOSITY)
+            twin.step(action)
+            path.append(path[-1].next[action])
+        worth = self._worth(twin, seat)
+        for node in path:
+            node.trials, node.total = node.trials + 1, node.total + worth
+
+    def _worth(self, twin: TeeterEnv, seat: int) -> float:
+        progress = twin.game.progress
+        if ending := progress.ending:
+            return float(seat in ending.winners) - (seat in ending.losers)
+        value = self._network.judge(twin.observe(twin.agent_selection))[1]
+        return value if progress.mover in twin.game.side(seat) else -value

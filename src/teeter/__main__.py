@@ -1,0 +1,8 @@
+"""`python -m teeter` is the `teeter` command."""
+
+import sys
+
+from teeter.experiments.cli import main
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,41 @@
+import json
+import logging
+import shlex
+
+import pytest
+
+from teeter.experiments.cli import main
+
+
+@pytest.fixture
+def command(capfd, tmp_path, monkeypatch):
+    """Runs a command line in an empty folder. Gives its output, or its one line of error."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, status=0):
+        assert main(shlex.split(line)) == status
+        out, err = capfd.readouterr()
+        if status in (1, 2) and not out:
+            assert (err[:8], err.count("\n")) == ("teeter: ", 1)
+            return err
+        assert status != 2
+        return json.loads(out) if "--json" in line else out
+
+    return run
+
+
+@pytest.fixture
+def dask_address():
+    """A scheduler and two workers in processes of their own, on the loopback interface only."""
+    from distributed import LocalCluster
+
+    with LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        worker_dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
+        silence_logs=logging.CRITICAL,
+    ) as local:
+        yield local.scheduler_address

@@ -1,0 +1,18 @@
+from runner_tasks import die_once
+
+from teeter.experiments.runner import Runner
+
+
+def test_a_cluster_evaluates_validates_and_outlives_a_worker(command, dask_address, tmp_path):
+    for line in (
+        "eval jenga careful random --option levels=3 --games 10",
+        "validate jenga --part zwick",
+    ):
+        here, there = (
+            command(f"{line} --json {w}") for w in ("--workers 1", f"--cluster {dask_address}")
+        )
+        assert (here.pop("timing")["workers"], there.pop("timing")["workers"]) == (1, 2)
+        assert here == there
+    with Runner(cluster=dask_address) as runner:
+        assert list(runner.map(die_once, [(n, tmp_path / "died") for n in range(9)])) == [*range(9)]
+    assert (tmp_path / "died").exists()

@@ -1,0 +1,146 @@
+"""The same run gives the same bits, however it is stopped and wherever its games are played."""
+
+import errno
+import os
+import random
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+from training_runs import TINY_TOML, contents
+
+from teeter.experiments import cluster
+from teeter.experiments.cli import main
+from teeter.experiments.training.curves import read_curves
+from teeter.experiments.training.state import read_state
+
+STEPS = 200
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("unbroken")
+    (folder / "tiny.toml").write_text(TINY_TOML)
+    start = ["train", "jenga", "--config", str(folder / "tiny.toml"), "--steps", str(STEPS)]
+    assert main([*start, "--out", str(folder / "run"), "--workers", "1"]) == 0
+    assert read_state(folder / "run/state.safetensors")[0].updates >= 4
+    return folder / "run"
+
+
+@pytest.fixture
+def start(tmp_path):
+    (tmp_path / "tiny.toml").write_text(TINY_TOML)
+    return "train jenga --config tiny.toml --out run"
+
+
+def ending(folder):
+    curves = read_curves(folder / "tensorboard")
+    files = [(folder / f"{name}.safetensors").read_bytes() for name in ("policy", "state")]
+    return files, {tag: curve for tag, curve in curves.items() if not tag.startswith("time/")}
+
+
+def test_a_run_that_is_stopped_and_resumed_ends_as_an_unbroken_one(command, start, unbroken):
+    command(f"{start} --workers 1 --minutes 1e-9")
+    command("train jenga --out run --resume --workers 1 --steps 40")
+    command(f"{start} --resume --workers 1 --steps {STEPS}")
+    assert ending(Path("run")) == ending(unbroken)
+
+
+def test_a_run_that_is_killed_at_any_moment_resumes(command, start, unbroken):
+    script = [sys.executable, "-m", "teeter.experiments.selfplay", *start.split()[1:]]
+    with subprocess.Popen([*script, "--workers", "1", "--steps", str(STEPS)]) as process:
+        while len(list(Path("run/checkpoints").glob("0*"))) < 2 and process.poll() is None:
+            time.sleep(0.01)
+        time.sleep(random.Random(os.getpid()).uniform(0, 0.2))
+        process.kill()
+    command("train jenga --out run --resume --workers 1")
+    assert ending(Path("run")) == ending(unbroken)
+
+
+def test_two_workers_give_the_bits_of_one_and_another_seed_does_not(command, start, unbroken):
+    command(f"{start} --workers 2 --steps {STEPS}")
+    assert ending(Path("run")) == ending(unbroken)
+    command(f"{start}2 --workers 1 --steps {STEPS} --seed 1")
+    assert ending(Path("run2"))[0][0] != ending(unbroken)[0][0]
+
+
+def test_a_cluster_gives_the_bits_of_one_worker(command, start, unbroken, dask_address):
+    command(f"{start} --cluster {dask_address} --steps {STEPS}")
+    assert ending(Path("run")) == ending(unbroken)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("jenga --option levels=5", "trained with levels = 3, not 5"),
+        ("jenga --seed 7", "trained with seed = 0, not 7"),
+        ("jenga --against careful", "trained with opponents"),
+        ("agnej", "for jenga, not agnej"),
+        ("jenga --cluster 127.0.0.1:{port}", "no Dask scheduler answers"),
+    ],
+)
+def test_a_refused_resume_leaves_the_folder_as_it_was(
+    change, message, command, unbroken, monkeypatch
+):
+    before = contents(Path(shutil.copytree(unbroken, "run")))
+    monkeypatch.setattr(cluster, "PATIENCE", 0.2)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        line = f"train {change.format(port=deaf.getsockname()[1])} --out run --resume --steps 999"
+        assert message in command(line, 2)
+    assert contents(Path("run")) == before
+
+
+def test_an_edited_config_a_damaged_state_and_a_run_in_use_are_refused(command, unbroken):
+    line, folder = (
+        "train jenga --out run --resume --workers 1",
+        Path(shutil.copytree(unbroken, "run")),
+    )
+    with FileLock(folder / ".lock"):
+        assert "still training" in command(line, 2)
+    config, state = folder / "config.toml", folder / "state.safetensors"
+    config.write_text(config.read_text().replace("epochs = 4", "epochs = 5"))
+    assert "epochs = 4, not 5" in command(line, 2)
+    state.write_bytes(state.read_bytes()[:-9])
+    assert "damaged" in command(line, 2)
+    state.unlink()
+    assert "no state.safetensors" in command(line, 2)
+
+
+def test_a_full_disk_is_reported_and_the_last_checkpoint_survives(
+    command, start, unbroken, monkeypatch
+):
+    command(f"{start} --workers 1 --steps 40")
+    saved = {
+        path: data
+        for path, data in contents(Path("run")).items()
+        if "tensorboard" not in path.parts
+    }
+    write = Path.write_bytes
+
+    def half_written(path, data):
+        if path.suffix != ".safetensors":
+            return write(path, data)
+        write(path, data[:100])
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "write_bytes", half_written)
+        error = command(f"{start} --workers 1 --steps {STEPS} --resume", 1)
+    assert "state.safetensors: No space left" in error
+    now = contents(Path("run"))
+    assert all(now[path] == data for path, data in saved.items() if path.suffix == ".safetensors")
+    assert not [path for path in now if "partial" in path.name]
+    command(f"{start} --workers 1 --steps {STEPS} --resume")
+    assert ending(Path("run")) == ending(unbroken)
+
+
+def test_a_folder_that_cannot_be_made_is_reported(command, start):
+    assert "cannot write there" in command(
+        f"{start.removesuffix('run')}tiny.toml/run --workers 1", 2
+    )

@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+
+import teeter
+from teeter.agents.loading import recipe
+from teeter.agents.network import RowNetwork
+from teeter.configs.training import resolve
+from teeter.experiments.matches import Entrant
+from teeter.experiments.training.league import Pairing
+from teeter.experiments.training.rollouts import Collect, advantages, collect
+
+
+def rollouts(game, options, games, seat=0, opponent=None, **settings):
+    config = resolve(game, [], {"gamma": 1, "gae_lambda": 1, **settings}, options)
+    env = teeter.make(game, **config.options)
+    rival = opponent and Entrant(opponent, recipe(opponent, env))
+    pairings = [Pairing(seed, seat, rival) for seed in range(games)]
+    return env, collect(Collect(config, config.options, _weights(env), pairings))
+
+
+def _weights(env):
+    return {name: 0 * array for name, array in RowNetwork(env.layout, 8).arrays().items()}
+
+
+def returns(rollout):
+    return (rollout.advantages + rollout.values).round(6)
+
+
+def test_decisions_inside_a_turn_are_not_discounted():
+    found = advantages([0, 0, 0, 1], [0] * 4, [0, 0, 2, 2], 0, gamma=0.9, gae_lambda=0.5)
+    assert found == pytest.approx([0.45, 0.45, 1, 1])
+
+
+def test_a_truncated_game_is_bootstrapped():
+    assert advantages([1], [0.5], [0], 2.0, gamma=0.9, gae_lambda=0.5) == pytest.approx([2.3])
+
+
+def test_the_final_reward_reaches_a_player_who_did_not_move_last():
+    played = [r for r in rollouts("jenga", {"levels": 4}, 8)[1] if r.result.turns]
+    assert played
+    for rollout in played:
+        first = 1 if rollout.result.winners == (0,) else -1
+        assert (returns(rollout)[0], returns(rollout)[-1]) == (first, -first)
+        assert np.count_nonzero(np.diff(returns(rollout))) == 1
+        assert rollout.masks[np.arange(len(rollout.actions)), rollout.actions].all()
+
+
+def test_against_an_opponent_only_the_learners_seat_is_kept():
+    env, played = rollouts("jenga", {"levels": 4, "players": 3}, 4, seat=1, opponent="careful")
+    turns = [env.layout.read(o).header["turn"] for r in played for o in r.observations]
+    assert set(np.round(turns) % 3) == {1}
+    for rollout in played:
+        assert set(returns(rollout)) == {2 * rollout.points - 1}
+
+
+def test_the_learner_plays_its_partners_seat_too():
+    options = {"players": 4, "teams": True, "max_turns": 8}
+    env, [rollout] = rollouts("wreck_that_tower", options, 1, seat=3, opponent="careful")
+    turns = [env.layout.read(observation).header["turn"] for observation in rollout.observations]
+    assert set(np.round(turns) % 4) == {1, 3}
+
+
+def test_a_rewind_adds_decisions_from_the_last_turns_and_leaves_the_game_as_it_was():
+    env, plain = rollouts("jenga", {"levels": 4}, 6, opponent="careful")
+    _, rewound = rollouts("jenga", {"levels": 4}, 6, opponent="careful", rewinds=2, rewind_turns=1)
+    for once, more in zip(plain, rewound, strict=True):
+        assert more.result == once.result
+        extra = more.observations[len(once.actions) :]
+        assert all(
+            round(float(env.layout.read(o).header["turn"])) >= once.result.turns for o in extra
+        )
+    assert sum(len(r.actions) for r in rewound) > sum(len(r.actions) for r in plain)
