@@ -29,6 +29,8 @@ WOBBLE, GRIP_FORCE, GRIP_TORQUE = 0.084, 6.0, 0.1
 USUAL_MARGIN = WIDTH / 2 - 0.002
 # It plans for loads of up to this many blocks.
 MOST_PLANNED = 24
+# And for duels over up to this many. The plan grows as their cube.
+LONGEST_DUEL = 108
 # A win is worth 1 to it and a loss 0. At a half for a draw, it would only mirror its rival.
 DRAW = 0.25
 # It votes to end the build-up only when it then expects to win at least this often.
@@ -117,11 +119,13 @@ class Careful(Scripted):
 
     def rate_takes(self, sheet: Sheet) -> Floats:
         """What the game is worth after each take, as if it faced the leading rival alone."""
-        header, blocks, most = sheet.header, sheet["block"], len(sheet["block"])
+        header, blocks = sheet.header, sheet["block"]
+        most = min(len(blocks), LONGEST_DUEL)
         taken, stump = blocks["riders"].round() + 1, blocks["beneath"].round()
         elsewhere = (header["standing"].round() - taken - stump).clip(0)
         # The two of them get their share of what is left.
         left = np.ceil(np.array([stump, elsewhere]) * 2 / self.options.players).astype(np.intp)
+        left = left.clip(max=most)
         lead = np.clip(header["lead"].round() + taken, -most, most).astype(np.intp)
         duel = _duel(most, round(float(header["gravity"]), 2))
         winning = duel[1, left[0], left[1], most - lead]

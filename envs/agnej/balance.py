@@ -26,7 +26,7 @@ class Balance:
     def __init__(self, structure: Structure, supports: Supports) -> None:
         count, self.structure = len(structure), structure
         self._loads = loads(structure, supports)
-        self._rests_on = np.zeros((count, count), bool)
+        self._joints: list[tuple[int, int]] = []  # A row, and one that it rests on.
         # [i, j]: j is i, or stands on it.
         self.carries = np.eye(count, dtype=bool)
         # [i, j]: j is i, or is in the column under it.
@@ -46,7 +46,7 @@ class Balance:
                 self._low[row], self._high[row] = _span(structure, row, np.array(under[row]))
         for row in reversed(upward):
             for below in under[row]:
-                self._rests_on[row, below] = True
+                self._joints.append((row, below))
                 self.carries[below] |= self.carries[row]
         self._origin, self._heading = structure.position[frame, :2], structure.heading[frame]
 
@@ -81,7 +81,9 @@ class Balance:
 
     def shared_riders(self) -> Ints:
         """For each block, how many of its riders also rest on a block that would stay behind."""
-        rests_elsewhere = (~self.carries).astype(float) @ self._rests_on.T > 0
+        rests_elsewhere = np.zeros_like(self.carries)
+        for rider, support in self._joints:
+            rests_elsewhere[:, rider] |= ~self.carries[:, support]
         np.fill_diagonal(rests_elsewhere, False)
         counts: Ints = (self.carries & rests_elsewhere).sum(axis=1)
         return counts

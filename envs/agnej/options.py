@@ -13,7 +13,7 @@ EARTH, EARTH_WAIT = 9.81, 5.0
 
 
 class AgnejOptions(GameOptions):
-    blocks: int = Field(54, ge=4, le=108, multiple_of=2)
+    blocks: int = Field(54, ge=4, le=240, multiple_of=2)
     """Blocks in the set: an even number, with two to spare after the foundations."""
     field_size: float = Field(0.3, gt=0, le=1)
     """The side of the square field, in metres."""

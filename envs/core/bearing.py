@@ -13,6 +13,8 @@ from teeter.envs.core.structure import Structure
 MIN_BEARING = 0.001
 # m. A piece is slid in under a block only with this much room above it.
 HEADROOM = 0.0008
+# m. A block that ends this far under every spot is not looked at, however it tilts.
+_FAR_BELOW = 0.01
 
 
 def contacts(
@@ -40,7 +42,12 @@ def _contacts(
     rests_on = np.zeros((len(position), len(poses)), np.bool_)
     clear = np.ones(len(position), np.bool_)
     my_x, my_y = math.cos(heading), math.sin(heading)
+    if not len(position):
+        return rests_on, clear
+    low, high = position[:, 2].min() - half[2], position[:, 2].max() + half[2]
     for row in range(len(poses)):
+        if lowest[row] >= high + HEADROOM or poses[row, 2] + halves[row].sum() < low - _FAR_BELOW:
+            continue
         theirs, their_x, their_y = halves[row], math.cos(headings[row]), math.sin(headings[row])
         cos, sin = abs(my_x * their_x + my_y * their_y), abs(my_x * their_y - my_y * their_x)
         their_cos, their_sin = (1.0, 0.0) if round_[row] else (cos, sin)

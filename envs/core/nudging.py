@@ -1,8 +1,9 @@
 """Nudging: pushing a standing block a little way with the block in hand."""
 
 import numpy as np
+from numba import njit
 
-from teeter.envs.core.arrays import Floats
+from teeter.envs.core.arrays import Bools, Floats
 from teeter.envs.core.block import BlockId
 from teeter.envs.core.geometry import in_frame
 from teeter.envs.core.layout import Verb
@@ -41,8 +42,24 @@ def open_nudges(structure: Structure) -> list[tuple[str, BlockId]]:
     depth = structure.half[:, [0, 0, 1, 1]].T + ELBOW_ROOM / 2
     probes = np.repeat(structure.position[None], len(_WAYS), axis=0)
     probes[..., :2] -= ways * depth[..., None]
-    offsets = probes.reshape(1, -1, 3) - structure.position[:, None]
-    within = np.abs(offsets @ structure.rotation) < structure.size[:, None] / 2
-    blocked = within.all(axis=2).any(axis=0).reshape(len(_WAYS), -1)
+    solids = structure.pose, structure.rotation, structure.size
+    blocked = _inside_any(probes.reshape(-1, 3), *solids).reshape(len(_WAYS), -1)
     ids = structure.ids.tolist()
     return [(NUDGES[way], ids[row]) for way, row in np.argwhere(~blocked).tolist()]
+
+
+@njit(cache=True)
+def _inside_any(points: Floats, poses: Floats, rotations: Floats, sizes: Floats) -> Bools:
+    inside = np.zeros(len(points), np.bool_)
+    for row in range(len(poses)):
+        axes, size = rotations[row], sizes[row]
+        for point in range(len(points)):
+            x, y = points[point, 0] - poses[row, 0], points[point, 1] - poses[row, 1]
+            z, axis = points[point, 2] - poses[row, 2], 2
+            while (
+                axis >= 0
+                and abs(x * axes[0, axis] + y * axes[1, axis] + z * axes[2, axis]) < size[axis] / 2
+            ):
+                axis -= 1
+            inside[point] |= axis < 0
+    return inside

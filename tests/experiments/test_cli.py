@@ -59,7 +59,7 @@ def edited(recorded, change):
         ("replay a.json --port 1", "--browser"),
         ("eval jenga random --option levels=1000000", "30"),
         ("eval jenga random --option players=1000000", "8"),
-        ("eval agnej random --option blocks=1000000", "108"),
+        ("eval agnej random --option blocks=1000000", "240"),
         ("eval jenga random --games 0", "--games"),
         ("eval jenga random --workers 0", "workers"),
         ("eval jenga random --seed -1", "--seed"),
