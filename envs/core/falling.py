@@ -3,9 +3,10 @@
 import math
 
 import numpy as np
+from numba import njit
 
-from teeter.envs.core.arrays import Bools
-from teeter.envs.core.clearance import UP
+from teeter.envs.core.arrays import Bools, Floats
+from teeter.envs.core.points import dot, point
 from teeter.envs.core.structure import Structure
 
 # Radians. A block whose resting face is further off level than this leans.
@@ -18,12 +19,30 @@ ON_TABLE = 5e-4
 
 def fallen(before: Structure, after: Structure) -> Bools:
     """Which blocks dropped by half their smallest side, lean, or came to touch the table."""
-    dropped = before.position[:, 2] - after.position[:, 2] > before.size.min(axis=1) / 2
-    resting_face = np.einsum("ni,nij->nj", before.up, before.rotation)
-    up = np.einsum("nij,nj->ni", after.rotation, resting_face)
-    # No game has a block that leans to begin with, but `stands` may: it is held to that lean.
-    level = np.where(before.up[:, 2:] < math.cos(MAX_LEAN), before.up, UP)
-    leaning = (up * level).sum(axis=1) < math.cos(MAX_LEAN)
-    grounded = (after.lowest < TOUCHING) & (before.lowest > ON_TABLE)
-    result: Bools = dropped | leaning | grounded
+    was = before.pose, before.rotation, before.up, before.lowest
+    return _fallen(before.size, *was, after.pose, after.rotation, after.lowest)
+
+
+@njit(cache=True)
+def _fallen(
+    size: Floats,
+    pose: Floats,
+    rotation: Floats,
+    up: Floats,
+    lowest: Floats,
+    pose_now: Floats,
+    rotation_now: Floats,
+    lowest_now: Floats,
+) -> Bools:
+    result, upright = np.empty(len(size), np.bool_), math.cos(MAX_LEAN)
+    for row in range(len(size)):
+        # No game has a block that leans to begin with, but `stands` may: it is held to that lean.
+        level = point(up[row]) if up[row, 2] < upright else (0.0, 0.0, 1.0)
+        cosine = 0.0
+        for axis in range(3):
+            of_resting_face = dot(point(up[row]), point(rotation[row, :, axis]))
+            cosine += of_resting_face * dot(level, point(rotation_now[row, :, axis]))
+        dropped = pose[row, 2] - pose_now[row, 2] > min(point(size[row])) / 2
+        grounded = lowest_now[row] < TOUCHING and lowest[row] > ON_TABLE
+        result[row] = dropped or cosine < upright or grounded
     return result

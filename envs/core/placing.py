@@ -4,7 +4,7 @@ import itertools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
 from typing import NamedTuple
@@ -91,7 +91,8 @@ class Placer(ABC):
         rests_on, clear = contacts(structure, position, heading, half, piece.shape == "cylinder")
         fits = clear if target == TABLE else clear & rests_on[:, row]
         spots = Spots(piece, stance, target, half, heading, offsets, position, rests_on, fits)
-        return replace(spots, fits=fits & self.allows(structure, spots))
+        fits &= self.allows(structure, spots)
+        return spots
 
     def distinct_stances(self, piece: Block) -> list[int]:
         """The stances that differ for this piece. A cylinder only stands upright."""

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from numba import njit
 
 from teeter.envs.core.arrays import Bools, Floats
 from teeter.envs.core.block import BlockId
 from teeter.envs.core.placing import Spots
+from teeter.envs.core.points import Point, dot, point
 from teeter.envs.core.structure import Structure
 from teeter.envs.core.table import Supports
 from teeter.envs.domino_tower.footing import footings
@@ -21,6 +23,8 @@ from teeter.envs.domino_tower.pieces import STICK, is_stick
 SEEN_TOUCHING = 7.5e-4
 # m2. A stick on less than this has no footing to speak of.
 _MIN_AREA = 1e-7
+# kg. The guess for several supports can leave a stick with next to no load, or less.
+_LEAST_MASS = STICK.mass / 10
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,7 @@ class Balance:
     """
 
     structure: Structure
+    footprints: Floats
     rests_on: Bools  # (s, n)
     loads: Floats  # (s, 3). Each stick's own, and what stands on it.
     outlines: Floats
@@ -48,7 +53,7 @@ class Balance:
 
     @property
     def centres(self) -> Floats:
-        return _bearing_points(self.loads)[:, 1:]
+        return self.loads[:, 1:] / np.maximum(self.loads[:, :1], _LEAST_MASS)
 
     @property
     def margins(self) -> Floats:
@@ -73,25 +78,19 @@ class Balance:
         count = len(self.loads)
         weights = STICK.mass * _unit_loads(self.structure.position[:count])
         lost = np.einsum("iajb,jb->jia", self.influence.reshape(count, 3, count, 3), weights)
-        return _margins(self.outlines, self.loads - lost)
+        return _margins(self.outlines, np.ascontiguousarray(self.loads - lost))
 
     def forecast(self, spots: Spots, which: Bools) -> Forecast:
         """The balance with a stick on each of the chosen spots."""
-        position, count = spots.position[which], len(self.loads)
+        position = spots.position[which]
         prints = np.empty((len(position), 5))
         prints[:, :2], prints[:, 2], prints[:, 3:] = position[:, :2], spots.heading, spots.half[:2]
-        near = np.flatnonzero(spots.rests_on[which].any(axis=0))
-        rests_on = np.ascontiguousarray(spots.rests_on[which][:, near])
-        moments, outlines = footings(prints, _footprints(self.structure)[near], rests_on)
-        weight = STICK.mass * _unit_loads(position)
-        pressure = np.linalg.solve(_totals(moments), weight[..., None])
-        on_sticks = near < count
-        put = (moments[:, on_sticks] @ pressure[:, None]).reshape(len(position), -1)
-        columns = (3 * near[on_sticks, None] + np.arange(3)).ravel()
-        added = (put @ self.influence[:, columns].T).reshape(len(position), count, 3)
-        own = _margins(outlines, weight[None])[0]
+        rests_on = spots.rests_on[which]
+        moments, outlines = footings(prints, self.footprints, rests_on)
+        added = _passed_down(position, moments, rests_on, self.influence)
+        own = _margins(outlines, STICK.mass * _unit_loads(position)[None])[0]
         return Forecast(
-            own, _margins(self.outlines, self.loads + added), added[..., 0] / STICK.mass
+            own, _margins(self.outlines, self.loads + STICK.mass * added), added[..., 0]
         )
 
 
@@ -109,7 +108,7 @@ def balance(structure: Structure) -> Balance:
     influence = np.asarray(np.linalg.inv(np.eye(3 * count) - handed_down), float)
     own = structure.mass[:count, None] * _unit_loads(structure.position[:count])
     loads = (influence @ own.ravel()).reshape(count, 3)
-    return Balance(structure, moments[..., 0, 0] > _MIN_AREA, loads, outlines, influence)
+    return Balance(structure, prints, moments[..., 0, 0] > _MIN_AREA, loads, outlines, influence)
 
 
 def _footprints(structure: Structure) -> Floats:
@@ -126,15 +125,49 @@ def _totals(moments: Floats) -> Floats:
     return np.where(totals[:, :1, :1] > _MIN_AREA, totals, np.eye(3))
 
 
-def _bearing_points(loads: Floats) -> Floats:
-    """(1, x, y) of each load. The guess for several supports can leave one with next to none."""
-    points = loads / np.maximum(loads[..., :1], STICK.mass / 10)
-    points[..., 0] = 1
-    return points
-
-
+@njit(cache=True)
 def _margins(outlines: Floats, loads: Floats) -> Floats:
     """For each case (k) of loads (k, s, 3) on the same outlines."""
-    inside = outlines @ _bearing_points(loads).transpose(1, 2, 0)
-    margins: Floats = inside.min(axis=1).T
+    margins = np.full(loads.shape[:2], np.inf)
+    for case in range(len(loads)):
+        for stick in range(len(outlines)):
+            mass = max(loads[case, stick, 0], _LEAST_MASS)
+            x, y = loads[case, stick, 1] / mass, loads[case, stick, 2] / mass
+            for side in outlines[stick]:
+                margins[case, stick] = min(
+                    margins[case, stick], side[0] + side[1] * x + side[2] * y
+                )
     return margins
+
+
+@njit(cache=True)
+def _passed_down(position: Floats, moments: Floats, rests_on: Bools, influence: Floats) -> Floats:
+    """The loads (k, s, 3) that the sticks come to carry, from a unit mass at each position."""
+    count = len(influence) // 3
+    added = np.zeros((len(position), 3 * count))
+    for spot in range(len(position)):
+        under, total = np.flatnonzero(rests_on[spot]), np.zeros((3, 3))
+        for row in under:
+            total += moments[spot, row]
+        pressure = _pressure(total, position[spot, 0], position[spot, 1])
+        for row in under[under < count]:
+            for part in range(3):
+                put = dot(point(moments[spot, row, part]), pressure)
+                for other in range(3 * count):
+                    added[spot, other] += put * influence[other, 3 * row + part]
+    return added.reshape(len(position), count, 3)
+
+
+@njit(cache=True)
+def _pressure(moments: Floats, x: float, y: float) -> Point:
+    """The even slope of pressure, to be taken times (1, x, y), that bears a unit mass at x, y."""
+    area = moments[0, 0]
+    if area <= _MIN_AREA:
+        return 1.0, x, y
+    mid_x, mid_y = moments[0, 1] / area, moments[0, 2] / area
+    xx, yy = moments[1, 1] - area * mid_x**2, moments[2, 2] - area * mid_y**2
+    xy = moments[1, 2] - area * mid_x * mid_y
+    scale = 1 / max(xx * yy - xy**2, 1e-300)
+    slope_x = scale * (yy * (x - mid_x) - xy * (y - mid_y))
+    slope_y = scale * (xx * (y - mid_y) - xy * (x - mid_x))
+    return 1 / area - slope_x * mid_x - slope_y * mid_y, slope_x, slope_y
