@@ -4,6 +4,7 @@ import inspect
 import os
 import re
 import sys
+import warnings
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from teeter.agents.protocol import Agent, RandomAgent
-from teeter.agents.weights import Policy, read_policy
+from teeter.agents.weights import POLICY_FILE, Policy, read_policy
 from teeter.envs.aec import TeeterEnv, checked_seed
 from teeter.envs.core.errors import InputError, canonical, unknown
 from teeter.envs.single_seat import SingleSeatEnv
@@ -44,6 +45,12 @@ def recipe(name: Name, env: TeeterEnv) -> Recipe:
     if not isinstance(name, str | os.PathLike):
         raise InputError(f"an agent's name is text or a path, not {name!r:.60}")
     text = os.fspath(name)
+    if (
+        isinstance(name, str)
+        and canonical(text) in BUILT_IN
+        and os.path.exists(f"{text}/{POLICY_FILE}")
+    ):
+        warnings.warn(f'"{text}" is the built-in agent; for the run, write ./{text}', stacklevel=1)
     if isinstance(name, str) and canonical(text) == "random":
         return RandomAgent
     if isinstance(name, str) and canonical(text) == "careful":
@@ -80,7 +87,7 @@ def _lookahead(text: str, env: TeeterEnv) -> Recipe:
 
 def _imported(text: str) -> Recipe:
     module_name, _, class_name = text.partition(":")
-    if "" not in sys.path:  # As `python` would, let a command find modules where it is run.
+    if "" not in sys.path:  # A command also finds modules where it is run, if no others.
         sys.path.append("")
     try:
         found: Recipe = getattr(import_module(module_name), class_name)

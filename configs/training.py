@@ -103,12 +103,19 @@ class _Until(Settings):
 
 
 def resolve(
-    game: str, files: Sequence[Path], settings: Mapping[str, object], options: Mapping[str, object]
+    game: str,
+    files: Sequence[Path],
+    settings: Mapping[str, object],
+    options: Mapping[str, object],
+    against: str | None = None,
 ) -> TrainingConfig:
     """The game's preset, under each file in turn, under what the command line says."""
     name = game_name(game)
     preset = resources.files("teeter.configs").joinpath(f"{name}.toml").read_text("utf-8")
     values = _merged({"game": name}, tomllib.loads(preset))
+    if against is not None:
+        values["options"] = {}  # A best response plays the real game, to win it.
+        settings = {**settings, "opponents": [against], "opponent_share": 1, "baselines": [against]}
     for file in files:
         written = _read(file)
         try:

@@ -1,11 +1,13 @@
 """Tasks on a Dask cluster, which itself runs again what a dead worker lost."""
 
 import logging
+import pickle
 import re
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
+from contextlib import contextmanager
 from importlib import metadata
 from itertools import islice
 from typing import Any, TypeVar
@@ -40,36 +42,71 @@ class Cluster:
             raise
 
     def threads(self) -> int:
-        return max(1, sum(self._client.nthreads().values()))
+        with self._while_connected():
+            return sum(self._client.nthreads().values())
 
     def map(self, jobs: Iterable[Callable[[], Result]], ahead: int) -> Iterator[Result]:
         """Each job's result in order, with `ahead` of them handed out for each thread."""
-        from distributed import KilledWorker
-
         waiting, pending = iter(jobs), deque[Any]()
-        try:
-            room = ahead * self.threads()
-            while True:
-                fresh = islice(waiting, room - len(pending))
-                pending.extend(self._client.submit(job, pure=False) for job in fresh)
+        room = ahead * max(1, self.threads())
+        while True:
+            with self._while_connected():
+                # As bytes, so that the scheduler need not import a user's agent.
+                fresh = map(pickle.dumps, islice(waiting, room - len(pending)))
+                pending.extend(self._client.submit(_run, job, pure=False) for job in fresh)
                 if not pending:
                     return
-                yield pending.popleft().result()
-        except KilledWorker:
-            raise WorkerError("the cluster's workers keep dying on the same task") from None
-        except (CancelledError, OSError):
-            raise WorkerError(f"lost the cluster at {self._address}") from None
+                result = self._result(pending.popleft())
+            yield result
 
     def close(self) -> None:
         self._client.close()
 
-    def _check_workers(self) -> None:
-        if not self._client.nthreads():
+    def _result(self, future: Any) -> Any:
+        from distributed import KilledWorker, wait
+
+        while not future.done():
+            try:
+                wait(future, timeout=PATIENCE)
+            except TimeoutError:
+                self._wait_for_a_worker()
+        try:
+            return future.result()
+        except KilledWorker:
+            raise WorkerError("the cluster's workers keep dying on the same task") from None
+
+    def _wait_for_a_worker(self) -> None:
+        if not self.threads():
             print(f"teeter: waiting for a worker to join {self._address}", file=sys.stderr)
             self._client.wait_for_workers(1)
+
+    @contextmanager
+    def _while_connected(self) -> Iterator[None]:
+        """Without its scheduler, Dask's client raises errors of any kind."""
+        from distributed.comm import CommClosedError
+
+        try:
+            yield
+        except Exception as error:
+            if self._client.status == "running" and not isinstance(
+                error, CancelledError | CommClosedError
+            ):
+                raise
+            raise WorkerError(f"lost the cluster at {self._address}") from None
+
+    def _check_workers(self) -> None:
+        self._wait_for_a_worker()
         ours = metadata.version("teeter")
         for worker, theirs in self._client.run(
             metadata.version, "teeter", on_error="return"
         ).items():
             if theirs != ours:
                 raise InputError(f"the worker at {worker} does not have Teeter {ours} installed")
+
+
+def _run(job: bytes) -> Any:
+    try:
+        work = pickle.loads(job)
+    except ImportError as error:
+        raise WorkerError(f"a worker of the cluster cannot load an agent: {error}") from None
+    return work()

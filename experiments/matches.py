@@ -13,6 +13,8 @@ from teeter.envs.aec import TeeterEnv
 from teeter.envs.core.errors import InputError
 from teeter.envs.core.progress import Ending
 
+VERDICTS = ("wins", "losses", "draws")
+
 
 class Purpose(IntEnum):
     """Seeds for different purposes come from different streams, so evaluation sees new games."""

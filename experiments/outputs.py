@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ import numpy as np
 from teeter.envs.core.arrays import Floats
 from teeter.envs.core.errors import InputError
 from teeter.envs.core.files import write_whole
+from teeter.experiments.matches import VERDICTS
 
 PLOTS = (".png", ".svg", ".pdf")
 
@@ -32,7 +34,14 @@ def check_output(path: Path, overwrite: bool, suffixes: Collection[str]) -> None
 def short_names(names: Sequence[str]) -> list[str]:
     """Each path's last part, and a checkpoint's step, unless two would then read the same."""
     paths = [Path(name) for name in names]
-    short = [f"step {int(p.stem):,}" if p.stem.isdecimal() and p.suffix else p.name for p in paths]
+    checkpoints = [path for path in paths if re.fullmatch(r"[0-9]{12}\.safetensors", path.name)]
+    several = len({path.parent for path in checkpoints}) > 1
+    short = [
+        f"{path.parent.parent.name} " * several + f"step {int(path.stem):,}"
+        if path in checkpoints
+        else path.name
+        for path in paths
+    ]
     return [s if s and short.count(s) == 1 else name for s, name in zip(short, names, strict=True)]
 
 
@@ -50,11 +59,10 @@ def write_csv(path: Path, result: Mapping[str, Any]) -> None:
             for entry, shares in zip(result["ratings"], point_shares(result).tolist(), strict=True)
         ]
     else:
-        kinds = ("wins", "losses", "draws")
-        head = ["agent", "games", *kinds, "win_rate", "low", "high", "mean_score"]
+        head = ["agent", "games", *VERDICTS, "win_rate", "low", "high", "mean_score"]
         rows = [
             [
-                *(agent["name"], agent["games"], *(agent[kind]["count"] for kind in kinds)),
+                *(agent["name"], agent["games"], *(agent[kind]["count"] for kind in VERDICTS)),
                 *(agent["wins"]["rate"], *agent["wins"]["interval"], agent["mean_score"]),
             ]
             for agent in result["agents"]

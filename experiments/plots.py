@@ -58,7 +58,7 @@ def tournament(result: Mapping[str, Any]) -> Figure:
 
 @rc_context(_STYLE)
 def training(runs: Sequence[Path], tags: Sequence[str]) -> Figure:
-    """Runs that differ only in their seed make one line, their mean, in a band of their range."""
+    """Runs that differ only in seed and length share a line, their mean, and a band."""
     groups = _by_config(runs)
     known = sorted({tag for group in groups.values() for curves in group for tag in curves})
     if not known:
@@ -113,9 +113,9 @@ def _by_config(runs: Sequence[Path]) -> dict[Path, list[Curves]]:
 
 
 def _aligned(curves: Sequence[Mapping[int, float]]) -> tuple[Floats, Floats]:
-    """The curves on common steps, as far as all of them go."""
-    end = min(max(curve) for curve in curves)
-    start = min(end, max(min(curve) for curve in curves))
-    steps = np.unique(np.linspace(start, end, _POINTS))
+    """The curves on common steps. One that has ended sooner than the others is masked there."""
+    ends = np.array([max(curve) for curve in curves])
+    steps = np.unique(np.linspace(min(min(curve) for curve in curves), ends.max(), _POINTS))
     points = [np.array(sorted(curve.items())).T for curve in curves]
-    return steps, np.array([np.interp(steps, at, values) for at, values in points])
+    values = [np.interp(steps, at, found) for at, found in points]
+    return steps, np.ma.masked_array(values, steps > ends[:, None])

@@ -1,5 +1,6 @@
 """A round robin, and ratings from it."""
 
+import os
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -35,7 +36,7 @@ def with_checkpoints(names: Sequence[str]) -> list[str]:
     """The names, with each run's folder of checkpoints replaced by some of its files."""
     entered = []
     for name in names:
-        folder = Path(name).expanduser()
+        folder = Path(os.path.expanduser(name))
         files = sorted(folder.glob("[!.]*.safetensors")) if folder.name == CHECKPOINTS else []
         picks = np.linspace(0, len(files) - 1, min(len(files), CHECKPOINTS_ENTERED)).round()
         entered += [str(files[int(pick)]) for pick in picks] or [name]

@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 from teeter.envs.view.text import as_text
 from teeter.experiments.console import print_table, printable
+from teeter.experiments.matches import VERDICTS
 from teeter.experiments.outputs import point_shares, short_names
 
 if TYPE_CHECKING:
     from teeter.experiments.replays import Replay
-
-_VERDICTS = ("wins", "losses", "draws")
 
 
 def print_training(result: Mapping[str, Any]) -> None:
@@ -20,12 +19,14 @@ def print_training(result: Mapping[str, Any]) -> None:
     if not result["updates"]:
         print("No update was finished.")
         return
+    if result["finished"]:
+        print("The run has reached its steps. To go on, give --resume and more --steps.")
     for name, points in result["against"].items():
         print(printable(f"Of late it took {points:.0%} of the points against {name}."))
 
 
 def print_tournament(result: Mapping[str, Any]) -> None:
-    columns = [*_VERDICTS, "mean score"]
+    columns = [*VERDICTS, "mean score"]
     agents, turns = result["agents"], result["turns"]
     seats = [f"player_{seat}" for seat in range(len(agents))]
     print_table(
@@ -127,7 +128,7 @@ def print_replay(replay: "Replay") -> None:
 
 
 def _record(record: Mapping[str, Any]) -> list[str]:
-    return [*(_share(record[kind]) for kind in _VERDICTS), f"{record['mean_score']:.1f}"]
+    return [*(_share(record[kind]) for kind in VERDICTS), f"{record['mean_score']:.1f}"]
 
 
 def _share(share: Mapping[str, Any]) -> str:

@@ -2,8 +2,6 @@
 
 import multiprocessing
 import os
-import signal
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
@@ -12,6 +10,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from teeter.envs.core.errors import InputError, WorkerError
+from teeter.experiments import worker
 
 if TYPE_CHECKING:
     from teeter.experiments.cluster import Cluster
@@ -108,9 +107,11 @@ class Runner:
     def _submit(self, work: Callable[[Task], Result], task: Task) -> Future[Result]:
         if self._executor is None:
             context = multiprocessing.get_context("spawn")  # A fork after EGL hangs.
-            self._executor = ProcessPoolExecutor(self.workers, context, _start_worker)
+            hung_up, self._line = context.Pipe(duplex=False)
+            self._executor = ProcessPoolExecutor(self.workers, context, worker.start, (hung_up,))
         try:
-            return self._executor.submit(work, task)
+            with worker.born_deaf():
+                return self._executor.submit(worker.run, partial(work, task))
         except BrokenExecutor as error:
             lost: Future[Result] = Future()
             lost.set_exception(error)
@@ -118,21 +119,10 @@ class Runner:
 
     def _shut_down(self) -> None:
         if self._executor is not None:
+            self._line.close()
             self._executor.shutdown(cancel_futures=True)
             self._executor = None
 
 
 def _done(future: Future[Result]) -> bool:
     return future.done() and not future.cancelled() and future.exception() is None
-
-
-def _start_worker() -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)

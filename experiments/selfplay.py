@@ -18,8 +18,9 @@ import numpy as np
 from teeter.agents.loading import recipe
 from teeter.agents.weights import Policy
 from teeter.configs.training import TrainingConfig
-from teeter.envs.aec import TeeterEnv
+from teeter.envs.aec import TRUNCATED, TeeterEnv
 from teeter.envs.core.errors import InputError
+from teeter.envs.registry import game_class
 from teeter.experiments import tournament
 from teeter.experiments.console import progress_bar
 from teeter.experiments.matches import Entrant, Matches, Purpose, Result, derive_seed, line_up
@@ -49,7 +50,7 @@ def train(
     """Train until `config.steps`, the time is up, or Ctrl-C. The last whole update is saved."""
     run, interrupted = _Run(config, runner, minutes), False
     state = (folder.last_state(config) if resume else None) or run.first_state()
-    run.check(state, folder)
+    run.prepare(state, folder)
     with folder.claimed(config, resume), progress_bar("training", 1) as run.show:
         folder.save(state, config, run.env)
         curves = CurveWriter(folder.events, state.steps + 1)
@@ -62,7 +63,6 @@ def train(
                 curves.write(state.steps, figures)
                 if state.updates % config.updates_per_checkpoint == 0:
                     folder.save(state, config, run.env)
-                    curves.write(state.steps, run.baseline_wins(state))
         except _TimeIsUpError:
             pass
         except KeyboardInterrupt:
@@ -77,6 +77,7 @@ def train(
         "games": state.updates * config.games_per_update,
         "rating": state.league.rating,
         "against": {member.name: member.beaten for member in state.league.fixed},
+        "finished": state.steps >= config.steps,
         "interrupted": interrupted,
         "timing": {"seconds": run.elapsed, "workers": runner.workers, **run.seconds},
     }
@@ -90,8 +91,8 @@ class _Run:
         self._started = time.monotonic()
         self._limit = math.inf if minutes is None else 60 * minutes
         self.env = TeeterEnv(config.game, **config.options)
-        self._baselines = [Entrant(name, recipe(name, self.env)) for name in config.baselines]
-        self._teachers = line_up([config.teacher], self.env) if config.imitation_games else []
+        self._baselines: list[Entrant] = []
+        self._teachers: list[Entrant] = []
         self.show: Callable[[float, str], None] = lambda done, note: None
         self.seconds: defaultdict[str, float] = defaultdict(float)
         self._done, self._note = 0.0, ""
@@ -114,7 +115,13 @@ class _Run:
             raise InputError(f"{config.start_from} has width {policy.width}, not {config.width}")
         return RunState(policy.arrays, {}, league)
 
-    def check(self, state: RunState, folder: RunFolder) -> None:
+    def prepare(self, state: RunState, folder: RunFolder) -> None:
+        """Load the agents that are still needed, and try the state, before anything is written."""
+        config, env = self._config, self.env
+        kept = {member.name: member.entrant(env) for member in state.league.fixed}
+        self._baselines = [kept.get(n) or Entrant(n, recipe(n, env)) for n in config.baselines]
+        if not state.begun:
+            self._teachers = line_up([config.teacher], env)
         try:
             Learner(self._config, self.env, state)
             for member in state.league.members:
@@ -154,25 +161,29 @@ class _Run:
         if updates % config.updates_per_checkpoint == 0:
             league = league.joined_by(weights, updates, config.pool_size)
         state = RunState(weights, learner.moments(), league, True, state.steps + decisions, updates)
-        figures |= _game_figures([rollout.result for rollout in rollouts])
+        figures |= _game_figures([rollout.result for rollout in rollouts], config.game)
         figures |= {f"against/{member.name}": member.beaten for member in league.fixed}
         figures["league/rating"] = league.rating
         figures["time/decisions_per_second"] = decisions / (time.monotonic() - began)
+        if updates % config.updates_per_checkpoint == 0:
+            figures |= self._baseline_wins(state)
         self._done = state.steps / config.steps
         self._note = f"{state.steps:,} decisions, {figures['game/turns']:.1f} turns a game"
         return state, figures
 
-    def baseline_wins(self, state: RunState) -> dict[str, float]:
-        """The share of games that the policy wins, played as `teeter eval` would play it."""
+    def _baseline_wins(self, state: RunState) -> dict[str, float]:
+        """The share of games that the policy wins with its likeliest actions."""
         config, wins = self._config, {}
         if self.env.options.players == 1 or not config.baseline_games:
             return {}
+        whole_games = {name: value for name, value in config.options.items() if name != "max_turns"}
+        env = TeeterEnv(config.game, **whole_games)
         learner = Entrant("<learner>", Policy(state.weights))
         seed = derive_seed(Purpose.BASELINE, config.seed, state.updates)
         with self._timed("baselines"):
             for baseline in self._baselines:
                 pair = learner, baseline
-                games = tournament.duel(self.env, pair, config.baseline_games, seed, self._runner)
+                games = tournament.duel(env, pair, config.baseline_games, seed, self._runner)
                 wins[f"wins/{baseline.name}"] = float(
                     np.mean([p == 1 for p in self._in_time(games)])
                 )
@@ -208,8 +219,9 @@ class _Run:
         self.seconds[work] += time.monotonic() - started
 
 
-def _game_figures(results: Sequence[Result]) -> dict[str, float]:
-    outcomes = Counter(result.outcome for result in results)
+def _game_figures(results: Sequence[Result], game: str) -> dict[str, float]:
+    outcomes = Counter(dict.fromkeys([*game_class(game).OUTCOMES, TRUNCATED], 0))
+    outcomes.update(result.outcome for result in results)
     return {
         "game/turns": float(np.mean([result.turns for result in results])),
         "game/score": float(np.mean([result.scores for result in results])),

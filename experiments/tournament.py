@@ -12,6 +12,7 @@ from scipy.stats import binomtest
 from teeter.envs.aec import TeeterEnv
 from teeter.experiments.console import progress_bar
 from teeter.experiments.matches import (
+    VERDICTS,
     Entrant,
     Matches,
     Purpose,
@@ -115,7 +116,7 @@ def _record(played: Sequence[tuple[Result, int]]) -> dict[str, Any]:
     scores = [result.scores[seat] for result, seat in played]
     return {
         "games": len(played),
-        **{kind: share(verdicts[kind], len(played)) for kind in ("wins", "losses", "draws")},
+        **{kind: share(verdicts[kind], len(played)) for kind in VERDICTS},
         "mean_score": float(np.mean(scores)) if scores else None,
         "best_score": max(scores, default=None),
     }

@@ -5,17 +5,17 @@ set -euo pipefail
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 away=$(mktemp -d)
 trap 'kill ${server:-} 2>/dev/null || true; rm -rf "$away"' EXIT
-cd "$away"
 
-"${PYTHON:-python3}" -m venv env
+"${PYTHON:-python3}" -m venv "$away/env"
 export PATH=$away/env/bin:$PATH
 if [ $# = 0 ]; then
   rm -rf "$checkout/build"  # Setuptools would ship files that are left there.
-  pip wheel --quiet --no-deps "$checkout"
-  set -- teeter-*.whl
+  pip wheel --quiet --no-deps --wheel-dir "$away" "$checkout"
+  set -- "$away"/teeter-*.whl
 fi
 pip install --quiet --no-compile -c "$checkout/constraints.txt" "$1"
 
+cd "$away"
 teeter train jenga --option levels=3 --steps 1 --workers 1 --out run
 for game in jenga agnej domino_tower wreck_that_tower; do
   teeter eval $game trained random --games 2 --option max_turns=4 --workers 1 --json > /dev/null

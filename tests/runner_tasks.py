@@ -1,10 +1,15 @@
 """Tasks for the runner's tests, in a module that spawned workers can import."""
 
 import os
+import time
 
 
 def square(number):
     return number * number
+
+
+def sleep(seconds):
+    time.sleep(seconds)
 
 
 def die_once(task):

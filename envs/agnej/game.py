@@ -7,7 +7,7 @@ from teeter.envs.agnej.field import WAY_NAMES, WAYS
 from teeter.envs.agnej.offers import SIDE, STANCES, Hold, aims
 from teeter.envs.agnej.options import AgnejOptions
 from teeter.envs.agnej.setup import fresh_table
-from teeter.envs.agnej.state import Decision, Phase, State
+from teeter.envs.agnej.state import Decision, Outcome, Phase, State
 from teeter.envs.core.block import TABLE, BlockId
 from teeter.envs.core.game import Game
 from teeter.envs.core.layout import Layout, Move, Sheet
@@ -47,6 +47,7 @@ _BLOCK_WORDS = {"target": "build on", "take": "take", "nudge": "nudge"}
 
 class Agnej(Game[AgnejOptions]):
     Options = AgnejOptions
+    OUTCOMES = tuple(Outcome)
     PRELIMINARY = (Decision.TARGET, Decision.STANCE, Decision.REGION, Decision.TAKE)
 
     table: CarryTable

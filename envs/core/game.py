@@ -32,6 +32,8 @@ class Game(ABC, Generic[OptionsT]):
     """
 
     Options: ClassVar[type[GameOptions]]
+    # The causes of ending that are its own.
+    OUTCOMES: ClassVar[Collection[str]] = ()
     # Decisions that always lead to another of the same turn. With one answer, they are not asked.
     PRELIMINARY: ClassVar[Collection[str]] = ()
 

@@ -34,6 +34,7 @@ _WORDS = {
 
 class DominoTower(Game[DominoTowerOptions]):
     Options = DominoTowerOptions
+    OUTCOMES = tuple(rules.Outcome)
 
     table: MujocoTunnelTable
 

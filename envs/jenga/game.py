@@ -25,6 +25,7 @@ _WORDS = {
 
 class Jenga(Game[JengaOptions]):
     Options = JengaOptions
+    OUTCOMES = tuple(rules.Outcome)
 
     table: MujocoTable
 

@@ -23,6 +23,7 @@ _PLAYERS = tuple(f"player_{seat}" for seat in range(MAX_SEATS))
 
 class WreckThatTower(Game[WreckOptions]):
     Options = WreckOptions
+    OUTCOMES = tuple(rules.Outcome)
     PRELIMINARY = (Decision.BLOCK, Decision.STANCE)
 
     table: PendulumTable

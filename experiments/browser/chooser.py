@@ -14,7 +14,7 @@ from teeter.envs.core.preview import Preview
 from teeter.envs.core.structure import Structure
 from teeter.envs.view.palette import PLAYERS
 from teeter.experiments.browser.board import paragraph
-from teeter.experiments.browser.server import Server
+from teeter.experiments.browser.server import Click, Server
 from teeter.experiments.browser.stage import SCALE, Stage, add_shape, rgb
 
 MOST_BUTTONS = 9
@@ -28,7 +28,7 @@ _NOTHING = "(choose)"
 
 def _dot(ghost: Block) -> Floats:
     top = Structure.of({0: ghost}).top[0]
-    return SCALE * np.array([*ghost.position[:2], top])
+    return np.array([*ghost.position[:2], top], float) * SCALE
 
 
 class Chooser:
@@ -44,7 +44,7 @@ class Chooser:
         self._block: int | None = None
         self.chosen: int | None = None
         self.offering = False
-        stage.on_click = lambda block: server.handler(lambda event: self._click(block))
+        stage.on_click = lambda block: server.handler(lambda click: self._click(block))
 
     def offer(self, env: TeeterEnv, advice: Mapping[int, float]) -> None:
         """Show the mover's choices. `advice` is how likely an agent would be to make each."""
@@ -67,12 +67,12 @@ class Chooser:
         if own:
             self._choose(max(own, key=lambda action: self._advice.get(action, 0)))
 
-    def _click_ghost(self, event: Any) -> None:
+    def _click_ghost(self, click: Click) -> None:
         """Ghosts overlap, so a click means the one whose dot it passes nearest."""
 
         def miss(key: tuple[int, int]) -> float:
-            arm = _dot(self._previews[key[0]].ghosts[key[1]]) - event.ray_origin
-            return float(np.linalg.norm(np.cross(arm, event.ray_direction)))
+            arm = _dot(self._previews[key[0]].ghosts[key[1]]) - click.event.ray_origin
+            return float(np.linalg.norm(np.cross(arm, click.event.ray_direction)))
 
         if self._ghosts:
             self._choose(min(self._ghosts, key=miss)[0])
@@ -133,19 +133,19 @@ class Chooser:
         with self._server.viser.atomic(), self._folder:
             self._clear_widgets()
             confirm = gui.add_button("Confirm", disabled=chosen is None)
-            confirm.on_click(handler(lambda event: self._confirmed()))
+            confirm.on_click(handler(lambda click: self._confirmed()))
             menu = gui.add_dropdown(
                 "Move",
                 [_NOTHING, *labels],
                 initial_value=_NOTHING if chosen is None else self._label(chosen),
             )
-            menu.on_update(handler(lambda event: self._choose(labels.get(menu.value))))
+            menu.on_update(handler(lambda click: self._choose(labels.get(click.value))))
             self._widgets = [confirm, menu, gui.add_html(paragraph(self._prompt(in_view)))]
             for action in self._with_buttons(in_view):
                 dimmed = np.array(self._look(action)) * (1 if action == chosen else 0.55)
                 button = gui.add_button(self._label(action), color=rgb(dimmed))
                 button.on_click(
-                    handler(partial(lambda action, event: self._choose(action), action))
+                    handler(partial(lambda action, click: self._choose(action), action))
                 )
                 self._widgets.append(button)
 

@@ -3,20 +3,20 @@
 import copy
 import time
 from collections.abc import Collection
-from typing import Any
 
 from teeter.agents.protocol import Agent, Judge
 from teeter.envs.aec import TeeterEnv
 from teeter.envs.view.staging import as_it_ended
 from teeter.experiments.browser.board import paragraph, scoreboard
 from teeter.experiments.browser.chooser import Chooser
-from teeter.experiments.browser.server import Server
+from teeter.experiments.browser.server import Click, Server
 from teeter.experiments.browser.stage import Stage
 from teeter.experiments.matches import Entrant, agent_seed
 from teeter.experiments.replays import Recorder, as_json
 
 PERSON = "human"
-# s. Clicks this soon after a move is confirmed are the second half of a double click.
+_NEW, _SURE = "New game", "Give this game up?"
+# s. Clicks this soon after Confirm or Back are the second half of a double click.
 _DOUBLE_CLICK = 0.4
 
 
@@ -39,20 +39,26 @@ class Sitting:
         self._advising = gui.add_checkbox(
             "Agent's advice", False, hint="Green is what it would play"
         )
-        self._advising.on_update(handler(lambda event: self._ask(), lasting=True))
+        self._advising.on_update(handler(lambda click: self._ask(), lasting=True))
         self._labelling = gui.add_checkbox("Tap readings, N", True, visible=False)
-        self._labelling.on_update(handler(lambda event: self._ask(), lasting=True))
+        self._labelling.on_update(handler(lambda click: self._ask(), lasting=True))
         self.chooser = Chooser(server, self.stage, self._confirm)
         gui.add_divider()
         self._back = gui.add_button("Back", color="gray", hint="Undo a choice that moved nothing")
-        self._back.on_click(handler(lambda event: self._undo()))
+        self._back.on_click(handler(lambda click: self._undo()))
         self._save = gui.add_button("Save replay", color="gray")
         self._save.on_click(handler(self._download, lasting=True))
-        gui.add_button("New game", color="gray").on_click(
-            handler(lambda event: self._deal(None), lasting=True)
-        )
+        self._new = gui.add_button(_NEW, color="gray")
+        self._new.on_click(handler(lambda click: self._start_over(), lasting=True))
         gui.add_html(paragraph("Drag to turn the table, and scroll to zoom."))
         self._deal(seed)
+
+    def _start_over(self) -> None:
+        """A game in progress is only given up at the second asking."""
+        if self._new.label == _NEW and self.recorder.steps and not self.env.game.progress.ending:
+            self._new.label = _SURE
+        else:
+            self._deal(None)
 
     def _deal(self, seed: int | None) -> None:
         self.env.reset(seed=seed)
@@ -71,7 +77,7 @@ class Sitting:
     def _go_on(self) -> None:
         """Show the position. An agent's move is queued, so that clicks can come between."""
         self._server.move_on()
-        view = self.env.view()
+        view, self._new.label = self.env.view(), _NEW
         self._board.content = scoreboard(view, self._names, self._last_move)
         self._back.disabled, self._save.disabled = not self._earlier, not self.recorder.steps
         self.chooser.withdraw()
@@ -124,11 +130,12 @@ class Sitting:
         if self._earlier:
             self.recorder.env = self.env = self._earlier.pop()
             self.recorder.steps.pop()
+            time.sleep(_DOUBLE_CLICK)
             self._take_seats()
 
-    def _download(self, event: Any) -> None:
-        if self.recorder.steps and event.client is not None:
+    def _download(self, click: Click) -> None:
+        if self.recorder.steps and click.event.client is not None:
             name = f"{self.env.name}-{self.env.game_seed}.json"
-            event.client.send_file_download(
+            click.event.client.send_file_download(
                 name, as_json(self.recorder.replay()), save_immediately=True
             )

@@ -4,7 +4,7 @@ from typing import Any
 
 from teeter.envs.view import staging
 from teeter.experiments.browser.board import scoreboard
-from teeter.experiments.browser.server import Server
+from teeter.experiments.browser.server import Click, Server
 from teeter.experiments.browser.stage import Stage
 from teeter.experiments.replays import Replay
 
@@ -22,16 +22,16 @@ class Review:
                 self._slider.on_update,
                 self._slid,
             ),
-            (self._playing.on_update, lambda event: self._play_on()),
-            (following.on_click, lambda event: self._advance()),
-            (previous.on_click, lambda event: self._go_to(max(0, self.at - 1))),
+            (self._playing.on_update, lambda click: self._play_on()),
+            (following.on_click, lambda click: self._advance()),
+            (previous.on_click, lambda click: self._go_to(max(0, self.at - 1))),
         ):
             listen(server.handler(react, lasting=True))
         self._go_to(0)
 
-    def _slid(self, event: Any) -> None:
-        if event.client is not None:  # Setting the slider from here calls this too.
-            self._go_to(self._slider.value)
+    def _slid(self, click: Click) -> None:
+        if click.event.client is not None:  # Setting the slider from here calls this too.
+            self._go_to(click.value)
 
     def _advance(self) -> None:
         if self.at < len(self._replay.steps):

@@ -3,18 +3,27 @@
 import io
 import queue
 import socket
+import sys
+import traceback
 from collections.abc import Callable
 from contextlib import redirect_stdout
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import viser
 
 from teeter.envs.core.errors import InputError
+from teeter.experiments.browser.board import paragraph
+from teeter.experiments.console import printable
 
 HOST = "127.0.0.1"
 _PANEL_WIDTH = 400  # Pixels.
 
 Job = Callable[[], object]
+
+
+class Click(NamedTuple):
+    event: Any
+    value: Any  # Of the widget, if it has one.
 
 
 class _Private(viser.ViserServer):
@@ -35,7 +44,9 @@ class Server:
         self.viser.gui.main_panel.set_width(_PANEL_WIDTH)
         self._jobs: queue.SimpleQueue[tuple[int | None, Job | None]] = queue.SimpleQueue()
         self._moment = 0
+        self._notice = self.viser.gui.add_html("")
         self.stopping = False
+        self.fault: Exception | None = None  # The latest.
 
     def __enter__(self) -> Self:
         return self
@@ -44,17 +55,20 @@ class Server:
         with redirect_stdout(io.StringIO()):
             self.viser.stop()
 
-    def handler(self, react: Callable[[Any], object], lasting: bool = False) -> Any:
+    def handler(self, react: Callable[[Click], object], lasting: bool = False) -> Any:
         """A callback for viser. Unless it is `lasting`, it does nothing after `move_on`."""
 
         async def enqueue(event: Any) -> None:  # Being a coroutine, it keeps the clicks in order.
-            self._jobs.put((None if lasting else self._moment, lambda: react(event)))
+            value = getattr(event.target, "value", None)  # By the time it is read, it may differ.
+            click = Click(event, value)
+            self._jobs.put((None if lasting else self._moment, lambda: react(click)))
 
         return enqueue
 
     def move_on(self) -> None:
         """Forget the clicks so far, which were meant for what is no longer on show."""
         self._moment += 1
+        self._notice.content = ""
 
     def soon(self, job: Job) -> None:
         self._jobs.put((None, job))
@@ -64,7 +78,21 @@ class Server:
         while not self.stopping:
             moment, job = self._jobs.get()
             if job is not None and moment in (None, self._moment):
-                job()
+                self._attempt(job)
+
+    def _attempt(self, job: Job) -> None:
+        """A fault, such as an agent's, is shown, and the game can still be saved."""
+        try:
+            job()
+        except Exception as error:
+            self.fault = error
+            print(
+                f"teeter: {printable(str(error))}"
+                if isinstance(error, InputError)
+                else traceback.format_exc(),
+                file=sys.stderr,
+            )
+            self._notice.content = paragraph(f"That went wrong: {error}")
 
     def stop(self) -> None:
         self.stopping = True

@@ -46,8 +46,9 @@ def rgb(colour: Colour | Floats) -> tuple[int, int, int]:
 
 
 class Stage:
-    def __init__(self, server: viser.ViserServer, speed: float = 1.0) -> None:
-        self._server, self._scene, self.speed = server, server.scene, speed
+    def __init__(self, server: viser.ViserServer) -> None:
+        self._server, self._scene = server, server.scene
+        self.speed = 1.0  # Of motions, times the real one.
         # Called with each new block's id, to give what a click on it does.
         self.on_click: Callable[[int], Any] | None = None
         self._shown: dict[tuple[Any, ...], tuple[Any, Thing]] = {}

@@ -50,13 +50,11 @@ def train(
     if minutes is not None and not 0 < minutes < math.inf:
         raise InputError(f"--minutes must be above 0, not {minutes}")
     given: dict[str, Any] = {k: v for k, v in (("steps", steps), ("seed", seed)) if v is not None}
-    if against is not None:
-        given |= {"opponents": [against], "opponent_share": 1, "baselines": [against]}
     folder, files = RunFolder(out), [config] if config else []
     if resume:
         folder.check_used()
         files.insert(0, folder.config)
-    resolved = resolve(game, files, given, parse_options(option))
+    resolved = resolve(game, files, given, parse_options(option), against)
     if not resume:
         folder.check_unused()
     with Runner(workers, cluster) as runner, terminate_as_interrupt():

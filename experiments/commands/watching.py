@@ -80,6 +80,8 @@ def replay(
 
     if browser and (out or verify or as_json):
         raise InputError("--browser does not go with --out, --verify or --json")
+    if size != _SIZE and out is None:
+        raise InputError("--size goes with --out")
     if port is not None and not browser:
         raise InputError("--port goes with --browser")
     stored = replays.read_replay(file)

@@ -70,6 +70,8 @@ class RunFolder:
         try:
             if not resume:
                 self.check_unused()  # Another run may have come and gone since the first look.
+            for left_by_a_kill in self.path.rglob(".*.partial.safetensors"):
+                left_by_a_kill.unlink()
             write_whole(self.config, as_toml(config).encode())
             self._checkpoints.mkdir(exist_ok=True)
             if not (about := self.path / "run.json").exists():

@@ -34,6 +34,11 @@ def test_a_shipped_policys_config_is_for_the_default_game(game):
     assert config.options == teeter.make(game).options.model_dump(mode="json")
 
 
+def test_a_best_response_trains_on_the_default_game():
+    config = resolve("wreck_that_tower", [], {}, {}, against="careful")
+    assert (config.options["reward"], config.options["max_turns"]) == ("outcome", 500)
+
+
 def test_the_command_line_is_over_the_file_and_the_file_over_the_preset(tmp_path):
     config, preset = read(tmp_path, CLEAN, levels=4), resolve("jenga", [], {}, {})
     assert (config.options["levels"], config.options["top_rule"]) == (4, "official")

@@ -1,5 +1,8 @@
+import distributed
+import pytest
 from runner_tasks import die_once
 
+from teeter.envs.core.errors import WorkerError
 from teeter.experiments.runner import Runner
 
 
@@ -15,4 +18,11 @@ def test_a_cluster_evaluates_validates_and_outlives_a_worker(command, dask_addre
         assert here == there
     with Runner(cluster=dask_address) as runner:
         assert list(runner.map(die_once, [(n, tmp_path / "died") for n in range(9)])) == [*range(9)]
+        with pytest.raises(FileNotFoundError):
+            next(runner.map(open, [tmp_path / "missing"]))
+        with distributed.Client(dask_address, set_as_default=False) as client:
+            client.shutdown()
+        for _ in range(2):
+            with pytest.raises(WorkerError, match="lost the cluster"):
+                next(runner.map(abs, [1]))
     assert (tmp_path / "died").exists()

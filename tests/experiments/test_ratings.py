@@ -8,6 +8,7 @@ from PIL import Image
 from training_runs import run
 
 from teeter.experiments.matches import Result
+from teeter.experiments.outputs import short_names
 from teeter.experiments.ratings import rate, with_checkpoints
 
 SMALL = "--option levels=3 --workers 1"
@@ -46,6 +47,18 @@ def test_a_folder_of_checkpoints_enters_its_first_its_last_and_some_between(tmp_
         (folder / f"{steps:012}.safetensors").touch()
     *files, last = with_checkpoints([str(folder), "random"])
     assert ([int(Path(file).stem) for file in files], last) == ([0, 2, 4, 6, 8, 10], "random")
+
+
+@pytest.mark.parametrize(
+    ("names", "short"),
+    [
+        (["runs/0.5", "a/x", "b/x", "."], ["0.5", "a/x", "b/x", "."]),
+        (["a/checkpoints/000000001200.safetensors"], ["step 1,200"]),
+        ([f"{run}/checkpoints/000000000001.safetensors" for run in "ab"], ["a step 1", "b step 1"]),
+    ],
+)
+def test_names_are_shortened_only_as_far_as_they_stay_apart(names, short):
+    assert short_names(names) == short
 
 
 def test_a_round_robin_gives_a_matrix_ratings_a_table_and_a_plot(command, tmp_path):

@@ -127,7 +127,7 @@ def visiting(browser, set_up, sharpness=0.25):
         finally:
             server.stop()
             worker.join()
-    assert not faults
+    assert (faults, server.fault) == ([], None)
     assert not [url for url in requests if not url.startswith((server.url, "blob:", "data:"))]
 
 
@@ -204,6 +204,30 @@ def test_a_replay_is_stepped_through(browser):
         page.get_by_role("checkbox").check()
         expect(page.get_by_text(stored.views[-1].result)).to_be_visible()
         expect(page.get_by_text(MARKUP[:30])).to_be_visible()
+
+
+@needs_chromium
+def test_an_agents_fault_is_shown_and_the_game_can_still_be_saved(browser):
+    class Broken:
+        def act(self, observation):
+            raise KeyError("<b>lost")
+
+    env = teeter.make("agnej", blocks=4)
+    careful, rival = (
+        teeter.agents.load("careful", env),
+        Entrant("broken", lambda env, seed: Broken()),
+    )
+    with visiting(browser, lambda server: Sitting(server, env, rival, [0], 0)) as visit:
+        while env.game.progress.mover == 0:
+            visit.shown.recorder.step(careful.act(env.last()[0]))
+        visit.server.soon(visit.shown._go_on)
+        expect(visit.page.get_by_text("That went wrong: '<b>lost'")).to_be_visible()
+        visit.server.fault = None
+        with visit.page.expect_download():
+            visit.button("Save replay").click()
+        visit.button("New game").click()
+        visit.button("Give this game up?").click()
+        expect(visit.page.get_by_text("That went wrong")).to_be_hidden()
 
 
 def test_a_port_in_use_is_named(capfd):
