@@ -19,7 +19,7 @@ from teeter.experiments.browser.stage import SCALE, Stage, add_shape, rgb
 
 MOST_BUTTONS = 9
 # m. The size of the dot on top of each ghost.
-_DOT = 0.0022
+_DOT = 0.0015
 _PLAIN, _LIKED = np.array([0.62, 0.66, 0.72]), np.array([0.1, 0.85, 0.25])
 # Advice with less probability than this is not shown.
 _NOTABLE = 0.005
