@@ -28,7 +28,8 @@ _NOTHING = "(choose)"
 
 def _dot(ghost: Block) -> Floats:
     top = Structure.of({0: ghost}).top[0]
-    return np.array([*ghost.position[:2], top], float) * SCALE
+    dot: Floats = SCALE * np.array([*ghost.position[:2], top])
+    return dot
 
 
 class Chooser:
