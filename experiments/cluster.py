@@ -63,17 +63,17 @@ class Cluster:
         self._client.close()
 
     def _result(self, future: Any) -> Any:
-        from distributed import KilledWorker, wait
+        from distributed import KilledWorker
 
-        while not future.done():
+        while True:
             try:
-                wait(future, timeout=PATIENCE)
+                return future.result(timeout=PATIENCE)
+            except KilledWorker:
+                raise WorkerError("the cluster's workers keep dying on the same task") from None
             except TimeoutError:
+                if future.status == "error":  # The task's own.
+                    raise
                 self._wait_for_a_worker()
-        try:
-            return future.result()
-        except KilledWorker:
-            raise WorkerError("the cluster's workers keep dying on the same task") from None
 
     def _wait_for_a_worker(self) -> None:
         if not self.threads():
