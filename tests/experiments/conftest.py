@@ -25,7 +25,7 @@ def command(capfd, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def dask_address():
+def dask():
     """A scheduler and two workers in processes of their own, on the loopback interface only."""
     from distributed import LocalCluster
 
@@ -38,4 +38,4 @@ def dask_address():
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
         silence_logs=logging.CRITICAL,
     ) as local:
-        yield local.scheduler_address
+        yield local

@@ -1,4 +1,3 @@
-import distributed
 import pytest
 from runner_tasks import die_once
 
@@ -6,22 +5,22 @@ from teeter.envs.core.errors import WorkerError
 from teeter.experiments.runner import Runner
 
 
-def test_a_cluster_evaluates_validates_and_outlives_a_worker(command, dask_address, tmp_path):
+def test_a_cluster_evaluates_validates_and_outlives_a_worker(command, dask, tmp_path):
     for line in (
         "eval jenga careful random --option levels=3 --games 10",
         "validate jenga --part zwick",
     ):
         here, there = (
-            command(f"{line} --json {w}") for w in ("--workers 1", f"--cluster {dask_address}")
+            command(f"{line} --json {w}")
+            for w in ("--workers 1", f"--cluster {dask.scheduler_address}")
         )
         assert (here.pop("timing")["workers"], there.pop("timing")["workers"]) == (1, 2)
         assert here == there
-    with Runner(cluster=dask_address) as runner:
+    with Runner(cluster=dask.scheduler_address) as runner:
         assert list(runner.map(die_once, [(n, tmp_path / "died") for n in range(9)])) == [*range(9)]
         with pytest.raises(FileNotFoundError):
             next(runner.map(open, [tmp_path / "missing"]))
-        with distributed.Client(dask_address, set_as_default=False) as client:
-            client.shutdown()
+        dask.close()
         for _ in range(2):
             with pytest.raises(WorkerError, match="lost the cluster"):
                 next(runner.map(abs, [1]))

@@ -69,8 +69,8 @@ def test_two_workers_give_the_bits_of_one_and_another_seed_does_not(command, sta
     assert ending(Path("run2"))[0][0] != ending(unbroken)[0][0]
 
 
-def test_a_cluster_gives_the_bits_of_one_worker(command, start, unbroken, dask_address):
-    command(f"{start} --cluster {dask_address} --steps {STEPS}")
+def test_a_cluster_gives_the_bits_of_one_worker(command, start, unbroken, dask):
+    command(f"{start} --cluster {dask.scheduler_address} --steps {STEPS}")
     assert ending(Path("run")) == ending(unbroken)
 
 
