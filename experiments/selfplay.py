@@ -130,8 +130,9 @@ class _Run:
             raise InputError(f"{folder.path}: its state is damaged, or does not fit") from None
 
     def warm_start(self, state: RunState) -> RunState:
-        config, self._note = self._config, f"imitating {self._config.teacher}"
+        config = self._config
         if config.imitation_games:
+            self._note = f"imitating {config.teacher}"
             games = range(config.imitation_games)
             deals = [
                 (derive_seed(Purpose.IMITATION, config.seed, n), self._teachers) for n in games
