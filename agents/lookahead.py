@@ -15,6 +15,8 @@ from teeter.envs.core.arrays import Floats
 PRIOR_WEIGHT = 0.03
 # and what an action that has not been tried is hoped to gain.
 CURIOSITY = 0.25
+# In wins. What each point of lead that a turn gains is worth.
+POINT = 0.05
 
 
 @dataclass
@@ -65,18 +67,21 @@ class Lookahead:
         twin = self._env.imagine(int(self._chance.integers(2**53)))
         progress, path = twin.game.progress, [self._node]
         seat, turn = progress.mover, progress.turn
+        lead, value = _lead(twin, seat), 0.0
         while progress.ending is None and (progress.mover, progress.turn) == (seat, turn):
-            judged = self._network.judge(twin.observe(twin.agent_selection))
-            action = path[-1].best(*judged, CURIOSITY)
+            log_probs, value = self._network.judge(twin.observe(twin.agent_selection))
+            action = path[-1].best(log_probs, value, CURIOSITY)
             twin.step(action)
             path.append(path[-1].next[action])
-        worth = self._worth(twin, seat)
+        # The next player's value is no use: a best response expects to win from either seat.
+        worth = value + POINT * (_lead(twin, seat) - lead)
+        if ending := progress.ending:
+            worth = float(seat in ending.winners) - (seat in ending.losers)
         for node in path:
             node.trials, node.total = node.trials + 1, node.total + worth
 
-    def _worth(self, twin: TeeterEnv, seat: int) -> float:
-        progress = twin.game.progress
-        if ending := progress.ending:
-            return float(seat in ending.winners) - (seat in ending.losers)
-        value = self._network.judge(twin.observe(twin.agent_selection))[1]
-        return value if progress.mover in twin.game.side(seat) else -value
+
+def _lead(env: TeeterEnv, seat: int) -> float:
+    scores, side = env.game.progress.scores, env.game.side(seat)
+    rivals = [score for other, score in enumerate(scores) if other not in side]
+    return scores[seat] - max(rivals, default=0)
