@@ -40,8 +40,8 @@ class _Node:
 class Lookahead:
     """It keeps the environment, and so knows what no player could, such as true thicknesses.
 
-    A trial plays the rest of the turn. The network says which actions are worth trying, and what
-    the position is worth if the game goes on.
+    A trial plays the rest of the turn, and the network says which actions are worth trying. If the
+    game goes on, the trial is worth the network's value at its last decision, and the lead gained.
     """
 
     def __init__(self, policy: Policy, budget: int, env: TeeterEnv, seed: int) -> None:
@@ -67,21 +67,15 @@ class Lookahead:
         twin = self._env.imagine(int(self._chance.integers(2**53)))
         progress, path = twin.game.progress, [self._node]
         seat, turn = progress.mover, progress.turn
-        lead, value = _lead(twin, seat), 0.0
+        lead, value = twin.game.lead(seat), 0.0
         while progress.ending is None and (progress.mover, progress.turn) == (seat, turn):
             log_probs, value = self._network.judge(twin.observe(twin.agent_selection))
             action = path[-1].best(log_probs, value, CURIOSITY)
             twin.step(action)
             path.append(path[-1].next[action])
         # The next player's value is no use: a best response expects to win from either seat.
-        worth = value + POINT * (_lead(twin, seat) - lead)
+        worth = value + POINT * (twin.game.lead(seat) - lead)
         if ending := progress.ending:
             worth = float(seat in ending.winners) - (seat in ending.losers)
         for node in path:
             node.trials, node.total = node.trials + 1, node.total + worth
-
-
-def _lead(env: TeeterEnv, seat: int) -> float:
-    scores, side = env.game.progress.scores, env.game.side(seat)
-    rivals = [score for other, score in enumerate(scores) if other not in side]
-    return scores[seat] - max(rivals, default=0)

@@ -61,6 +61,8 @@ class TrainingConfig(Settings):
     """How often each game's ending is played again, with new chance."""
     rewind_turns: int = Field(4, ge=1, le=1000)
     """A rewind goes back by up to this many turns."""
+    lead_weight: float = Field(0, ge=0, le=100)
+    """What the learner earns, besides the reward, for each point gained on its best rival."""
     width: int = Field(64, ge=4, le=1024)
     """Units in each layer of the network."""
     learning_rate: float = Field(1e-3, gt=0, le=1)
@@ -91,6 +93,9 @@ class TrainingConfig(Settings):
     def options_at(self, steps: int) -> dict[str, Any]:
         stage = next((stage for stage in self.curriculum if steps < stage[_UNTIL]), {})
         return {**self.options, **{name: value for name, value in stage.items() if name != _UNTIL}}
+
+    def is_checkpoint(self, updates: int) -> bool:
+        return updates % self.updates_per_checkpoint == 0
 
     def learning_rate_at(self, steps: int) -> float:
         halvings = steps / self.half_life if self.half_life else 0

@@ -61,7 +61,7 @@ def train(
             while state.steps < config.steps:
                 state, figures = run.update(state)
                 curves.write(state.steps, figures)
-                if state.updates % config.updates_per_checkpoint == 0:
+                if config.is_checkpoint(state.updates):
                     folder.save(state, config, run.env)
         except _TimeIsUpError:
             pass
@@ -159,14 +159,14 @@ class _Run:
         for rollout in rollouts:
             if rollout.opponent is not None:
                 league = league.after(rollout.opponent, rollout.points)
-        if updates % config.updates_per_checkpoint == 0:
+        if config.is_checkpoint(updates):
             league = league.joined_by(weights, updates, config.pool_size)
         state = RunState(weights, learner.moments(), league, True, state.steps + decisions, updates)
         figures |= _game_figures([rollout.result for rollout in rollouts], config.game)
         figures |= {f"against/{member.name}": member.beaten for member in league.fixed}
         figures["league/rating"] = league.rating
         figures["time/decisions_per_second"] = decisions / (time.monotonic() - began)
-        if updates % config.updates_per_checkpoint == 0:
+        if config.is_checkpoint(updates):
             figures |= self._baseline_wins(state)
         self._done = state.steps / config.steps
         self._note = f"{state.steps:,} decisions, {figures['game/turns']:.1f} turns a game"

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from teeter.envs.core.arrays import Bools, Floats
+from teeter.envs.core.block import Block
 from teeter.envs.core.geometry import in_frame
 from teeter.envs.core.layout import Records
+from teeter.envs.core.placing import Stance, half_extents
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,23 @@ class Column:
         heading = np.arctan2(rows["heading"][:, 1], rows["heading"][:, 0])
         return Column(
             rows["position"], rows["extent"] / 2, heading, rows["round"] > 0, rows["mass"]
+        )
+
+    def points_on_top(self, spots: Floats) -> Floats:
+        """The level points of spots, given as shares of the way to the top block's edges."""
+        points: Floats = in_frame(spots * self.half[-1, :2], -self.heading[-1])
+        return points + self.position[-1, :2]
+
+    def topped(self, piece: Block, stance: Stance, point: Floats) -> "Column":
+        """The column with one more block, centred over this level point."""
+        half = half_extents(piece, stance.posture)
+        height = self.position[-1, 2] + self.half[-1, 2] + half[2]
+        return Column(
+            np.vstack([self.position, [*point, height]]),
+            np.vstack([self.half, half]),
+            np.append(self.heading, self.heading[-1] + stance.turn),
+            np.append(self.round, piece.shape == "cylinder"),
+            np.append(self.mass, piece.mass),
         )
 
     def loads(self) -> tuple[Floats, Floats]:

@@ -42,10 +42,13 @@ class Chooser:
         self._widgets: list[Any] = []
         self._ghosts: dict[tuple[int, int], list[Any]] = {}
         self._previews: dict[int, Preview] = {}
-        self._block: int | None = None
         self.chosen: int | None = None
         self.offering = False
         stage.on_click = lambda block: server.handler(lambda click: self._click(block))
+
+    @property
+    def _block(self) -> int | None:
+        return None if self.chosen is None else self._previews[self.chosen].block
 
     def offer(self, env: TeeterEnv, advice: Mapping[int, float]) -> None:
         """Show the mover's choices. `advice` is how likely an agent would be to make each."""
@@ -59,7 +62,7 @@ class Chooser:
 
     def withdraw(self) -> None:
         self.offering = False
-        self._previews, self._block, self.chosen = {}, None, None
+        self._previews, self.chosen = {}, None
         self._draw_ghosts([])
         self._clear_widgets()
 
@@ -82,7 +85,6 @@ class Chooser:
         if action is not None and action not in self._previews:
             return
         self.chosen = action
-        self._block = None if action is None else self._previews[action].block
         in_view = [a for a, preview in self._previews.items() if preview.block == self._block]
         self._stage.show(self._view, self._tints())
         with self._server.viser.atomic():

@@ -67,7 +67,8 @@ class Sitting:
         self._take_seats()
 
     def _take_seats(self) -> None:
-        self._players = {seat: self._recruit(seat) for seat in range(len(self._names))}
+        seats = range(len(self._names))
+        self._players = {seat: self._recruit(seat) for seat in seats if seat not in self._people}
         self._last_move = ""
         self._go_on()
 

@@ -1,6 +1,6 @@
 """The tables in docs/wreck_that_tower.md: `python -m teeter.experiments.studies.wreck_that_tower`.
 
-`Centring`, `Trapping` and `Towering` also play under `teeter eval`, as `module:Class`.
+`Centring` and `Towering` also play under `teeter eval`, as `module:Class`.
 """
 
 from collections.abc import Sequence
@@ -10,18 +10,16 @@ from typing import Annotated
 
 import numpy as np
 import typer
-from scipy.special import ndtr
 
 from teeter.agents.careful.wreck_that_tower import Careful
 from teeter.agents.loading import Recipe
 from teeter.agents.protocol import RandomAgent
+from teeter.agents.trapper import Trapper
 from teeter.envs.aec import TeeterEnv
 from teeter.envs.core.arrays import Floats
-from teeter.envs.core.geometry import EYE, in_frame
 from teeter.envs.core.layout import Sheet
-from teeter.envs.core.placing import Posture, grid
+from teeter.envs.core.placing import Posture
 from teeter.envs.physics.pendulum import PendulumTable
-from teeter.envs.wreck_that_tower.column import Column
 from teeter.envs.wreck_that_tower.game import WreckThatTower
 from teeter.envs.wreck_that_tower.options import WreckOptions
 from teeter.envs.wreck_that_tower.pieces import BASE, PLACER, SIDES, SPOTS, STANCES, kinds, outward
@@ -50,43 +48,6 @@ class Towering(Careful):
     def rate_stances(self, sheet: Sheet) -> Floats:
         rating: Floats = sheet["stance"]["extent"][:, 2]
         return rating
-
-
-class Trapping(Careful):
-    """Sets the last block of a turn where it stands, but where one more would be too many."""
-
-    # The next player's spots that it thinks of, as shares of the way to the edge; centre first.
-    REPLIES = grid([0, -0.6, 0.6], [0, -0.6, 0.6])
-    # Its own fall weighs this much more than theirs, since they may not draw a Place card.
-    RISK = 1.5
-    # With no trap in reach, it leans the tower: this is the worth of one standard deviation less.
-    LEAN = 0.002
-
-    def rate_spots(self, sheet: Sheet) -> Floats:
-        header, spots = sheet.header, sheet["spot"]
-        if header["to_go"] > 1.5 or header["hands"][0] < 1.5:
-            return super().rate_spots(sheet)
-        column, kinds = Column.read(sheet["block"]), sheet["kind"]
-        mine = float(kinds["mass"][kinds["chosen"].argmax()])
-        theirs = float(np.average(kinds["mass"], weights=kinds["in_hands"][:, 1]))
-        stance = int(sheet["stance"]["present"].argmax())
-        half = sheet["stance"]["extent"][stance, :2] / 2
-        points = spots["position"][:, :2]
-        heading = column.heading[-1] + STANCES[stance].turn
-        replies = points[:, None] + in_frame(self.REPLIES * half, -heading)
-        both = (mine * points[:, None] + theirs * replies) / (mine + theirs)
-        own = self._safety(column, mine, mine, points)
-        next_ = self._safety(column, mine + theirs, theirs, both)
-        trouble = (ndtr(-next_[:, 0]) + ndtr(-next_.max(axis=1))) / 2
-        rating: Floats = trouble - self.RISK * ndtr(-own) - self.LEAN * next_[:, 0].clip(0, 20)
-        return rating
-
-    def _safety(self, column: Column, added: float, last: float, points: Floats) -> Floats:
-        """By how many standard deviations of the hand's error the tower would stand."""
-        borne = np.append(column.loads()[0], 0) + added
-        doubt = np.hypot(self.options.hand_error * last / borne, EYE / 2)
-        safety: Floats = (column.margins_with(added, points) / doubt).min(axis=-1)
-        return safety
 
 
 def shuffled_tower(options: WreckOptions, height: int, flat: bool, seed: int) -> PendulumTable:
@@ -183,8 +144,8 @@ def players(games: Count = 100) -> None:
     for pair in (
         (Careful, Careful),
         (Careful, RandomAgent),
-        (Trapping, Centring),
-        (Trapping, Careful),
+        (Trapper, Centring),
+        (Trapper, Careful),
         (Towering, Careful),
     ):
         tally = series(pair, games)

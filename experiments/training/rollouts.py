@@ -139,11 +139,13 @@ class _Sitting:
                 else:
                     seats[player].append(self._decide(observation, progress.turn))
                     action = seats[player][-1].action
+            leads = [env.game.lead(seat) for seat in own]
             with self._timed("physics"):
                 take_step(env, opponent.name if opponent else "", action)
-            for player, made in seats.items():
-                if made:
-                    made[-1].reward += env.rewards[player]
+            for seat, lead in zip(own, leads, strict=True):
+                if made := seats[everyone[seat]]:
+                    bonus = self._config.lead_weight * (env.game.lead(seat) - lead)
+                    made[-1].reward += env.rewards[everyone[seat]] + bonus
         for player, made in seats.items():
             self._credit(made, self._final_value(env, player, made))
         return [decision for made in seats.values() for decision in made]

@@ -13,8 +13,10 @@ from playing import actions
 import teeter
 from teeter.agents.careful.wreck_that_tower import Careful
 from teeter.agents.protocol import RandomAgent
+from teeter.agents.trapper import Trapper
 from teeter.envs.wreck_that_tower.cards import CARDS
-from teeter.envs.wreck_that_tower.pieces import BASE, SPOTS, SPOTS_PER_AXIS
+from teeter.envs.wreck_that_tower.column import Column
+from teeter.envs.wreck_that_tower.pieces import BASE, SPOTS, SPOTS_PER_AXIS, STANCES
 from teeter.experiments.studies import wreck_that_tower as studies
 
 GAME = "wreck_that_tower"
@@ -219,8 +221,33 @@ def test_careful_beats_random():
     assert studies.series([Careful, RandomAgent], 8).wins >= 6
 
 
-def test_setting_traps_beats_centring():
-    assert studies.series([studies.Trapping, studies.Centring], 8).wins >= 5
+def test_the_trappers_two_blocks_stand_and_carefuls_next_one_topples_them():
+    env, sprung = teeter.make(GAME, deck={"place_2": 1}), 0
+    for seed in range(6):
+        env.reset(seed=seed)
+        put(env, BAR)
+        put(env, BAR)
+        heights = []
+        for turn, player in ((2, Trapper(env)), (3, Careful(env))):
+            while env.game.progress.turn < turn:
+                env.step(player.act(env.last()[0]))
+            heights.append(len(env.game.state.tower))
+        sprung += heights[0] == 4 and heights[1] < 4
+    assert sprung >= 4
+
+
+def test_a_topped_column_is_the_one_that_the_game_then_shows():
+    env = placing()
+    put(env, BRICK, 2)
+    before = Column.read(env.layout.read(env.last()[0]["observation"])["block"])
+    spot, stance = 56, 1
+    for verb, row in (("pick", PLATE), ("hold", stance), ("place", spot)):
+        env.step(env.layout.action(verb, row))
+    point = before.points_on_top(SPOTS[spot])
+    foreseen = before.topped(env.options.blocks[PLATE].block(), STANCES[stance], point)
+    shown = Column.read(env.layout.read(env.last()[0]["observation"])["block"])
+    assert foreseen.position == pytest.approx(shown.position, abs=1e-3)
+    assert foreseen.margins() == pytest.approx(shown.margins(), abs=1e-3)
 
 
 def test_sometimes_nothing_budges_and_taller_towers_fall_more_often():

@@ -60,6 +60,20 @@ def test_the_learner_plays_its_partners_seat_too():
     assert set(np.round(turns) % 4) == {1, 3}
 
 
+@pytest.mark.parametrize("seat", [0, 1])
+def test_the_lead_is_paid_whoever_changes_it(seat):
+    options = {"reward": "outcome", "max_turns": 12, "deck": {"place_1": 1}}
+    played = [
+        rollouts("wreck_that_tower", options, 3, seat, "careful", lead_weight=weight)[1]
+        for weight in (0, 0.25)
+    ]
+    for plain, paid in zip(*played, strict=True):
+        scores = paid.result.scores
+        gained = scores[seat] - scores[1 - seat] + seat  # The second seat starts a block behind.
+        assert returns(paid)[0] - returns(plain)[0] == pytest.approx(0.25 * gained)
+    assert any(len(set(rollout.result.scores)) > 1 for rollout in played[0])
+
+
 def test_a_rewind_adds_decisions_from_the_last_turns_and_leaves_the_game_as_it_was():
     env, plain = rollouts("jenga", {"levels": 4}, 6, opponent="careful")
     _, rewound = rollouts("jenga", {"levels": 4}, 6, opponent="careful", rewinds=2, rewind_turns=1)
