@@ -1,10 +1,13 @@
+import json
 from pathlib import Path
 
 import pytest
+from safetensors import safe_open
 
 import teeter
 from teeter.configs.training import as_toml, resolve
 
+ROOT = Path(__file__).parents[2]
 CLEAN = 'epochs = 2\n[options]\nlevels = 6\ntop_rule = "official"\n'
 
 
@@ -29,9 +32,19 @@ def test_a_curriculum_changes_only_what_it_names_and_reads_back(tmp_path):
 
 
 @pytest.mark.parametrize("game", teeter.GAMES)
-def test_a_shipped_policys_config_is_for_the_default_game(game):
-    config = resolve(game, [Path(__file__).parents[2] / "configs/trained" / f"{game}.toml"], {}, {})
-    assert config.options == teeter.make(game).options.model_dump(mode="json")
+def test_a_shipped_policy_has_the_options_and_the_length_of_its_config(game):
+    config = resolve(game, [ROOT / "configs/trained" / f"{game}.toml"], {}, {})
+    with safe_open(ROOT / "agents/trained" / f"{game}.safetensors", "numpy") as weights:
+        [label] = map(json.loads, weights.metadata().values())
+    default = teeter.make(game, max_turns=config.options["max_turns"]).options
+    assert label["options"] == config.options == default.model_dump(mode="json")
+    assert label["steps"] == pytest.approx(config.steps, rel=0.01)
+
+
+@pytest.mark.parametrize("file", sorted(ROOT.glob("configs/*/*.toml")), ids=lambda f: f.stem)
+def test_a_config_of_the_results_loads_and_has_a_length(file):
+    game = next(game for game in teeter.GAMES if file.stem.startswith(game))
+    assert resolve(game, [file], {}, {}).steps < resolve(game, [], {}, {}).steps
 
 
 def test_a_best_response_trains_on_the_default_game():
