@@ -63,10 +63,14 @@ class Result:
             return "draws"
         return "wins" if seat in self.winners else "losses" if seat in self.losers else "draws"
 
+    def payoff(self, seats: Collection[int]) -> float:
+        """What these seats are paid together for the outcome, from -1 to 1."""
+        paid = Ending(self.outcome, self.winners, self.losers).payoffs(len(self.scores))
+        return round(sum(paid[seat] for seat in seats), 9)
+
     def points(self, seats: Collection[int]) -> float:
         """1 if these seats together are paid more than the others, 0 if less, or else a half."""
-        paid = Ending(self.outcome, self.winners, self.losers).payoffs(len(self.scores))
-        return float(1 + np.sign(round(sum(paid[seat] for seat in seats), 9))) / 2
+        return float(1 + np.sign(self.payoff(seats))) / 2
 
 
 class Entrant(NamedTuple):

@@ -35,7 +35,8 @@ class Rollout:
     """The learner's decisions in one game, seat after seat, and then those of its rewinds."""
 
     result: Result
-    # The learner's share of the game, from 0 to 1, and whom it was against.
+    # The learner's share of the game, from 0 to 1, and whom it was against. It follows the payoff,
+    # since that averages a half among equals however many play, and a count of wins does not.
     points: float
     opponent: str | None
     seconds: dict[str, float]
@@ -104,7 +105,7 @@ class _Sitting:
         result = Result.of(env)
         return Rollout(
             result,
-            result.points(env.game.side(seat)),
+            (1 + result.payoff(env.game.side(seat))) / 2,
             opponent.name if opponent else None,
             self._seconds,
             np.array([d.observation["observation"] for d in made]).reshape(-1, env.layout.size),

@@ -53,6 +53,17 @@ def test_against_an_opponent_only_the_learners_seat_is_kept():
         assert set(returns(rollout)) == {2 * rollout.points - 1}
 
 
+@pytest.mark.parametrize("players", [2, 3, 5])
+def test_among_equals_the_learners_points_average_a_half(players):
+    """Or else its rating would drift without any learning. All but one win these games."""
+    options = {"levels": 2, "players": players, "winner": "survivors"}
+    _, played = rollouts("jenga", options, 6, seat=1, opponent="random")
+    for rollout in played:
+        lost = rollout.result.losers == (1,)
+        assert rollout.points == pytest.approx(0 if lost else players / (players - 1) / 2)
+    assert any(rollout.points for rollout in played)
+
+
 def test_the_learner_plays_its_partners_seat_too():
     options = {"players": 4, "teams": True, "max_turns": 8}
     env, [rollout] = rollouts("wreck_that_tower", options, 1, seat=3, opponent="careful")
