@@ -144,7 +144,7 @@ def players(games: Count = 100) -> None:
     for pair in (
         (Careful, Careful),
         (Careful, RandomAgent),
-        (Trapper, Centring),
+        (Careful, Centring),
         (Trapper, Careful),
         (Towering, Careful),
     ):
