@@ -19,6 +19,7 @@ from teeter.envs.core.layout import Sheet
 from teeter.envs.core.placing import Posture, half_extents
 from teeter.envs.wreck_that_tower.cards import CARDS, Card
 from teeter.envs.wreck_that_tower.column import Column
+from teeter.envs.wreck_that_tower.options import WreckOptions
 from teeter.envs.wreck_that_tower.pieces import PLACER, SPOTS, STANCES
 from teeter.envs.wreck_that_tower.rules import Decision
 
@@ -49,6 +50,8 @@ class Trapper(Careful):
 
     A trap is a narrow block so far out that its whole top lies beyond a joint below.
     """
+
+    options: WreckOptions
 
     def act(self, observation: Observation) -> int:
         sheet = self.layout.read(observation["observation"])
