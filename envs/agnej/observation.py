@@ -134,7 +134,7 @@ def write(sheet: Sheet, state: State, seat: int) -> None:
 
 
 def _write_header(header: Records, state: State, seat: int) -> None:
-    options, scores = state.options, state.progress.scores
+    options = state.options
     seats = [(seat + step) % options.players for step in range(options.players)]
     header["phase"][list(Phase).index(state.phase)] = 1
     header["direction"] = 1 if options.direction == "clockwise" else -1
@@ -142,7 +142,7 @@ def _write_header(header: Records, state: State, seat: int) -> None:
     header["buy_in"], header["bank"] = options.buy_in, state.bank
     header["piles"][: len(seats)] = [state.piles[other] for other in seats]
     header["standing"] = len(state.table.structure)
-    header["lead"] = scores[seat] - max(scores[other] for other in seats[1:])
+    header["lead"] = state.progress.lead(seat)
     header["placed_last"][: len(seats)] = [other in state.placers[-1:] for other in seats]
     header["may_propose"][: len(seats)] = [rules.may_propose(state, other) for other in seats]
     header["passes"], header["placed"] = state.passes, state.turn.placed

@@ -80,10 +80,7 @@ class Game(ABC, Generic[OptionsT]):
         return [seat]
 
     def lead(self, seat: int) -> float:
-        """How far this seat's score is above the best of the other sides', if there are any."""
-        scores, side = self.progress.scores, self.side(seat)
-        rivals = [score for other, score in enumerate(scores) if other not in side]
-        return scores[seat] - max(rivals, default=0)
+        return self.progress.lead(seat, self.side(seat))
 
     def preview(self, move: Move) -> Preview:
         """Where a legal move would act. A person picks one with no such place by its words."""

@@ -1,6 +1,6 @@
 """Whose turn it is, the scores, and how a game ended."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 
@@ -39,6 +39,11 @@ class Progress:
 
     def others(self, seat: int) -> list[int]:
         return [other for other in range(self.players) if other != seat]
+
+    def lead(self, seat: int, partners: Collection[int] = ()) -> float:
+        """How far this seat's score is above the best of its rivals', if it has any."""
+        rivals = [self.scores[other] for other in self.others(seat) if other not in partners]
+        return self.scores[seat] - max(rivals, default=0)
 
     def end(self, outcome: str, winners: Iterable[int] = (), losers: Iterable[int] = ()) -> None:
         self.ending = Ending(str(outcome), tuple(sorted(winners)), tuple(sorted(losers)))
