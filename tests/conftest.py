@@ -1,5 +1,9 @@
+import json
+import logging
 import os
+import shlex
 
+import pytest
 from hypothesis import HealthCheck, settings
 
 # Tests run side by side, so each keeps to one core.
@@ -10,3 +14,39 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck]
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def command(capfd, tmp_path, monkeypatch):
+    """Runs a command line in an empty folder. Gives its output, or its one line of error."""
+    from teeter.experiments.cli import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, status=0):
+        assert main(shlex.split(line)) == status
+        out, err = capfd.readouterr()
+        if status in (1, 2) and not out:
+            assert (err[:8], err.count("\n")) == ("teeter: ", 1)
+            return err
+        assert status != 2
+        return json.loads(out) if "--json" in line else out
+
+    return run
+
+
+@pytest.fixture
+def dask():
+    """A scheduler and two workers in processes of their own, on the loopback interface only."""
+    from distributed import LocalCluster
+
+    with LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        worker_dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
+        silence_logs=logging.CRITICAL,
+    ) as local:
+        yield local
