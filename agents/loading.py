@@ -1,104 +1,149 @@
-"""From an agent's name to the agent."""
+"""From whatever a user gives for an agent to the agent."""
 
 import inspect
 import os
 import re
-import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
-from teeter.agents.protocol import Agent, RandomAgent
-from teeter.agents.weights import POLICY_FILE, Policy, read_policy
-from teeter.envs.aec import TeeterEnv, checked_seed
-from teeter.envs.core.errors import InputError, canonical, unknown
-from teeter.envs.single_seat import SingleSeatEnv
-
-Name = str | os.PathLike[str]
-Recipe = Callable[[TeeterEnv, int], Agent]
+from teeter.agents.classes import CLASS_PATH, class_path, import_class
+from teeter.agents.networks.architecture import Architecture, Networks, named_networks
+from teeter.agents.policy import Policy, SavedPolicy
+from teeter.agents.protocol import Agent, AgentFactory, AgentLike
+from teeter.agents.scripted.base import RandomAgent
+from teeter.agents.weights import POLICY_FILE, read_policy
+from teeter.envs.adapters.aec import TeeterEnv
+from teeter.envs.adapters.single_seat import SingleSeatEnv
+from teeter.envs.core.game import Game
+from teeter.envs.core.match import checked_seed
+from teeter.envs.errors import InputError, canonical, unknown
+from teeter.envs.spaces.layout import Layout
 
 BUILT_IN = ("random", "careful", "trained", "lookahead")
 # The trials that `lookahead` makes for a decision, unless it is named like "lookahead:32".
 BUDGET, MAX_BUDGET = 8, 10_000
 _TRAINED = Path(__file__).with_name("trained")
-_CLASS_PATH = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_]\w*")
+_OBJECT_NAME = re.compile(r"\w+ object( \d+)?")
 
 
-def load(name: Name, env: Any, seed: int = 0) -> Agent:
+def load(name: AgentLike, env: Any, seed: int = 0, network: Networks = None) -> Agent:
     """An agent for this environment's game and options.
 
-    `name` is "random", "careful", "trained", "lookahead", a run folder, a weights file, or
-    "module:Class", which is called as `Class(env, seed)`.
+    Args:
+        name: "random", "careful", "trained" or "lookahead"; a run, its folder or a weights file;
+            a class or "module:Class", which is made as `Class(env, seed)`; or an object with
+            `act`, which is given back as it is.
+        env: From `teeter.make` or `teeter.single_seat`, with or without wrappers.
+        seed: Seeds the agent's own choices.
+        network: The class, or a list of the classes, that weights of your own network need.
+
+    Raises:
+        ValueError: There is no such agent, or it does not fit the game.
     """
     inner = getattr(env, "unwrapped", None)
     inner = inner.aec if isinstance(inner, SingleSeatEnv) else inner
     if not isinstance(inner, TeeterEnv):
         raise InputError(f"an agent needs an environment from teeter.make, not {env!r:.60}")
-    return recipe(name, inner)(inner, checked_seed(seed))
+    return agent_factory(name, inner.game, named_networks(network))(inner, checked_seed(seed))
 
 
-def recipe(name: Name, env: TeeterEnv) -> Recipe:
+def agent_name(agent: AgentLike) -> str:
+    """What results and configs call an agent. Unless it is an object, the name leads back to it."""
+    if isinstance(agent, str | os.PathLike):
+        return os.fspath(agent)
+    return class_path(agent) if isinstance(agent, type) else f"{type(agent).__name__} object"
+
+
+def agent_factory(
+    agent: AgentLike, game: Game, networks: Sequence[Architecture] = ()
+) -> AgentFactory:
     """A maker of agents. Whatever must be read or checked is done once, here."""
-    if not isinstance(name, str | os.PathLike):
-        raise InputError(f"an agent's name is text or a path, not {name!r:.60}")
-    text = os.fspath(name)
-    if (
-        isinstance(name, str)
-        and canonical(text) in BUILT_IN
-        and os.path.exists(f"{text}/{POLICY_FILE}")
-    ):
-        warnings.warn(f'"{text}" is the built-in agent; for the run, write ./{text}', stacklevel=1)
-    if isinstance(name, str) and canonical(text) == "random":
-        return RandomAgent
-    if isinstance(name, str) and canonical(text) == "careful":
-        careful: Recipe = import_module(f"teeter.agents.careful.{env.name}").Careful
-        return careful
-    if isinstance(name, str) and canonical(text) == "trained":
-        return _trained(env)
-    if isinstance(name, str) and canonical(text.partition(":")[0]) == "lookahead":
-        return _lookahead(text, env)
+    if isinstance(agent, SavedPolicy):
+        return read_policy(agent.path, game, [agent.architecture])
+    if isinstance(agent, str) and (built_in := _built_in(agent, game)):
+        return built_in
+    if isinstance(agent, type):
+        return _checked_class(agent, class_path(agent))
+    if not isinstance(agent, str | os.PathLike):
+        return _checked_object(agent, game)
+    text = os.fspath(agent)
     path = Path(os.path.expanduser(text))
     if text and os.path.exists(path):
-        return read_policy(path, env)
-    if _CLASS_PATH.fullmatch(text):
-        return _imported(text)
+        return read_policy(path, game, networks)
+    if CLASS_PATH.fullmatch(text):
+        return _checked_class(import_class(text, "agent"), text)
+    if _OBJECT_NAME.fullmatch(text):
+        raise InputError(f'agent "{text}" was an object, which no file can hold; give it again')
     if os.sep in text or path.suffix:
         raise InputError(f"{text}: no such weights file or run folder")
     raise unknown("agent", text, BUILT_IN)
 
 
-def _trained(env: TeeterEnv) -> Policy:
-    if not (file := _TRAINED / f"{env.name}.safetensors").exists():
-        raise InputError(f"no trained policy is shipped for {env.name}")
-    return read_policy(file, env)
+def _built_in(text: str, game: Game) -> AgentFactory | None:
+    name = canonical(text)
+    if name in BUILT_IN and os.path.exists(f"{text}/{POLICY_FILE}"):
+        warnings.warn(f'"{text}" is the built-in agent; for the run, write ./{text}', stacklevel=1)
+    if name == "random":
+        return RandomAgent
+    if name == "careful":
+        careful: AgentFactory = resolve_name(game.spec.careful)
+        return careful
+    if name == "trained":
+        return _trained(game)
+    return _lookahead(text, game) if canonical(text.partition(":")[0]) == "lookahead" else None
 
 
-def _lookahead(text: str, env: TeeterEnv) -> Recipe:
+def _trained(game: Game) -> Policy:
+    if game.spec.trained is None:
+        raise InputError(f"no trained policy is shipped for {game.name}")
+    return read_policy(_TRAINED / game.spec.trained, game)
+
+
+def _lookahead(text: str, game: Game) -> AgentFactory:
     _, colon, budget = (part.strip() for part in text.partition(":"))
     if colon and not (budget.isdecimal() and len(budget) < 9 and 1 <= int(budget) <= MAX_BUDGET):
         raise InputError(f'lookahead\'s budget is 1 to {MAX_BUDGET}, as in "lookahead:32"')
-    from teeter.agents.lookahead import Lookahead
+    from teeter.agents.search.lookahead import Lookahead
 
-    return partial(Lookahead, _trained(env), int(budget or BUDGET))
+    return partial(Lookahead, _trained(game), int(budget or BUDGET))
 
 
-def _imported(text: str) -> Recipe:
-    module_name, _, class_name = text.partition(":")
-    if "" not in sys.path:  # A command also finds modules where it is run, if no others.
-        sys.path.append("")
-    try:
-        found: Recipe = getattr(import_module(module_name), class_name)
-    except (ImportError, AttributeError) as error:
-        raise InputError(f'cannot load agent "{text}": {error}') from error
+def _checked_class(found: Any, name: str) -> AgentFactory:
     if not hasattr(found, "act"):
-        raise InputError(f'agent "{text}" has no method act(observation)')
+        raise InputError(f'agent "{name}" has no method act(observation)')
     try:
         inspect.signature(found).bind(None, 0)
     except TypeError:
+        call = f"{name.partition(':')[2]}(env, seed)"
+        raise InputError(f'agent "{name}" must take two arguments: {call}') from None
+    factory: AgentFactory = found
+    return factory
+
+
+def _checked_object(agent: Any, game: Game) -> AgentFactory:
+    if not callable(getattr(agent, "act", None)):
         raise InputError(
-            f'agent "{text}" must take two arguments: {class_name}(env, seed)'
-        ) from None
-    return found
+            "an agent is a name, a path, a run, or a class or an object with a method "
+            f"act(observation), not {agent!r:.60}"
+        )
+    layout = getattr(agent, "layout", None)
+    if isinstance(layout, Layout) and layout.moves != game.layout.moves:
+        raise InputError(f'agent "{agent_name(agent)}" was made for another game or other options')
+    return _Itself(agent)
+
+
+@dataclass(frozen=True)
+class _Itself:
+    """One object plays every game and seat that it is given."""
+
+    agent: Agent
+
+    def __call__(self, env: TeeterEnv, seed: int) -> Agent:
+        if getattr(self.agent, "plans_in", env) is not env:
+            raise InputError('this planner sees another environment; give its name, "lookahead"')
+        return self.agent

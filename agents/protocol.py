@@ -1,10 +1,11 @@
 """What an agent is."""
 
+import os
+from collections.abc import Callable
 from typing import Protocol, runtime_checkable
 
-import numpy as np
-
-from teeter.envs.aec import Observation, TeeterEnv
+from teeter.envs.adapters.aec import TeeterEnv
+from teeter.envs.spaces.layout import Observation
 
 
 class Agent(Protocol):
@@ -13,21 +14,13 @@ class Agent(Protocol):
 
 
 @runtime_checkable
-class Judge(Protocol):
-    """An agent that can say how much it likes each action."""
+class Stochastic(Protocol):
+    """An agent that can say how likely it is to choose each action."""
 
     def probabilities(self, observation: Observation) -> dict[int, float]: ...
 
 
-class Scripted:
-    """The base of agents that read observations by name. It does not keep the environment."""
-
-    def __init__(self, env: TeeterEnv, seed: int = 0) -> None:
-        self.layout = env.layout
-        self.options = env.options
-        self.chance = np.random.default_rng(seed)
-
-
-class RandomAgent(Scripted):
-    def act(self, observation: Observation) -> int:
-        return int(self.chance.choice(np.flatnonzero(observation["action_mask"])))
+# Makes an agent for one game and seat, from the environment and a seed.
+AgentFactory = Callable[[TeeterEnv, int], Agent]
+# What a user may give for an agent: a name, a path or a run, a class, or an object.
+AgentLike = str | os.PathLike[str] | type[Agent] | Agent

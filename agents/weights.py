@@ -1,116 +1,102 @@
-"""Weights files: safetensors, with the game, its options and its layout in the metadata."""
+"""Weights files, which name their game, its options and layout, and their network."""
 
-import json
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-import numpy as np
-import safetensors
-import safetensors.numpy
-from pydantic import BaseModel, ValidationError
+from pydantic import Field
 
-from teeter.agents.protocol import Agent
-from teeter.envs.aec import TeeterEnv
-from teeter.envs.core.arrays import Vector
-from teeter.envs.core.errors import InputError
-from teeter.envs.core.files import check_version, read_limited, write_whole
+from teeter.agents.array_files import Versioned, read_arrays, write_arrays
+from teeter.agents.networks.architecture import DEFAULT_WIDTH, MAX_WIDTH, Architecture
+from teeter.agents.policy import Policy
+from teeter.envs.arrays import Arrays
+from teeter.envs.core.game import Game
+from teeter.envs.core.registry import split_id
+from teeter.envs.errors import InputError, about
+from teeter.envs.files import Record
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_MEGABYTES = 256
 # In a run folder: the newest weights, and the folder of earlier ones.
 POLICY_FILE, CHECKPOINTS = "policy.safetensors", "checkpoints"
-_KEY = "teeter"
-
-Arrays = dict[str, Vector]
 
 
-class Versioned(BaseModel):
-    """What a file of arrays says about itself."""
+class StoredNetwork(Record):
+    name: str
+    width: int = Field(ge=1, le=MAX_WIDTH)
 
-    format_version: int
+    @staticmethod
+    def of(policy: Policy) -> "StoredNetwork":
+        return StoredNetwork(name=policy.architecture.name, width=policy.architecture.width)
 
 
-Label = TypeVar("Label", bound=Versioned)
-
-
-class _Label(Versioned):
+class _Metadata(Versioned):
     game: str
     options: dict[str, Any]
     layout: dict[str, list[str]]
     steps: int
+    network: StoredNetwork | None = None
 
 
-def write_weights(path: Path, arrays: Mapping[str, Vector], env: TeeterEnv, steps: int) -> None:
-    label = _Label(
+def stored_architecture(
+    network: StoredNetwork | None, weights: Arrays, named: Sequence[Architecture]
+) -> Architecture:
+    """Format 1 names no network: it had only `rows`, whose width shows in its header's bias."""
+    if network is None:
+        bias = weights.get("header.bias")
+        return Architecture("rows", DEFAULT_WIDTH if bias is None else max(1, bias.size))
+    return Architecture.stored(network.name, network.width, named)
+
+
+def check_size(policy: Policy) -> None:
+    """Refuse to train what could not be read back."""
+    megabytes = sum(array.nbytes for array in policy.weights.values()) / 2**20
+    if megabytes > MAX_MEGABYTES - 1:
+        raise InputError(
+            f"the network {policy.architecture} has {megabytes:.0f} MB of weights, and a weights "
+            f"file can be at most {MAX_MEGABYTES} MB"
+        )
+
+
+def write_policy(path: Path, policy: Policy, game: Game, steps: int) -> None:
+    metadata = _Metadata(
         format_version=FORMAT_VERSION,
-        game=env.metadata["name"],
-        options=env.options.model_dump(mode="json"),
-        layout=env.layout.signature(),
+        game=str(game.id),
+        options=game.stored_options(),
+        layout=game.layout.signature(),
         steps=steps,
+        network=StoredNetwork.of(policy),
     )
-    write_arrays(path, arrays, label)
+    write_arrays(path, policy.weights, metadata)
 
 
-@dataclass(frozen=True)
-class Policy:
-    """Weights as a maker of agents. It is plain data, so it can be sent to workers."""
-
-    arrays: Arrays
-    # Whether it plays its likeliest action, or draws one as it did in training.
-    greedy: bool = True
-
-    @property
-    def width(self) -> int:
-        return len(self.arrays["header.bias"])
-
-    def __call__(self, env: TeeterEnv, seed: int) -> Agent:
-        from teeter.agents.network import NetworkAgent, RowNetwork
-
-        chance = None if self.greedy else np.random.default_rng(seed)
-        return NetworkAgent(RowNetwork.of(env.layout, self.arrays), chance)
-
-
-def read_policy(path: Path, env: TeeterEnv) -> Policy:
-    """The policy in a weights file or a run folder, if it fits this environment."""
+def read_policy(path: Path, game: Game, named: Sequence[Architecture] = ()) -> Policy:
+    """The policy in a weights file or a run folder, if it fits any version of this game."""
     if path.is_dir():
         if not (path / POLICY_FILE).exists():
             raise InputError(f"{path}: not a run folder: it has no {POLICY_FILE}")
         path = path / POLICY_FILE
-    arrays, label = read_arrays(path, "weights file", _Label, FORMAT_VERSION, MAX_MEGABYTES)
-    game = label.game.removeprefix("teeter/").rpartition("-v")[0]
-    if game != env.name:
-        raise InputError(f"{path}: these weights are for {game!r:.40}, not {env.name}")
-    if label.layout != env.layout.signature():
-        raise InputError(f"{path}: these weights were made for other observation fields")
-    policy = Policy(arrays)
-    try:
-        policy(env, 0)
-    except (RuntimeError, KeyError, TypeError):
-        raise InputError(f"{path}: damaged weights file: its arrays do not fit together") from None
+    weights, metadata = read_arrays(path, "weights file", _Metadata, FORMAT_VERSION, MAX_MEGABYTES)
+    with about(path):
+        if (name := split_id(metadata.game)[0]) != game.name:
+            raise InputError(f"these weights are for {name!r:.40}, not {game.name}")
+        if metadata.layout != game.layout.signature():
+            raise InputError("these weights were made for other observation fields")
+        policy = Policy(stored_architecture(metadata.network, weights, named), weights)
+        _try_out(policy, game, metadata.options)
     return policy
 
 
-def write_arrays(path: Path, arrays: Mapping[str, Vector], label: Versioned) -> None:
-    write_whole(path, safetensors.numpy.save(dict(arrays), {_KEY: label.model_dump_json()}))
+def _try_out(policy: Policy, game: Game, trained_with: dict[str, Any]) -> None:
+    from teeter.agents.networks.building import MisfitError, check_outputs
 
-
-def read_arrays(
-    path: Path, what: str, kind: type[Label], newest: int, megabytes: int
-) -> tuple[Arrays, Label]:
-    raw = read_limited(path, what, megabytes)
+    if policy.architecture.user_class is None:
+        policy.network(game.layout)
+        return
     try:
-        arrays = safetensors.numpy.load(raw)
-    except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
-        raise InputError(f"{path}: not a safetensors file, or a damaged one") from None
-    header = json.loads(raw[8 : 8 + int.from_bytes(raw[:8], "little")])
-    text = (header.get("__metadata__") or {}).get(_KEY, "")
-    try:
-        check_version(path, what, Versioned.model_validate_json(text).format_version, newest)
-        label = kind.model_validate_json(text)
-    except ValidationError:
-        raise InputError(f"{path}: not a {what} of Teeter's, or a damaged one") from None
-    if not all(a.dtype == np.float32 and np.isfinite(a).all() for a in arrays.values()):
-        raise InputError(f"{path}: damaged {what}: it holds values that are not numbers")
-    return arrays, label
+        check_outputs(policy.network(game.layout), policy.architecture.name, game)
+    except MisfitError as error:
+        now = game.stored_options()
+        others = [f"{k}={v}" for k, v in trained_with.items() if now.get(k) != v]
+        hint = f" They were trained with {', '.join(others):.200}." if others else ""
+        raise InputError(f"{error}{hint}") from None

@@ -1,1 +1,1 @@
-"""Training configs: a preset for each game, and their loader."""
+"""Training configs: their schema and loader, and a preset for each game."""

@@ -1,1 +1,1 @@
-"""The command line: training, tournaments, recording and benchmarks."""
+"""Training, evaluating, recording and measuring, as functions and as commands."""

@@ -1,8 +1,8 @@
 """Progress on stderr and tables on stdout. Whatever text they are given stays text."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 
 from rich import box
 from rich.console import Console
@@ -10,30 +10,31 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
+from teeter.envs.render.text import printable
+from teeter.experiments.progress import OnProgress
+
 # s. Where stderr is a file, progress is a line this often.
 _LOG_PERIOD = 20
 
 
-def printable(text: str) -> str:
-    """One line, with no control characters for a terminal to obey."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-
-
 @contextmanager
-def progress_bar(title: str, total: float) -> Iterator[Callable[[float, str], None]]:
-    """Gives a function to call with the amount done and a note."""
+def progress_bar(title: str) -> Iterator[OnProgress]:
+    """A bar that shows from the first report on, so that an early error stands alone."""
     console = Console(stderr=True, markup=False, highlight=False)
     columns = title, BarColumn(20), TaskProgressColumn(), TimeElapsedColumn()
     note = TextColumn("{task.description}", markup=False)
-    with Progress(*columns, note, console=console, disable=not console.is_terminal) as progress:
-        bar, logged = progress.add_task("", total=total), time.monotonic()
+    progress = Progress(*columns, note, console=console)
+    with ExitStack() as shown:
+        bar, logged = progress.add_task("", total=1), time.monotonic()
 
         def show(done: float, text: str) -> None:
             nonlocal logged
-            progress.update(bar, completed=done, description=text)
+            if console.is_terminal and not progress.live.is_started:
+                shown.enter_context(progress)
+            progress.update(bar, completed=done, description=printable(text))
             if not console.is_terminal and time.monotonic() > logged + _LOG_PERIOD:
                 logged = time.monotonic()
-                console.print(f"{title} {min(done / total, 1):.0%} {text}", soft_wrap=True)
+                console.print(f"{title} {min(done, 1):.0%} {printable(text)}", soft_wrap=True)
 
         yield show
 

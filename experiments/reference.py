@@ -5,18 +5,18 @@
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
-from teeter.configs.training import TrainingConfig
-from teeter.envs.aec import TeeterEnv
-from teeter.envs.core.layout import Field, Layout
-from teeter.envs.core.settings import Settings
-from teeter.envs.registry import GAMES
+from teeter.configs.training import SECTIONS, TrainingConfig
+from teeter.envs.core.game import Game
+from teeter.envs.core.registry import GAMES
+from teeter.envs.settings import Settings
+from teeter.envs.spaces.layout import Field, Layout
 
 START, END = "<!-- reference -->", "<!-- /reference -->"
 _BOUNDS = {"ge": "from", "gt": "above", "le": "to", "lt": "below"}
@@ -26,22 +26,24 @@ _LONGEST_DEFAULT = 40
 
 def pages(folder: Path) -> dict[Path, str]:
     """Each page that has generated tables, as it should read."""
-    parts = {f"{game}.md": _game(TeeterEnv(game)) for game in GAMES}
-    parts["training.md"] = _settings("Key", TrainingConfig)
+    parts = {f"{game}.md": _game(Game(game)) for game in GAMES}
+    parts["training.md"] = _config()
     written = {}
     for name, part in parts.items():
+        if not (folder / name).exists():  # A new game may have no page yet.
+            continue
         before, _, rest = (folder / name).read_text("utf-8").partition(START)
         written[folder / name] = f"{before}{START}\n\n{part}\n\n{END}{rest.partition(END)[2]}"
     return written
 
 
-def _game(env: TeeterEnv) -> str:
-    layout = env.layout
+def _game(game: Game) -> str:
+    layout = game.layout
     sections = [
         "## Options",
-        _settings("Option", type(env.options)),
+        _settings("Option", game.spec.options, game.spec.defaults),
         "## Actions",
-        f"With the default options there are {len(layout.moves)}. Each is a verb on a row.",
+        f"With the default options there are {layout.action_count}. Each is a verb on a row.",
         _actions(layout),
         "## Observation",
         f"With the default options it has {layout.size} numbers: the header, then each kind of "
@@ -56,18 +58,28 @@ def _game(env: TeeterEnv) -> str:
     return "\n\n".join(sections)
 
 
-def _settings(title: str, kind: type[Settings]) -> str:
+def _config() -> str:
+    parts = ["### At the top", _settings("Key", TrainingConfig, {})]
+    for name, kind in SECTIONS.items():
+        parts += [f"### `[{name}]`", str(kind.__doc__), _settings("Key", kind, {})]
+    return "\n\n".join(parts)
+
+
+def _settings(title: str, kind: type[Settings], defaults: Mapping[str, object]) -> str:
     rows = [
-        [f"`{name}`", _default(field), _allowed(field), field.description or ""]
+        [f"`{name}`", _default(field, defaults.get(name)), _allowed(field), field.description or ""]
         for name, field in kind.model_fields.items()
+        if field.annotation not in SECTIONS.values()
     ]
     return _table([title, "Default", "Allowed", "Meaning"], rows)
 
 
-def _default(field: FieldInfo) -> str:
+def _default(field: FieldInfo, of_version: object) -> str:
     if field.is_required():
         return ""
-    value = to_jsonable_python(field.get_default(call_default_factory=True))
+    value = to_jsonable_python(
+        field.get_default(call_default_factory=True) if of_version is None else of_version
+    )
     text = json.dumps(value) if isinstance(value, str | list | dict) else repr(value)
     return f"`{text}`" if len(text) <= _LONGEST_DEFAULT else "as above"
 

@@ -19,7 +19,7 @@ settings.load_profile("seeded")
 @pytest.fixture
 def command(capfd, tmp_path, monkeypatch):
     """Runs a command line in an empty folder. Gives its output, or its one line of error."""
-    from teeter.experiments.cli import main
+    from teeter.experiments.cli.app import main
 
     monkeypatch.chdir(tmp_path)
 

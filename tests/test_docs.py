@@ -1,16 +1,14 @@
 """The docs' tables match the code, their examples run, and their links lead somewhere."""
 
+import os
 import re
+import shutil
+import subprocess
 import sys
 from pathlib import Path
-from types import ModuleType
 
 import pytest
-from pettingzoo.test import api_test
-from playing import over
 
-import teeter
-from teeter.envs import registry
 from teeter.experiments import reference
 
 ROOT = Path(__file__).parent.parent
@@ -22,15 +20,33 @@ def examples(page):
     return re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
+TEN_LINES = examples(ROOT / "README.md")[0]
+
+
 def test_generated_tables_are_current():
     stale = [p.name for p, text in reference.pages(ROOT / "docs").items() if p.read_text() != text]
     assert not stale, "run make docs"
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if examples(p)], ids=lambda page: page.name)
-def test_examples_run(page):
+def test_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     for example in examples(page):
-        exec(example, {"__name__": "example"})
+        if example != TEN_LINES:
+            exec(example, {"__name__": "example"})
+
+
+def test_the_readmes_ten_lines_train_evaluate_and_record_as_a_script(tmp_path):
+    """With a user's own settings for threads, and no guard around the script."""
+    (tmp_path / "mine.py").write_text(TEN_LINES)
+    plain = {name: value for name, value in os.environ.items() if "_NUM_THREADS" not in name}
+    done = subprocess.run(
+        [sys.executable, "mine.py"], cwd=tmp_path, env=plain, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    assert len([line for line in TEN_LINES.splitlines() if line]) <= 10
+    assert "20 games of teeter/agnej" in done.stdout
+    assert (tmp_path / "runs/mine/game.mp4").stat().st_size > 10_000
 
 
 @each_page
@@ -39,17 +55,25 @@ def test_links_lead_to_files(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-@pytest.mark.filterwarnings("ignore:Observation (is not a NumPy|space for each agent probably)")
-def test_the_example_game_plays_once_it_is_registered(monkeypatch):
-    module = ModuleType("teeter.envs.pile.game")
-    exec(examples(ROOT / "docs" / "adding_a_game.md")[0], vars(module))
-    monkeypatch.setitem(sys.modules, module.__name__, module)
-    monkeypatch.setitem(registry._GAMES, "pile", ("Pile", 0))
-    env = teeter.make("pile", hand_error=0, render_mode="ansi")
-    api_test(env, num_cycles=10)
-    env.reset(seed=0)
-    while not over(env):
-        env.step(env.layout.action("place", 5))
-    # Two blocks that each reach 30 mm further bear 45 mm out, beyond the lowest one's edge.
-    assert (env.last()[4]["turn"], env.last()[4]["losers"]) == (1, ["player_1"])
-    assert "fall: won by player_0" in env.render()
+def test_the_example_game_passes_the_generic_tests_with_a_folder_and_a_line(tmp_path):
+    """It is added to a copy of the project, just as the page says."""
+    page = ROOT / "docs" / "adding_a_game.md"
+    for part in ("agents", "configs", "envs", "experiments", "src", "tests"):
+        shutil.copytree(ROOT / part, tmp_path / part, symlinks=True)
+    for file in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / file, tmp_path)
+    (folder := tmp_path / "envs/games/pile").mkdir()
+    (folder / "__init__.py").touch()
+    (folder / "spec.py").write_text(examples(page)[0])
+    [line] = re.findall(r"```text\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+    registry = tmp_path / "envs/core/registry.py"
+    registry.write_text(registry.read_text().replace("SPECS = {\n", "SPECS = {\n" + line))
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", "-k", "[pile and not browser", "tests"],
+        cwd=tmp_path,
+        env={**os.environ, "PYTHONPATH": str(tmp_path / "src")},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout
+    assert int(re.search(r"(\d+) passed", done.stdout)[1]) >= 30

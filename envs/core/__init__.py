@@ -1,1 +1,1 @@
-"""What every game shares. Nothing here knows MuJoCo."""
+"""What a game is made of, which games there are, and the referee."""

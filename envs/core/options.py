@@ -1,18 +1,18 @@
 """The options that every game has."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
-from teeter.envs.core.settings import Settings
-
-MAX_PLAYERS = 8
+from teeter.envs.physics.modes import Physics
+from teeter.envs.settings import Settings
+from teeter.envs.spaces.layout import MAX_PLAYERS
 
 
 class GameOptions(Settings):
     players: int = Field(2, ge=2, le=MAX_PLAYERS)
     """How many play."""
-    physics: Literal["fast", "full"] = "fast"
+    physics: Physics = "fast"
     """`full` simulates every motion in 2 ms steps. `fast` spends steps only where needed."""
     reward: Literal["outcome", "score"] = "outcome"
     """`outcome` pays at the end: winners share +1 and losers -1. `score` pays each change."""
@@ -22,3 +22,6 @@ class GameOptions(Settings):
     """The game is truncated after this many turns, with no winner."""
     illegal: Literal["raise", "forfeit"] = "raise"
     """Whether an illegal action raises `ValueError` and changes nothing, or loses the game."""
+
+    def __deepcopy__(self, memo: object = None) -> Self:
+        return self

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
+VERDICTS = ("wins", "losses", "draws")
+
 
 @dataclass(frozen=True)
 class Ending:
@@ -20,9 +22,36 @@ class Ending:
         return paid
 
 
+@dataclass(frozen=True)
+class Result:
+    """A finished game. Seats count from 0."""
+
+    outcome: str
+    winners: tuple[int, ...]
+    losers: tuple[int, ...]
+    scores: tuple[float, ...]
+    turns: int
+
+    def verdict(self, seat: int) -> str:
+        """A game that nobody lost is a draw, and so is one that this seat neither won nor lost."""
+        if not (self.winners and self.losers):
+            return "draws"
+        return "wins" if seat in self.winners else "losses" if seat in self.losers else "draws"
+
+    def payoff(self, seats: Collection[int]) -> float:
+        """What these seats are paid together for the outcome, from -1 to 1."""
+        paid = Ending(self.outcome, self.winners, self.losers).payoffs(len(self.scores))
+        return round(sum(paid[seat] for seat in seats), 9)
+
+    def points(self, seats: Collection[int]) -> float:
+        """1 if these seats together are paid more than the others, 0 if less, or else a half."""
+        paid = self.payoff(seats)
+        return (1 + (paid > 0) - (paid < 0)) / 2
+
+
 @dataclass
 class Progress:
-    """The part of a game's state that adapters read. Seats count from 0."""
+    """The part of a game's state that the referee reads. Seats count from 0."""
 
     players: int
     decision: str  # A member of the game's own `StrEnum`.

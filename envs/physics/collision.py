@@ -11,8 +11,8 @@ import math
 import numpy as np
 from numba import njit
 
-from teeter.envs.core.arrays import Floats, Ints
-from teeter.envs.core.points import Point, cross, dot, length, minus, plus, point, times
+from teeter.envs.arrays import Floats, Ints
+from teeter.envs.geometry.points import Point, cross, dot, length, minus, plus, point, times
 
 # A contact is a row of: two geoms, the gap, the point, and the normal from first to second.
 COLUMNS = 9

@@ -1,17 +1,18 @@
 """MuJoCo, set up for loose blocks whose contacts `collision` finds."""
 
 import threading
-from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Protocol
 
 import mujoco
 import numpy as np
 from numba import njit
 
-from teeter.envs.core.arrays import Floats, Ints
-from teeter.envs.core.errors import SimulationError
-from teeter.envs.core.points import cross, length, point, times
-from teeter.envs.core.structure import Structure
+from teeter.envs.arrays import Floats, Ints
+from teeter.envs.errors import SimulationError
+from teeter.envs.geometry.points import cross, length, point, times
+from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics.collision import COLUMNS, find_contacts
 
 # A large step that stops short of convergence throws a tower apart, so the cap is far off.
@@ -33,8 +34,6 @@ _ROOM_STEP = 8
 class Rig(Protocol):
     """Apparatus beside the blocks, such as a pendulum. Equal rigs must build equal models."""
 
-    def __hash__(self) -> int: ...
-
     def build(self, spec: mujoco.MjSpec) -> None:
         """Add bodies. They come after the blocks, in the model and in its state."""
 
@@ -49,7 +48,7 @@ class Engine:
     """
 
     def __init__(self, room: int, rig: Rig | None) -> None:
-        self.room = room
+        self.room, self.rig = room, rig
         capacity = CONTACTS_BASE + CONTACTS_PER_BLOCK * room
         self.model = _compile(room, rig, max(LEAST_ARENA, ARENA_PER_CONTACT * capacity))
         self.data = mujoco.MjData(self.model)
@@ -127,24 +126,31 @@ def mass_spread(blocks: Structure) -> Floats:
     return spread
 
 
-class _Kept(threading.local):
+class _Idle(threading.local):
+    """The engines that this thread is not using, from the longest unused."""
+
     def __init__(self) -> None:
-        self.engines: OrderedDict[tuple[int, Rig | None], Engine] = OrderedDict()
+        self.engines: list[Engine] = []
 
 
-_kept = _Kept()
+_idle = _Idle()
 
 
-def engine_for(count: int, rig: Rig | None) -> Engine:
-    """An engine with room for this many blocks, on loan until this thread asks for another."""
-    key = -(-count // _ROOM_STEP) * _ROOM_STEP, rig
-    engines = _kept.engines
-    if key not in engines:
-        while sum(engine.room + _ROOM_STEP for engine in engines.values()) > KEPT_BODIES:
-            engines.popitem(last=False)
-        engines[key] = Engine(*key)
-    engines.move_to_end(key)
-    return engines[key]
+@contextmanager
+def lease(count: int, rig: Rig | None) -> Iterator[Engine]:
+    """An engine with room for this many blocks, which nothing else uses until the block ends."""
+    room, idle = -(-count // _ROOM_STEP) * _ROOM_STEP, _idle.engines
+    engine = next((e for e in reversed(idle) if (e.room, e.rig) == (room, rig)), None)
+    if engine is None:
+        while sum(kept.room + _ROOM_STEP for kept in idle) > KEPT_BODIES:
+            del idle[0]
+        engine = Engine(room, rig)
+    else:
+        idle.remove(engine)
+    try:
+        yield engine
+    finally:
+        idle.append(engine)
 
 
 @njit(cache=True)

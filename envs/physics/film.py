@@ -4,12 +4,12 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from teeter.envs.core.arrays import Floats
-from teeter.envs.core.block import BlockId
-from teeter.envs.core.picture import Motion, actors
-from teeter.envs.core.structure import Structure
+from teeter.envs.arrays import Floats
+from teeter.envs.geometry.block import BlockId
+from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics import rest
 from teeter.envs.physics.scene import Scene
+from teeter.envs.render.views import Motion, actors
 
 # s. How long a collapse is followed once the game has stopped simulating it.
 COLLAPSE = 1.6

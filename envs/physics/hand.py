@@ -3,9 +3,9 @@
 import mujoco
 import numpy as np
 
-from teeter.envs.core.arrays import Floats
-from teeter.envs.core.block import BlockId
-from teeter.envs.physics import stepping
+from teeter.envs.arrays import Floats
+from teeter.envs.geometry.block import BlockId
+from teeter.envs.physics.modes import DRAG
 from teeter.envs.physics.scene import Scene
 
 # m/s and s. The hand's top speed, and how long it takes to reach or lose it.
@@ -35,7 +35,7 @@ class Hand:
         self._row = scene.start.row(block)
         self._dofs = slice(6 * self._row, 6 * self._row + 6)
         self.pose: Floats = scene.pose[self._row]
-        self.drag_step = stepping.DRAG if scene.world.physics == "fast" else stepping.FINE
+        self.drag_step = scene.world.mode.step(DRAG)
         self._inertia = scene.model.dof_M0[self._dofs].copy()
         self._weight = np.array([0, 0, self._inertia[0] * scene.world.gravity, 0, 0, 0])
         self._stiffness = _FIRM.copy()

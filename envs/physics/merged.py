@@ -3,12 +3,11 @@
 import mujoco
 import numpy as np
 
-from teeter.envs.core import rotations
-from teeter.envs.core.arrays import Bools, Floats
-from teeter.envs.core.block import BlockId
-from teeter.envs.core.falling import fallen
-from teeter.envs.core.structure import Structure
-from teeter.envs.core.table import Supports
+from teeter.envs.arrays import Bools, Floats
+from teeter.envs.geometry import rotations
+from teeter.envs.geometry.block import BlockId
+from teeter.envs.geometry.falling import fallen
+from teeter.envs.geometry.structure import Structure, Supports
 from teeter.envs.physics.engine import mass_spread
 from teeter.envs.physics.scene import Scene, World
 

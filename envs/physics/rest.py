@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from teeter.envs.core.arrays import Floats
+from teeter.envs.arrays import Floats
+from teeter.envs.physics.modes import COARSE, FINE, LONG
 from teeter.envs.physics.scene import LEVER, Scene
-from teeter.envs.physics.stepping import COARSE, FINE, LONG, LOOK_AHEAD
+from teeter.envs.physics.stepping import LOOK_AHEAD
 
 # m/s. A stack that is about to tip already moves faster than this.
 REST_SPEED = 3e-4
@@ -24,12 +25,11 @@ IMPACT_SPEED = 0.15
 def settle(scene: Scene, duration: float | None = None) -> None:
     """Run to rest, or to the end of the wait. Unless the world plays on, stop at a fall."""
     end = scene.time + (scene.world.wait if duration is None else duration)
-    advance = _advance_fast if scene.world.physics == "fast" else _advance_full
     calm_time, long_steps = 0.0, 0
     mark, mark_time = scene.pose.copy(), scene.time
     speed = scene.speed()
     while scene.time < end:
-        dt = advance(scene, speed)
+        dt = _advance(scene, speed)
         before, speed = speed, scene.speed()
         calm_time = calm_time + dt if speed < REST_SPEED else 0.0
         long_steps = long_steps + 1 if dt == LONG else 0
@@ -60,22 +60,21 @@ def run(scene: Scene, duration: float) -> None:
         scene.step(FINE)
 
 
-def _advance_full(scene: Scene, speed: float) -> float:
-    run(scene, COARSE)
-    return COARSE
-
-
-def _advance_fast(scene: Scene, speed: float) -> float:
-    """Take the longest step in which no block can pass a contact unseen.
+def _advance(scene: Scene, speed: float) -> float:
+    """Take the longest step that the mode has and in which no block can pass a contact unseen.
 
     One long step from rest shows a slow tip as well as three checks do, and it also finishes
     the harmless rocking of loose blocks that would keep short steps waiting.
     """
-    if speed > IMPACT_SPEED:
-        return _advance_full(scene, speed)
-    if speed * LONG < LOOK_AHEAD and scene.try_step(LONG, within=LOOK_AHEAD + speed * LONG):
+    dt = scene.world.mode.step(
+        FINE if speed > IMPACT_SPEED else LONG if speed * LONG < LOOK_AHEAD else COARSE
+    )
+    if dt == LONG and scene.try_step(LONG, within=LOOK_AHEAD + speed * LONG):
         return LONG
-    scene.step(COARSE)
+    if dt == FINE:
+        run(scene, COARSE)
+    else:
+        scene.step(COARSE)
     return COARSE
 
 

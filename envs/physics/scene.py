@@ -2,20 +2,20 @@
 
 import math
 from collections.abc import Callable, Collection
+from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import Literal
+from typing import Self
 
 import mujoco
 import numpy as np
 
-from teeter.envs.core.arrays import Floats
-from teeter.envs.core.block import BlockId
-from teeter.envs.core.falling import fallen
-from teeter.envs.core.structure import Structure
+from teeter.envs.arrays import Floats
+from teeter.envs.geometry.block import BlockId
+from teeter.envs.geometry.falling import fallen
+from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics import stepping
-from teeter.envs.physics.engine import Rig, engine_for
-
-Physics = Literal["fast", "full"]
+from teeter.envs.physics.engine import Rig, lease
+from teeter.envs.physics.modes import FAST, Mode
 
 # m. A block's speed is the larger of its linear speed and this times its angular speed.
 LEVER = 0.04
@@ -29,7 +29,7 @@ _SPEED_WEIGHTS = np.kron(np.diag([1, LEVER**2]), np.ones((3, 1)))
 
 @dataclass(frozen=True)
 class World:
-    physics: Physics = "fast"
+    mode: Mode = FAST
     # Wood on wood.
     friction: float = 0.4
     gravity: float = 9.81
@@ -44,7 +44,7 @@ class World:
 class Scene:
     """Blocks that start at rest, and are stepped. Row i of the structure is body i + 1.
 
-    Scenes share their engine, so finish with one before making the next.
+    Use it in a `with` block, at the end of which its engine goes to the next scene.
     """
 
     def __init__(
@@ -57,7 +57,8 @@ class Scene:
         # Called with the length of each step, before it is taken. A hand acts here.
         self.before_step: Callable[[float], None] | None = None
         count = len(structure)
-        self.engine = engine_for(count, rig)
+        self._lease = ExitStack()
+        self.engine = self._lease.enter_context(lease(count, rig))
         down = np.array([math.sin(world.slope), 0, -math.cos(world.slope)])
         self.engine.load(structure, world.gravity * down)
         self.model, self.data = self.engine.model, self.engine.data
@@ -65,13 +66,20 @@ class Scene:
         self.velocity: Floats = self.data.qvel[: 6 * count].reshape(count, 6)
         self._rotation: Floats = self.data.xmat[1 : count + 1]
         self._shapes = structure.size / 2, structure.cylinder.astype(np.intp)
-        self._rig = rig
         self._dt = 0.0
         self.filming = filming
         self.times: list[float] = []
         # Each is a copy of the whole of MuJoCo's `qpos`, a rig's part included.
         self.keyframes: list[Floats] = []
         self._film()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        # Using the scene after this is then an error, and never a look at another's blocks.
+        del self.engine, self.model, self.data, self.pose, self.velocity
+        self._lease.close()
 
     @property
     def time(self) -> float:
@@ -104,8 +112,8 @@ class Scene:
         mujoco.mj_step1(self.model, self.data)
         margin, horizon = stepping.look_ahead(dt)
         count = self.find_contacts(margin + further, horizon)
-        if self._rig is not None:
-            extra = self._rig.touches(engine)
+        if engine.rig is not None:
+            extra = engine.rig.touches(engine)
             engine.found[count : count + len(extra)] = extra
             count += len(extra)
         engine.constrain(count)

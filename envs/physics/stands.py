@@ -5,13 +5,14 @@ from collections.abc import Iterable
 import numpy as np
 from pydantic import Field
 
-from teeter.envs.core.block import Block
-from teeter.envs.core.clearance import gaps
-from teeter.envs.core.errors import InputError
-from teeter.envs.core.settings import Settings
-from teeter.envs.core.structure import Structure
-from teeter.envs.physics.scene import Physics, World
-from teeter.envs.physics.table import MujocoTable
+from teeter.envs.errors import InputError
+from teeter.envs.geometry.block import Block
+from teeter.envs.geometry.clearance import gaps
+from teeter.envs.geometry.structure import Structure
+from teeter.envs.physics.modes import MODES, Physics
+from teeter.envs.physics.mujoco_table import MujocoTable
+from teeter.envs.physics.scene import World
+from teeter.envs.settings import Settings
 
 MAX_BLOCKS = 500
 # m. Blocks that overlap by more than this were not meant to touch.
@@ -23,14 +24,15 @@ class _Conditions(Settings):
     friction: float = Field(ge=0.01, le=10)
 
 
-def stands(blocks: Iterable[Block], physics: str, friction: float) -> bool:
+def stands(blocks: Iterable[Block], physics: str, friction: float = World.friction) -> bool:
     conditions = _Conditions.parse({"physics": physics, "friction": friction}, "stands", "argument")
     numbered = dict(enumerate(blocks))
     if len(numbered) > MAX_BLOCKS or not all(isinstance(b, Block) for b in numbered.values()):
         raise InputError(f"stands takes up to {MAX_BLOCKS} teeter.Block objects")
     structure = Structure.of(numbered)
     _refuse_overlaps(structure)
-    table = MujocoTable(World(conditions.physics, conditions.friction), 0, np.random.default_rng(0))
+    world = World(MODES[conditions.physics], conditions.friction)
+    table = MujocoTable(world, 0, np.random.default_rng(0))
     table.structure = structure
     return not table.wait().fallen
 

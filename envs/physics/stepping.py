@@ -8,17 +8,12 @@ import mujoco
 import numpy as np
 from numba import njit
 
-from teeter.envs.core.arrays import Floats
-from teeter.envs.core.errors import SimulationError
+from teeter.envs.arrays import Floats
+from teeter.envs.errors import SimulationError
 from teeter.envs.physics.engine import Engine
+from teeter.envs.physics.modes import COARSE, DRAG, FINE, LONG
 
-# s. The only step of `full`, and the step that `fast` takes for impacts.
-FINE = 0.002
-# s. The step in which `fast` drags a block. At 8 ms it misses one fall in five.
-DRAG = 0.005
-# s. The step that `fast` takes while things move, and the one it takes while they barely do.
-COARSE, LONG = 0.01, 0.04
-# m. How far those steps look for contacts, on top of the distance that blocks now cover in one.
+# m. How far longer steps look for contacts, on top of the distance that blocks now cover in one.
 LOOK_AHEAD = 4e-4
 # m. How far a fine step does. With none, a contact that bears little keeps opening, and chatters.
 SKIN = 2e-5

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from html import escape
 
-from teeter.envs.core.picture import View
-from teeter.envs.view.palette import PLAYERS
+from teeter.envs.render.palette import PLAYERS
+from teeter.envs.render.text import printable
+from teeter.envs.render.views import View
 from teeter.experiments.browser.stage import rgb
-from teeter.experiments.console import printable
-from teeter.experiments.outputs import short_names
+from teeter.experiments.evaluation.names import short_names
 
 
 def scoreboard(view: View, names: Sequence[str], last_move: str) -> str:

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from teeter.envs.aec import TeeterEnv
-from teeter.envs.core.arrays import Floats
-from teeter.envs.core.block import Block
-from teeter.envs.core.picture import Colour
-from teeter.envs.core.preview import Preview
-from teeter.envs.core.structure import Structure
-from teeter.envs.view.palette import PLAYERS
+from teeter.envs.arrays import Floats
+from teeter.envs.core import presenting
+from teeter.envs.core.match import Match
+from teeter.envs.geometry.block import Block
+from teeter.envs.geometry.structure import Structure
+from teeter.envs.render.palette import PLAYERS
+from teeter.envs.render.preview import Preview
+from teeter.envs.render.views import Colour
 from teeter.experiments.browser.board import paragraph
 from teeter.experiments.browser.server import Click, Server
 from teeter.experiments.browser.stage import SCALE, Stage, add_shape, rgb
@@ -33,7 +34,7 @@ def _dot(ghost: Block) -> Floats:
 
 
 class Chooser:
-    """It shows one decision at a time, and knows the rules only through `env`."""
+    """It shows one decision at a time, and knows the rules only through the match."""
 
     def __init__(self, server: Server, stage: Stage, confirm: Callable[[int], None]) -> None:
         self._server, self._stage, self._confirm = server, stage, confirm
@@ -50,13 +51,13 @@ class Chooser:
     def _block(self) -> int | None:
         return None if self.chosen is None else self._previews[self.chosen].block
 
-    def offer(self, env: TeeterEnv, advice: Mapping[int, float]) -> None:
+    def offer(self, match: Match, advice: Mapping[int, float]) -> None:
         """Show the mover's choices. `advice` is how likely an agent would be to make each."""
         self.withdraw()
-        legal = np.flatnonzero(env.action_mask(env.agent_selection)).tolist()
-        self._env, self._view, self._advice = env, env.view(), advice
-        self._previews = {action: env.game.preview(env.layout.moves[action]) for action in legal}
-        self._words = {action: env.describe(action) for action in legal}
+        legal = match.legal_actions()
+        self._match, self._view, self._advice = match, presenting.view(match), advice
+        self._previews = {action: presenting.preview(match, action) for action in legal}
+        self._words = {action: presenting.describe(match, action) for action in legal}
         self._choose(legal[0] if len(legal) == 1 else None)
         self.offering = True
 
@@ -154,7 +155,7 @@ class Chooser:
 
     def _with_buttons(self, in_view: list[int]) -> list[int]:
         """All that are in view if they are few, or else those of a rare kind, such as a vote."""
-        verbs = [self._env.layout.moves[action].verb for action in in_view]
+        verbs = [self._match.game.layout.moves[action].verb for action in in_view]
         few = len(in_view) <= MOST_BUTTONS
         return [a for a, verb in zip(in_view, verbs, strict=True) if few or verbs.count(verb) <= 2]
 
@@ -170,7 +171,7 @@ class Chooser:
 
     def _prompt(self, in_view: list[int]) -> str:
         if self.chosen is not None:
-            reading = self._env.game.labels().get(-1 if self._block is None else self._block)
+            reading = presenting.labels(self._match).get(-1 if self._block is None else self._block)
             return f"Confirm to {self._words[self.chosen]}." + f" It reads {reading}." * bool(
                 reading
             )

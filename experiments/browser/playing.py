@@ -1,18 +1,22 @@
-"""`teeter play`: people and agents at one ordinary environment."""
+"""`teeter play`: people and agents at one match."""
 
-import copy
 import time
 from collections.abc import Collection
 
-from teeter.agents.protocol import Agent, Judge
-from teeter.envs.aec import TeeterEnv
-from teeter.envs.view.staging import as_it_ended
+import numpy as np
+
+from teeter.agents.entrants import Entrant
+from teeter.agents.protocol import Stochastic
+from teeter.envs.core import presenting
+from teeter.envs.core.game import Game
+from teeter.envs.core.match import Match
+from teeter.envs.render.staging import as_it_ended
 from teeter.experiments.browser.board import paragraph, scoreboard
 from teeter.experiments.browser.chooser import Chooser
 from teeter.experiments.browser.server import Click, Server
 from teeter.experiments.browser.stage import Stage
-from teeter.experiments.matches import Entrant, agent_seed
-from teeter.experiments.replays import Recorder, as_json
+from teeter.experiments.evaluation.playing import Players
+from teeter.experiments.recording.replays import Recorder, as_json
 
 PERSON = "human"
 _NEW, _SURE = "New game", "Give this game up?"
@@ -20,19 +24,20 @@ _NEW, _SURE = "New game", "Give this game up?"
 _DOUBLE_CLICK = 0.4
 
 
-class Sitting:
+class PlayPage:
     """Games one after another. `people` are seats, and the agent has the others, and advises."""
 
     def __init__(
         self,
         server: Server,
-        env: TeeterEnv,
+        game: Game,
         agent: Entrant,
         people: Collection[int],
         seed: int | None,
     ) -> None:
-        self._server, self.env, self._agent, self._people = server, env, agent, people
-        self._names = [PERSON if s in people else agent.name for s in range(env.options.players)]
+        self._server, self._game, self._agent, self._people = server, game, agent, people
+        self._seeds = np.random.default_rng(None if seed is None else [seed, 1])
+        self._names = [PERSON if s in people else agent.name for s in range(game.players)]
         gui, handler = server.viser.gui, server.handler
         self.stage = Stage(server.viser)
         self._board = gui.add_html("")
@@ -53,32 +58,33 @@ class Sitting:
         gui.add_html(paragraph("Drag to turn the table, and scroll to zoom."))
         self._deal(seed)
 
+    @property
+    def match(self) -> Match:
+        return self.recorder.match
+
     def _start_over(self) -> None:
         """A game in progress is only given up at the second asking."""
-        if self._new.label == _NEW and self.recorder.steps and not self.env.game.progress.ending:
+        if self._new.label == _NEW and self.recorder.steps and not self.match.is_over:
             self._new.label = _SURE
         else:
             self._deal(None)
 
     def _deal(self, seed: int | None) -> None:
-        self.env.reset(seed=seed)
-        self.recorder = Recorder(self.env, self._names)
-        self._earlier: list[TeeterEnv] = []
+        match = Match(self._game, int(self._seeds.integers(2**53)) if seed is None else seed)
+        self.recorder = Recorder(match, self._names)
+        self._earlier: list[Match] = []
         self._take_seats()
 
     def _take_seats(self) -> None:
-        seats = range(len(self._names))
-        self._players = {seat: self._recruit(seat) for seat in seats if seat not in self._people}
+        others = (seat for seat in range(self._game.players) if seat not in self._people)
+        self._players = Players(self.match, dict.fromkeys(others, self._agent))
         self._last_move = ""
         self._go_on()
-
-    def _recruit(self, seat: int) -> Agent:
-        return self._agent.recipe(self.env, agent_seed(self.env.game_seed, seat))
 
     def _go_on(self) -> None:
         """Show the position. An agent's move is queued, so that clicks can come between."""
         self._server.move_on()
-        view, self._new.label = self.env.view(), _NEW
+        view, self._new.label = presenting.view(self.match), _NEW
         self._board.content = scoreboard(view, self._names, self._last_move)
         self._back.disabled, self._save.disabled = not self._earlier, not self.recorder.steps
         self.chooser.withdraw()
@@ -90,38 +96,38 @@ class Sitting:
             self._server.soon(self._let_agent_move)
 
     def _ask(self) -> None:
-        env, progress = self.env, self.env.game.progress
-        if progress.ending is None and progress.mover in self._people:
-            labels = env.game.labels()
+        match = self.match
+        if not match.is_over and match.mover in self._people:
+            labels = presenting.labels(match)
             self._labelling.visible = bool(labels)
-            self.stage.label(env.view(), labels if self._labelling.value else {})
-            self.chooser.offer(env, self._advice() if self._advising.value else {})
+            self.stage.label(presenting.view(match), labels if self._labelling.value else {})
+            self.chooser.offer(match, self._advice() if self._advising.value else {})
 
     def _advice(self) -> dict[int, float]:
-        adviser = self._recruit(self.env.game.progress.mover)
-        observation = self.env.observe(self.env.agent_selection)
-        if isinstance(adviser, Judge):
+        match = self.match
+        adviser = Players(match, {match.mover: self._agent}).agents[match.mover]
+        observation = match.observe(match.mover)
+        if isinstance(adviser, Stochastic):
             return adviser.probabilities(observation)
         return {int(adviser.act(observation)): 1.0}
 
     def _confirm(self, action: int) -> None:
-        earlier, started = copy.deepcopy(self.env), time.monotonic()
+        earlier, started = self.match.clone(), time.monotonic()
         self.chooser.withdraw()
         self._step(action)
         step = self.recorder.steps[-1]
-        unchanged = not step.motions and step.view == earlier.view()
+        unchanged = not step.motions and step.view == presenting.view(earlier)
         self._earlier = [*self._earlier, earlier] if unchanged else []
         time.sleep(max(0, started + _DOUBLE_CLICK - time.monotonic()))
         self._go_on()
 
     def _let_agent_move(self) -> None:
-        env, progress = self.env, self.env.game.progress
-        if progress.ending is None and progress.mover not in self._people:
-            self._step(self._players[progress.mover].act(env.observe(env.agent_selection)))
+        if not self.match.is_over and self.match.mover not in self._people:
+            self._step(self._players.choose())
             self._go_on()
 
     def _step(self, action: int) -> None:
-        before = self.env.view()
+        before = presenting.view(self.match)
         step = self.recorder.step(action)
         self._last_move = f"player_{before.mover}: {step.words}"
         self._board.content = scoreboard(before, self._names, self._last_move)
@@ -129,14 +135,14 @@ class Sitting:
 
     def _undo(self) -> None:
         if self._earlier:
-            self.recorder.env = self.env = self._earlier.pop()
+            self.recorder.match = self._earlier.pop()
             self.recorder.steps.pop()
             time.sleep(_DOUBLE_CLICK)
             self._take_seats()
 
     def _download(self, click: Click) -> None:
         if self.recorder.steps and click.event.client is not None:
-            name = f"{self.env.name}-{self.env.game_seed}.json"
+            name = f"{self._game.name}-{self.match.seed}.json"
             click.event.client.send_file_download(
                 name, as_json(self.recorder.replay()), save_immediately=True
             )

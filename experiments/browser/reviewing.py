@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from teeter.envs.view import staging
+from teeter.envs.render import staging
 from teeter.experiments.browser.board import scoreboard
 from teeter.experiments.browser.server import Click, Server
 from teeter.experiments.browser.stage import Stage
-from teeter.experiments.replays import Replay
+from teeter.experiments.recording.replays import Replay
 
 
 class Review:

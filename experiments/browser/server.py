@@ -11,9 +11,9 @@ from typing import Any, NamedTuple, Self
 
 import viser
 
-from teeter.envs.core.errors import InputError
+from teeter.envs.errors import InputError
+from teeter.envs.render.text import printable
 from teeter.experiments.browser.board import paragraph
-from teeter.experiments.console import printable
 
 HOST = "127.0.0.1"
 _PANEL_WIDTH = 400  # Pixels.

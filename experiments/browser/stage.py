@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import viser
 
-from teeter.envs.core.arrays import Floats
-from teeter.envs.core.picture import Colour, Motion, View
-from teeter.envs.core.rotations import matrices
-from teeter.envs.view import staging
-from teeter.envs.view.staging import Thing
+from teeter.envs.arrays import Floats
+from teeter.envs.geometry.rotations import matrices
+from teeter.envs.render import staging
+from teeter.envs.render.staging import Thing
+from teeter.envs.render.views import Colour, Motion, View
 
 # Viser's units to a metre. Its camera and controls are made for things of about one unit.
 SCALE = 10.0

@@ -1,1 +1,1 @@
-"""The parts of the trainer. `teeter.experiments.selfplay` is its loop."""
+"""Self-play. `api.train` checks what it is told, and `loop` is the loop."""

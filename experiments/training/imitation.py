@@ -1,13 +1,16 @@
 """A teacher's games, as examples for a warm start."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from teeter.envs.aec import TeeterEnv
-from teeter.envs.core.arrays import Ints, Vector
-from teeter.experiments.matches import Matches, decisions, take_step
+from teeter.envs.arrays import Ints, Vector
+from teeter.envs.core.game import Game
+from teeter.envs.core.match import Match
+from teeter.experiments.evaluation.playing import decisions
+from teeter.experiments.evaluation.seating import Fixture
 
 
 @dataclass(frozen=True)
@@ -17,13 +20,14 @@ class Examples:
     actions: Ints
 
 
-def demonstrate(task: Matches) -> Examples:
-    env, seen, actions = TeeterEnv(task.game, **task.options), [], []
-    for seed, entrants in task.games:
-        for action in decisions(env, [entrant.recipe for entrant in entrants], seed):
-            seen.append(env.observe(env.agent_selection))
+def demonstrate(game: Game, fixtures: Sequence[Fixture]) -> Examples:
+    seen, actions = [], []
+    for seed, seating in fixtures:
+        match = Match(game, seed)
+        for action in decisions(match, seating):
+            seen.append(match.observe(match.mover))
             actions.append(action)
-            take_step(env, entrants[env.game.progress.mover].name, action)
+            match.apply_action(action)
     observations, masks = (
         np.array([o[key] for o in seen]) for key in ("observation", "action_mask")
     )

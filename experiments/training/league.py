@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from teeter.agents.loading import recipe
-from teeter.agents.weights import Arrays, Policy
-from teeter.configs.training import TrainingConfig
-from teeter.envs.aec import TeeterEnv
-from teeter.experiments.matches import Entrant
+from teeter.agents.entrants import Entrant, Roster
+from teeter.agents.policy import Policy
+from teeter.configs.training import LeagueSettings
+from teeter.envs.core.game import Game
 
 # Elo points that one game can move the learner's rating by, and those that make the odds tenfold.
 ELO_STEP, ELO_SCALE = 16, 400
@@ -22,19 +21,17 @@ LEAST_WEIGHT = 0.01
 
 @dataclass(frozen=True)
 class Member:
-    """An opponent. One with no weights is a script, and is loaded by its name."""
+    """An opponent. One with no policy is a script or an object, and is found by its name."""
 
     name: str
-    weights: Arrays | None
+    policy: Policy | None
     is_past_self: bool
     rating: float = 0.0
     # The learner's running result against it, with 1 for a win and a half for a draw.
     beaten: float = 0.5
 
-    def entrant(self, env: TeeterEnv) -> Entrant:
-        if self.weights is None:
-            return Entrant(self.name, recipe(self.name, env))
-        return Entrant(self.name, Policy(self.weights, greedy=not self.is_past_self))
+    def entrant(self, roster: Roster, game: Game) -> Entrant:
+        return Entrant(self.name, self.policy) if self.policy else roster.entrant(self.name, game)
 
 
 class Pairing(NamedTuple):
@@ -52,11 +49,10 @@ class League:
     rating: float = 0.0
 
     @staticmethod
-    def of(opponents: Sequence[str], env: TeeterEnv) -> "League":
+    def of(opponents: Sequence[Entrant]) -> "League":
         """A league of fixed opponents. Their weights are copied, so they stay as they are now."""
-        recipes = {name: recipe(name, env) for name in opponents}
-        arrays = {name: r.arrays if isinstance(r, Policy) else None for name, r in recipes.items()}
-        return League(tuple(Member(name, weights, False) for name, weights in arrays.items()))
+        policies = {name: made if isinstance(made, Policy) else None for name, made in opponents}
+        return League(tuple(Member(name, policy, False) for name, policy in policies.items()))
 
     @property
     def pool(self) -> list[Member]:
@@ -66,16 +62,16 @@ class League:
     def fixed(self) -> list[Member]:
         return [member for member in self.members if not member.is_past_self]
 
-    def pair(self, seed: int, config: TrainingConfig, env: TeeterEnv) -> Pairing:
-        chance, players = np.random.default_rng([seed, 3]), env.options.players
-        seat, draw = int(chance.integers(players)), chance.random()
+    def pair(self, seed: int, config: LeagueSettings, roster: Roster, game: Game) -> Pairing:
+        rng, players = np.random.default_rng([seed, 3]), game.players
+        seat, draw = int(rng.integers(players)), rng.random()
         fixed_share = config.opponent_share if self.fixed else 0
         rivals = self.fixed if draw < fixed_share else self.pool
         if players == 1 or not rivals or draw >= fixed_share + config.pool_share:
             return Pairing(seed, seat, None)
         odds = np.array([(1 - rival.beaten) ** 2 + LEAST_WEIGHT for rival in rivals])
-        rival = rivals[chance.choice(len(rivals), p=odds / odds.sum())]
-        return Pairing(seed, seat, rival.entrant(env))
+        rival = rivals[rng.choice(len(rivals), p=odds / odds.sum())]
+        return Pairing(seed, seat, rival.entrant(roster, game))
 
     def after(self, name: str, points: float) -> "League":
         """The league once the learner has taken these points from a game against a member."""
@@ -85,8 +81,8 @@ class League:
         gain = ELO_STEP * (points - expected) if rival.is_past_self else 0
         return League(tuple(met if m is rival else m for m in self.members), self.rating + gain)
 
-    def joined_by(self, weights: Arrays, update: int, pool_size: int) -> "League":
+    def joined_by(self, policy: Policy, update: int, pool_size: int) -> "League":
         """With the learner's present self frozen. A full pool loses its most beaten member."""
         kept = sorted(self.pool, key=lambda member: member.beaten)[: pool_size - 1]
-        new = Member(f"<update {update}>", weights, True, self.rating)
+        new = Member(f"<update {update}>", replace(policy, greedy=False), True, self.rating)
         return replace(self, members=(*self.fixed, *kept, new))

@@ -1,27 +1,27 @@
-"""sb3-contrib's `MaskablePPO`, with the row network, fed whole games."""
+"""The learner: one network and one optimiser for the whole run."""
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
+from contextlib import contextmanager
+from typing import cast
 
 import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
-from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
-from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.type_aliases import Schedule
-from torch import Tensor, nn
+from torch import nn
 
-from teeter.agents.network import RowNetwork
-from teeter.agents.weights import Arrays
+from teeter.agents.networks.building import MisfitError, arrays_of, build, torch_seed
+from teeter.agents.networks.inference import torch_threads
+from teeter.agents.policy import Policy
 from teeter.configs.training import TrainingConfig
-from teeter.envs.aec import TeeterEnv
-from teeter.envs.core.errors import InputError
-from teeter.envs.core.layout import Layout
-from teeter.experiments.matches import Purpose, derive_seed
+from teeter.envs.arrays import Arrays
+from teeter.envs.errors import InputError
+from teeter.envs.spaces.layout import Layout
+from teeter.experiments.execution.seeds import Purpose, derive_seed
+from teeter.experiments.training.collector import Rollout
 from teeter.experiments.training.imitation import Examples
-from teeter.experiments.training.rollouts import Rollout
+from teeter.experiments.training.ppo import GamesBuffer, NetworkPolicy, NoEnv
 from teeter.experiments.training.state import RunState
 
 # Imitation's batches, and its step size, which falls to 0 by the end.
@@ -29,126 +29,125 @@ IMITATION_BATCH, IMITATION_RATE = 64, 3e-3
 _MOMENTS = ("step", "exp_avg", "exp_avg_sq")
 
 
-class _Heads(RowNetwork):
-    """The network in the place of the library's extractor. Its latents are logits and values."""
-
-    def forward_actor(self, observations: Tensor) -> Tensor:
-        return self.forward(observations)[0]
-
-    def forward_critic(self, observations: Tensor) -> Tensor:
-        return self.forward(observations)[1]
-
-
-class RowPolicy(MaskableActorCriticPolicy):
-    def __init__(self, *args: Any, layout: Layout, width: int, **kwargs: Any) -> None:
-        self._shape = {"layout": layout, "width": width}
-        super().__init__(*args, **kwargs)
-
-    def _build(self, lr_schedule: Schedule) -> None:
-        self.mlp_extractor = _Heads(**self._shape)  # type: ignore[arg-type,assignment]
-        self.action_net = self.value_net = nn.Identity()  # type: ignore[assignment]
-        self.optimizer = torch.optim.Adam(self.parameters(), lr_schedule(1), eps=1e-5)
-
-    def _get_constructor_parameters(self) -> dict[str, Any]:
-        return {**super()._get_constructor_parameters(), **self._shape}
-
-
 class Learner:
-    """PPO for one game's spaces. It is made anew for each update, so a curriculum can vary them."""
+    """It leaves the caller's random generators and number of threads as they were."""
 
-    def __init__(
-        self, config: TrainingConfig, env: TeeterEnv, state: RunState | None = None
-    ) -> None:
-        """With no state, the weights are drawn from the config's seed."""
-        torch.set_num_threads(config.threads)
-        # Rounding in a softmax over hundreds of actions can fail torch's check that it sums to 1.
-        torch.distributions.Distribution.set_default_validate_args(False)
-        self._config = config
-        self._ppo = ppo = MaskablePPO(
-            RowPolicy,
-            None,  # type: ignore[arg-type]
-            learning_rate=config.learning_rate_at(state.steps if state else 0),
-            n_steps=config.batch_size,
-            n_epochs=config.epochs,
-            clip_range=config.clip_range,
-            ent_coef=config.entropy_bonus,
-            vf_coef=config.value_weight,
-            policy_kwargs={"layout": env.layout, "width": config.width},
-            seed=config.seed,
-            device="cpu",
-            _init_setup_model=False,
-        )
-        ppo.observation_space = env.observation_space("player_0")["observation"]
-        ppo.action_space, ppo.n_envs = env.action_space("player_0"), 1
-        ppo._setup_model()
-        ppo.set_logger(Logger(None, []))
-        self._network: RowNetwork = ppo.policy.mlp_extractor  # type: ignore[assignment]
-        if state is not None:
-            self._restore(state)
+    def __init__(self, config: TrainingConfig, state: RunState) -> None:
+        self._config, self._architecture = config, state.policy.architecture
+        self._layout, self._device = config.game_at().layout, checked_device(config.network.device)
+        self._learning_rate = config.ppo.learning_rate
+        network = build(self._architecture, self._layout, state.policy.weights)
+        if not any(parameter.requires_grad for parameter in network.parameters()):
+            raise InputError(f"the network {self._architecture} has no parameters to train")
+        with torch_seed(0):
+            self._ppo = MaskablePPO(
+                NetworkPolicy,
+                NoEnv(),
+                learning_rate=lambda remaining: self._learning_rate,
+                n_steps=config.ppo.batch_size,
+                n_epochs=config.ppo.epochs,
+                clip_range=config.ppo.clip_range,
+                ent_coef=config.ppo.entropy_bonus,
+                vf_coef=config.ppo.value_weight,
+                rollout_buffer_class=GamesBuffer,
+                policy_kwargs={"network": network.to(self._device)},
+                device=self._device,
+            )
+        self._ppo.set_logger(Logger(None, []))
+        self._policy = cast(NetworkPolicy, self._ppo.policy)
+        self._restore_moments(state.optimiser)
 
-    def weights(self) -> Arrays:
-        return self._network.arrays()
+    def snapshot(self) -> Policy:
+        weights = arrays_of(self._policy.network)
+        if not all(np.isfinite(array).all() for array in weights.values()):
+            raise InputError("training diverged; try a lower learning_rate")
+        return Policy(self._architecture, weights)
 
     def moments(self) -> Arrays:
         """Adam's state, by parameter."""
-        state = self._ppo.policy.optimizer.state
         return {
-            f"{name}:{key}": tensor.numpy().copy()
-            for name, parameter in self._network.named_parameters()
-            for key, tensor in state.get(parameter, {}).items()
+            f"{name}:{key}": tensor.cpu().numpy().copy()
+            for name, parameter in self._policy.network.named_parameters()
+            for key, tensor in self._policy.optimizer.state.get(parameter, {}).items()
         }
 
-    def update(self, rollouts: Sequence[Rollout], number: int) -> dict[str, float]:
-        """Learn from these games, and give the losses."""
-        ppo, rollouts = self._ppo, [rollout for rollout in rollouts if len(rollout.actions)]
+    def update(
+        self, rollouts: Sequence[Rollout], layout: Layout, state: RunState
+    ) -> dict[str, float]:
+        """Learn from the games that were played in this state, and give the losses."""
+        config, ppo = self._config, self._ppo
+        rollouts = [rollout for rollout in rollouts if len(rollout.actions)]
         count = sum(len(rollout.actions) for rollout in rollouts)
         if count < 2:  # One advantage cannot be normalised.
             return {}
-        buffer = MaskableRolloutBuffer(count, ppo.observation_space, ppo.action_space, "cpu")
-        for name in ("observations", "actions", "log_probs", "values", "advantages", "masks"):
-            column = getattr(buffer, "action_masks" if name == "masks" else name)
-            column[:] = np.concatenate([getattr(r, name) for r in rollouts]).reshape(column.shape)
-        buffer.returns[:] = buffer.advantages + buffer.values
-        buffer.full = True
-        ppo.rollout_buffer, ppo.batch_size = buffer, even_batch(count, self._config.batch_size)
-        # The library shuffles with numpy's global generator.
-        np.random.seed(derive_seed(Purpose.TRAINING, self._config.seed, number) % 2**32)
-        ppo.train()
-        if not all(np.isfinite(array).all() for array in self.weights().values()):
-            raise InputError("training diverged; try a lower learning_rate")
-        return {name: float(value) for name, value in ppo.logger.name_to_value.items()}
+        self._fit_to(layout)
+        seed = derive_seed(Purpose.TRAINING, config.seed, state.updates) % 2**32
+        cast(GamesBuffer, ppo.rollout_buffer).load(rollouts, seed)
+        ppo.batch_size = even_batch(count, config.ppo.batch_size)
+        self._learning_rate = config.ppo.learning_rate_at(state.steps)
+        with self._learning(seed):
+            ppo.train()
+        # The library counts its passes from when it was made, which a resumed run would show.
+        passes = {"train/n_updates": float(config.ppo.epochs * (state.updates + 1))}
+        return {name: float(value) for name, value in ppo.logger.name_to_value.items()} | passes
 
     def imitate(self, examples: Sequence[Examples]) -> Iterator[float]:
         """Learn the teacher's choices. After each pass, give the share that it agreed with."""
-        config, network = self._config, self._network
-        observations, masks, actions = (
+        config, network = self._config, self._policy.network.train()
+        columns = [
             torch.from_numpy(np.concatenate([getattr(game, name) for game in examples]))
             for name in ("observations", "masks", "actions")
-        )
-        chance, size = np.random.default_rng(config.seed), IMITATION_BATCH
+        ]
+        rng, count = np.random.default_rng(config.seed), len(columns[0])
+        epochs = config.warm_start.imitation_epochs
         optimiser = torch.optim.Adam(network.parameters(), IMITATION_RATE)
-        batches = config.imitation_epochs * math.ceil(len(actions) / size)
+        batches = epochs * math.ceil(count / IMITATION_BATCH)
         schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, batches)
-        for _ in range(config.imitation_epochs):
+        for epoch in range(epochs):
             agreed = 0
-            for batch in torch.split(torch.from_numpy(chance.permutation(len(actions))), size):
-                logits = network(observations[batch])[0].masked_fill(masks[batch] == 0, -math.inf)
-                optimiser.zero_grad()
-                nn.functional.cross_entropy(logits, actions[batch]).backward()  # type: ignore[no-untyped-call]
-                nn.utils.clip_grad_norm_(network.parameters(), 1)
-                optimiser.step()
-                schedule.step()
-                agreed += int((logits.argmax(dim=1) == actions[batch]).sum())
-            yield agreed / len(actions)
+            with self._learning(derive_seed(Purpose.IMITATION, config.seed, epoch)):
+                for batch in torch.split(torch.from_numpy(rng.permutation(count)), IMITATION_BATCH):
+                    observations, masks, actions = (c[batch].to(self._device) for c in columns)
+                    logits = network(observations)[0].masked_fill(masks == 0, -math.inf)
+                    optimiser.zero_grad()
+                    nn.functional.cross_entropy(logits, actions).backward()  # type: ignore[no-untyped-call]
+                    nn.utils.clip_grad_norm_(network.parameters(), 1)
+                    optimiser.step()
+                    schedule.step()
+                    agreed += int((logits.argmax(dim=1) == actions).sum())
+            yield agreed / count
 
-    def _restore(self, state: RunState) -> None:
-        self._network.load_state_dict({k: torch.tensor(a) for k, a in state.weights.items()})
-        parameters = dict(self._network.named_parameters())
-        for name in dict.fromkeys(key.partition(":")[0] for key in state.optimiser):
-            moments = {key: torch.tensor(state.optimiser[f"{name}:{key}"]) for key in _MOMENTS}
-            if [m.shape for m in moments.values()] != [(), *[parameters[name].shape] * 2]:
-                raise RuntimeError(f"the optimiser's state does not fit {name}")
-            self._ppo.policy.optimizer.state[parameters[name]] = moments
+    @contextmanager
+    def _learning(self, seed: int) -> Iterator[None]:
+        """The seed serves a network that draws, as dropout does."""
+        with torch_threads(self._config.network.threads), torch_seed(seed, self._device):
+            yield
+
+    def _fit_to(self, layout: Layout) -> None:
+        """Give the very same parameters to a network for a curriculum's next layout."""
+        if layout is not self._layout:
+            network = build(self._architecture, layout, self.snapshot().weights).to(self._device)
+            network.load_state_dict(self._policy.network.state_dict(keep_vars=True), assign=True)
+            self._policy.network, self._layout = network, layout
+
+    def _restore_moments(self, stored: Arrays) -> None:
+        optimiser, moments = self._policy.optimizer, {}
+        for number, (name, parameter) in enumerate(self._policy.network.named_parameters()):
+            found = {k: stored[f"{name}:{k}"] for k in _MOMENTS if f"{name}:{k}" in stored}
+            if [array.shape for array in found.values()] == [(), *[parameter.shape] * 2]:
+                moments[number] = {key: torch.tensor(array) for key, array in found.items()}
+        if len(stored) != len(_MOMENTS) * len(moments):
+            raise MisfitError("the optimiser's state does not fit the network")
+        optimiser.load_state_dict({**optimiser.state_dict(), "state": moments})
+
+
+def checked_device(name: str) -> torch.device:
+    try:
+        torch.zeros(1, device=name).cpu()
+    except Exception as error:  # Each missing back end fails in its own way.
+        reason = str(error).partition("\n")[0]
+        raise InputError(f'cannot train on the device "{name}": {reason:.150}') from None
+    return torch.device(name)
 
 
 def even_batch(count: int, most: int) -> int:

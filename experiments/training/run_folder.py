@@ -2,20 +2,22 @@
 
 import json
 import platform
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import metadata
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from teeter.agents.weights import CHECKPOINTS, POLICY_FILE, write_weights
-from teeter.configs.training import MAY_CHANGE, TrainingConfig, as_toml, differences
-from teeter.envs.aec import TeeterEnv
-from teeter.envs.core.errors import InputError
-from teeter.envs.core.files import write_whole
+from teeter.agents.networks.architecture import Architecture
+from teeter.agents.weights import CHECKPOINTS, POLICY_FILE, write_policy
+from teeter.configs.loading import MAY_CHANGE, as_toml, differences
+from teeter.configs.training import TrainingConfig
+from teeter.envs.errors import InputError
+from teeter.envs.files import write_whole
 from teeter.experiments.training.state import RunState, read_state, write_state
 
+# Of run.json. The other files have their own.
 FORMAT_VERSION = 1
 _PACKAGES = ("teeter", "mujoco", "numba", "numpy", "torch", "stable-baselines3", "sb3-contrib")
 
@@ -34,25 +36,29 @@ class RunFolder:
     def check_unused(self) -> None:
         path = self.path
         if path.exists() and not path.is_dir():
-            raise InputError(f"{path} is a file; --out takes a new or empty folder")
+            raise InputError(f"{path} is a file; a run takes a new or empty folder")
         if self.config.exists() and self._checkpoints.exists():
-            raise InputError(f"{path} holds another run; give --resume, or a new folder")
+            raise InputError(
+                f"{path} holds another run; choose a new folder, or go on with", "resume"
+            )
         if path.exists() and any(not entry.name.startswith(".") for entry in path.iterdir()):
-            raise InputError(f"{path} holds other files; --out takes a new or empty folder")
+            raise InputError(f"{path} holds other files; a run takes a new or empty folder")
 
     def check_used(self) -> None:
         if not self.config.is_file():
             raise InputError(f"{self.path} holds no run to resume")
 
-    def last_state(self, config: TrainingConfig) -> RunState | None:
+    def last_state(
+        self, config: TrainingConfig, learner: Architecture, named: Sequence[Architecture]
+    ) -> RunState | None:
         """Where a run with this config got to. One that was killed early has saved nothing."""
         if not self._state.exists():
             if any(int(p.stem) for p in self._checkpoints.glob("[0-9]" * 12 + ".safetensors")):
                 raise InputError(f"{self.path} cannot be resumed: it has no {self._state.name}")
             return None
-        state, stored = read_state(self._state)
-        if changed := differences(TrainingConfig.parse(stored, str(self._state), "key"), config):
-            free = " and ".join(MAY_CHANGE)
+        state, stored = read_state(self._state, learner, named)
+        if changed := differences(stored, config):
+            free = ", ".join(MAY_CHANGE)
             raise InputError(f"{self.path} was trained with {changed[0]}; only {free} may change")
         return state
 
@@ -80,11 +86,11 @@ class RunFolder:
         finally:
             lock.release()
 
-    def save(self, state: RunState, config: TrainingConfig, env: TeeterEnv) -> None:
+    def save(self, state: RunState, config: TrainingConfig) -> None:
         """The state goes first, so that a run which is killed midway can write the rest again."""
-        write_state(self._state, state, config.model_dump(mode="json"))
+        write_state(self._state, state, config)
         for path in (self._checkpoints / f"{state.steps:012}.safetensors", self.policy):
-            write_weights(path, state.weights, env, state.steps)
+            write_policy(path, state.policy, config.game_at(), state.steps)
 
 
 def _about() -> str:

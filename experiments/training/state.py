@@ -3,23 +3,31 @@
 No generator's state is among it, because every seed follows from the config's and the counters.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
-from teeter.agents.weights import Arrays, Versioned, read_arrays, write_arrays
-from teeter.envs.core.picture import Record
+from teeter.agents.array_files import Versioned, read_arrays, write_arrays
+from teeter.agents.networks.architecture import Architecture
+from teeter.agents.policy import Policy
+from teeter.agents.weights import StoredNetwork, stored_architecture
+from teeter.configs.loading import restore
+from teeter.configs.training import TrainingConfig
+from teeter.envs.arrays import Arrays
+from teeter.envs.errors import about
+from teeter.envs.files import Record
 from teeter.experiments.training.league import League, Member
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_MEGABYTES = 8192
 
 
 @dataclass(frozen=True)
 class RunState:
-    weights: Arrays
+    policy: Policy
     optimiser: Arrays
     league: League
     # Whether the warm start, if there is one, is done.
@@ -33,9 +41,10 @@ class _Member(Record):
     is_past_self: bool
     rating: float = Field(ge=-1e5, le=1e5)
     beaten: float = Field(ge=0, le=1)
+    network: StoredNetwork | None = None
 
 
-class _Label(Versioned):
+class _Metadata(Versioned):
     config: dict[str, Any]
     begun: bool
     steps: int = Field(ge=0)
@@ -44,33 +53,55 @@ class _Label(Versioned):
     members: list[_Member]
 
 
-def write_state(path: Path, state: RunState, config: dict[str, Any]) -> None:
+def write_state(path: Path, state: RunState, config: TrainingConfig) -> None:
     members = state.league.members
-    groups = {"weights": state.weights, "optimiser": state.optimiser}
-    groups |= {f"member{n}": member.weights or {} for n, member in enumerate(members)}
-    label = _Label(
+    groups = {"weights": state.policy.weights, "optimiser": state.optimiser}
+    groups |= {f"member{n}": m.policy.weights for n, m in enumerate(members) if m.policy}
+    metadata = _Metadata(
         format_version=FORMAT_VERSION,
-        config=config,
+        config=config.model_dump(mode="json"),
         begun=state.begun,
         steps=state.steps,
         updates=state.updates,
         rating=state.league.rating,
-        members=[_Member.model_validate(m, from_attributes=True) for m in members],
+        members=[
+            _Member(
+                name=m.name,
+                is_past_self=m.is_past_self,
+                rating=m.rating,
+                beaten=m.beaten,
+                network=StoredNetwork.of(m.policy) if m.policy else None,
+            )
+            for m in members
+        ],
     )
     arrays = {f"{name}/{key}": a for name, group in groups.items() for key, a in group.items()}
-    write_arrays(path, arrays, label)
+    write_arrays(path, arrays, metadata)
 
 
-def read_state(path: Path) -> tuple[RunState, dict[str, Any]]:
+def read_state(
+    path: Path, learner: Architecture, named: Sequence[Architecture] = ()
+) -> tuple[RunState, TrainingConfig]:
     """The state, and the config that it was reached with."""
-    arrays, label = read_arrays(path, "training state", _Label, FORMAT_VERSION, MAX_MEGABYTES)
+    arrays, stored = read_arrays(path, "training state", _Metadata, FORMAT_VERSION, MAX_MEGABYTES)
 
     def group(name: str) -> Arrays:
         return {k.partition("/")[2]: a for k, a in arrays.items() if k.startswith(f"{name}/")}
 
-    members = tuple(
-        Member(weights=group(f"member{n}") or None, **member.model_dump())
-        for n, member in enumerate(label.members)
-    )
-    league, counters = League(members, label.rating), (label.begun, label.steps, label.updates)
-    return RunState(group("weights"), group("optimiser"), league, *counters), label.config
+    def member(entry: _Member, weights: Arrays) -> Member:
+        policy = None
+        if entry.is_past_self:
+            policy = Policy(learner, weights, greedy=False)
+        elif weights:
+            policy = Policy(stored_architecture(entry.network, weights, named), weights)
+        return Member(entry.name, policy, entry.is_past_self, entry.rating, entry.beaten)
+
+    with about(path):
+        members = tuple(
+            member(entry, group(f"member{n}")) for n, entry in enumerate(stored.members)
+        )
+        config = restore(stored.config)
+    league, counters = League(members, stored.rating), (stored.begun, stored.steps, stored.updates)
+    return RunState(
+        Policy(learner, group("weights")), group("optimiser"), league, *counters
+    ), config

@@ -2,7 +2,7 @@
 
 import sys
 
-from teeter.experiments.cli import main
+from teeter.experiments.cli.app import main
 
 if __name__ == "__main__":
     sys.exit(main())

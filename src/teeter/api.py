@@ -1,47 +1,78 @@
-"""Turns names into games and agents."""
+"""Turns names into environments."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
 import gymnasium
 import pettingzoo
 
-from teeter.agents.loading import Name, recipe
-from teeter.envs.aec import TeeterEnv
-from teeter.envs.core.block import Block
-from teeter.envs.registry import GAMES, game_id
-from teeter.envs.single_seat import SingleSeatEnv
-from teeter.envs.view.display import RENDER_FPS, RENDER_MODES
+from teeter.agents.loading import agent_factory
+from teeter.agents.networks.architecture import Networks, named_networks
+from teeter.agents.protocol import AgentLike
+from teeter.envs.adapters.aec import TeeterEnv
+from teeter.envs.adapters.single_seat import SingleSeatEnv
+from teeter.envs.core.game import Game
+from teeter.envs.core.registry import SPECS
+from teeter.envs.geometry.block import Block
+from teeter.envs.render.display import RENDER_FPS, RENDER_MODES
 
 
-def make(game: str, **options: Any) -> TeeterEnv:
-    """A game as a PettingZoo AEC environment. Its page in the docs lists the options."""
-    return TeeterEnv(game, **options)
+def make(game: str, *, render_mode: str | None = None, **options: Any) -> TeeterEnv:
+    """A game as a PettingZoo AEC environment.
+
+    Args:
+        game: "jenga" for the newest version of that game, or "jenga-v0" for that one.
+        render_mode: "rgb_array", "ansi" or "human".
+        **options: The game's page in the docs lists them.
+
+    Raises:
+        ValueError: There is no such game or option, or a value is out of range.
+    """
+    return TeeterEnv(Game(game, options), render_mode)
 
 
 def single_seat(
-    game: str, opponent: Name = "careful", seat: int | None = None, **options: Any
+    game: str,
+    opponent: AgentLike | Sequence[AgentLike] = "careful",
+    seat: int | None = None,
+    *,
+    network: Networks = None,
+    **options: Any,
 ) -> SingleSeatEnv:
-    """One seat of a game as a Gymnasium environment, with `opponent` in all the others.
+    """One seat of a game as a Gymnasium environment.
 
-    With no `seat`, one is drawn at each reset. An illegal action forfeits the game unless
-    `illegal="raise"` is given, because Gymnasium's own tools ignore masks.
+    Args:
+        game: As for `make`.
+        opponent: The agent in all the other seats, or a list from which each reset draws one.
+        seat: From 0. With none, one is drawn at each reset.
+        network: The class, or a list of the classes, that opponents' weights need.
+        **options: As for `make`, but an illegal action forfeits the game unless `illegal="raise"`
+            is given, because Gymnasium's own tools ignore masks.
+
+    Raises:
+        ValueError: As for `make`, or there is no such seat or agent.
     """
     env = make(game, **{"illegal": "forfeit", **options})
-    return SingleSeatEnv(env, partial(recipe(opponent, env), env), seat)
+    resolve = partial(agent_factory, game=env.game, networks=named_networks(network))
+    return SingleSeatEnv(env, resolve, opponent, seat)
 
 
 def stands(blocks: Iterable[Block], physics: str = "fast", friction: float = 0.4) -> bool:
-    """Whether no block of this structure falls, by the games' own physics."""
+    """Whether no block of this structure falls in ten seconds, by the games' own physics.
+
+    Raises:
+        ValueError: Blocks overlap, there are too many, or an argument is out of range.
+    """
     from teeter.envs.physics.stands import stands as simulate
 
     return simulate(blocks, physics, friction)
 
 
 def register() -> None:
+    """Tell PettingZoo and Gymnasium of every version of every game."""
     # `gymnasium.make` looks here for the render modes.
     vars(single_seat)["metadata"] = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}
-    for game in GAMES:
-        pettingzoo.register("aec", game_id(game), "teeter:make", kwargs={"game": game})
-        gymnasium.register(game_id(game), "teeter:single_seat", kwargs={"game": game})
+    for game in map(str, SPECS):
+        pettingzoo.register("aec", game, "teeter:make", kwargs={"game": game})
+        gymnasium.register(game, "teeter:single_seat", kwargs={"game": game})

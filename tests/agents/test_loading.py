@@ -10,13 +10,18 @@ from hypothesis import strategies as st
 from playing import over, small
 
 import teeter
-from teeter.agents.network import RowNetwork
-from teeter.agents.weights import write_weights
+from teeter.agents.networks.architecture import Architecture
+from teeter.agents.networks.building import arrays_of
+from teeter.agents.networks.rows import RowNetwork
+from teeter.agents.policy import Policy
+from teeter.agents.scripted.jenga import Careful
+from teeter.agents.weights import write_policy
 
 
 def save_weights(path, env):
     torch.manual_seed(0)
-    write_weights(path, RowNetwork(env.layout, 8).arrays(), env, steps=0)
+    policy = Policy(Architecture("rows", 8), arrays_of(RowNetwork(env.layout, 8)))
+    write_policy(path, policy, env.game, steps=0)
     return path
 
 
@@ -43,20 +48,6 @@ def test_a_network_plays_only_legal_actions_whatever_the_number_of_rows(game, tm
         action = agent.act(observation)
         assert observation["action_mask"][action]
         env.step(action)
-
-
-def test_the_network_scores_a_row_wherever_it_is():
-    env = small("jenga")
-    env.reset(seed=0)
-    network, sheet = RowNetwork(env.layout, 16), env.layout.read(env.last()[0]["observation"])
-    first = env.layout.action("ease_plus")
-    scores = []
-    for _ in range(2):
-        logits, _ = network(torch.tensor(env.layout.encode(sheet))[None])
-        scores.append(logits[0, first : first + 12].detach().numpy())
-        sheet["block"][:] = sheet["block"][::-1].copy()
-    assert scores[0].std() > 0
-    assert scores[1] == pytest.approx(scores[0][::-1], abs=1e-6)
 
 
 def test_a_run_folder_and_a_class_can_be_named(weights, tmp_path, monkeypatch):
@@ -88,11 +79,14 @@ def test_scripts_do_not_keep_the_environment(game):
         ("runs/missing", "no such weights file or run folder"),
         ("no_such_module:Agent", "No module named"),
         ("json:JSONDecoder", "no method act"),
-        ("teeter.agents.lookahead:Lookahead", r"Lookahead\(env, seed\)"),
+        ("teeter.agents.search.lookahead:Lookahead", r"Lookahead\(env, seed\)"),
         ("lookahead:0", "budget is 1 to"),
         ("lookahead:many", "budget is 1 to"),
         (".", "not a run folder"),
-        (None, "text or a path"),
+        (None, "a class or an object with a method act"),
+        (dict, "no method act"),
+        (Careful(teeter.make("jenga")), "made for another game or other options"),
+        ("Careful object", "no file can hold"),
     ],
 )
 def test_an_unknown_agent_is_named(name, message):
@@ -108,9 +102,12 @@ def test_an_unknown_agent_is_named(name, message):
         (lambda path: pickle.dumps({"weights": 1}), "not a safetensors file"),
         (lambda path: safetensors.numpy.save({"w": np.zeros(2)}), "not a weights file of Teeter's"),
         (lambda path: relabelled(path, game="teeter/chess-v0"), "for 'chess', not jenga"),
-        (lambda path: relabelled(path, format_version=2, layout=0), "version 2.*upgrade"),
+        (lambda path: relabelled(path, format_version=3, layout=0), "version 3.*upgrade"),
         (lambda path: relabelled(path, layout={"header": []}), "other observation fields"),
         (lambda path: relabelled(path, {"context.bias": np.zeros(3, "f")}), "do not fit"),
+        (lambda path: relabelled(path, {"context.bias": np.zeros(8, "i")}), "do not fit"),
+        (lambda path: relabelled(path, network={"name": "attention", "width": 8}), "do not fit"),
+        (lambda path: relabelled(path, network={"name": "rows", "width": 10**9}), "damaged"),
         (lambda path: relabelled(path, {"context.bias": np.full(8, np.nan, "f")}), "not numbers"),
     ],
 )
@@ -132,3 +129,26 @@ def test_a_changed_byte_gives_an_agent_or_a_clear_error(weights, place, byte):
     except ValueError as error:
         outcome = str(error).partition(": ")[0]
     assert outcome in ("NetworkAgent", str(changed))
+
+
+def test_a_class_is_made_and_an_object_is_given_back():
+    env = small("jenga")
+    made = teeter.agents.load(Careful, env)
+    assert isinstance(made, Careful)
+    assert teeter.agents.load(made, env) is made
+
+
+def test_a_planner_that_sees_another_environment_is_refused():
+    planner = teeter.agents.load("lookahead", small("jenga"))
+    with pytest.raises(ValueError, match="another environment"):
+        teeter.evaluate("jenga", planner, 1, options={"levels": 4})
+
+
+def test_a_weights_file_never_causes_an_import(weights, tmp_path, monkeypatch):
+    (tmp_path / "trap.py").write_text(f"open({str(tmp_path / 'sprung')!r}, 'w')")
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "bait").write_bytes(relabelled(weights, network={"name": "trap:Net", "width": 8}))
+    for named in (None, "own_networks:Flat"):
+        with pytest.raises(ValueError, match=r"for the network 'trap:Net'.* the argument network"):
+            teeter.agents.load(tmp_path / "bait", small("jenga"), network=named)
+    assert not (tmp_path / "sprung").exists()

@@ -1,33 +1,50 @@
 """`trained` and `lookahead`. Their strength is measured by `teeter eval`."""
 
 import copy
-from importlib import resources
+import json
+from pathlib import Path
 
 import pytest
 from playing import over, small, snapshot
+from safetensors import safe_open
 
 import teeter
-from teeter.envs.aec import TeeterEnv
+from teeter.configs.loading import resolve
+from teeter.envs.core.game import Game
+from teeter.envs.core.match import Match
+
+ROOT = Path(__file__).parents[2]
+SHIPPED = [game for game in teeter.GAMES if Game(game).spec.trained]
+each_game = pytest.mark.parametrize("game", SHIPPED)
 
 
-@pytest.mark.parametrize("game", teeter.GAMES)
-def test_a_shipped_policy_is_small_and_plays_the_default_game(game):
-    assert (
-        len(resources.files("teeter.agents").joinpath(f"trained/{game}.safetensors").read_bytes())
-        < 2e6
+@each_game
+def test_a_shipped_policy_is_small_and_has_the_options_and_the_length_of_its_config(game):
+    file = ROOT / "agents/trained" / Game(game).spec.trained
+    config = resolve(game, [ROOT / "configs/trained" / f"{game}.toml"], {})
+    with safe_open(file, "numpy") as weights:
+        [metadata] = map(json.loads, weights.metadata().values())
+    default = Game(game, {"max_turns": config.options["max_turns"]})
+    assert file.stat().st_size < 2e6
+    assert metadata["options"] == config.options == default.stored_options()
+    assert metadata["steps"] == pytest.approx(config.steps, rel=0.01)
+
+
+@each_game
+def test_a_shipped_policy_beats_careful_far_more_often_than_an_untrained_one(game, tmp_path):
+    """A policy that is damaged, or that reads its fields wrongly, cannot do that."""
+    untrained = teeter.train(game, tmp_path, minutes=1e-9)
+    shipped, blank = (
+        teeter.evaluate(game, [agent, "careful"], 8).summary()["agents"][0]["wins"]["count"]
+        for agent in ("trained", untrained)
     )
-    env = teeter.make(game, max_turns=4)
-    agent = teeter.agents.load("trained", env)
-    env.reset(seed=0)
-    while not over(env):
-        env.step(agent.act(env.last()[0]))
-    assert env.last()[4]["turn"] >= 2
+    assert shipped >= max(4, blank + 3)
 
 
-@pytest.mark.parametrize("game", teeter.GAMES)
+@each_game
 def test_lookahead_keeps_to_its_budget_and_leaves_the_game_alone(game, monkeypatch):
-    env, imagine, trials = small(game, max_turns=3), TeeterEnv.imagine, []
-    monkeypatch.setattr(TeeterEnv, "imagine", lambda *call: trials.append(call) or imagine(*call))
+    env, imagine, trials = small(game, max_turns=3), Match.imagine, []
+    monkeypatch.setattr(Match, "imagine", lambda *call: trials.append(call) or imagine(*call))
     agent, most = teeter.agents.load("Lookahead:3", env), 0
     env.reset(seed=0)
     while not over(env):

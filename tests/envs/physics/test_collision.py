@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from teeter import Block
-from teeter.envs.core import rotations
-from teeter.envs.core.errors import SimulationError
-from teeter.envs.core.structure import Structure
+from teeter.envs.errors import SimulationError
+from teeter.envs.geometry import rotations
+from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics import stepping
 from teeter.envs.physics.collision import COLUMNS, find_contacts
 from teeter.envs.physics.scene import Scene, World
@@ -61,9 +61,9 @@ def test_an_upright_cylinder_stands_on_its_rim():
 @settings(max_examples=60)
 @given(st.integers(0, 10**6))
 def test_blocks_at_any_angle_touch_when_mujoco_says_so_and_as_deeply(seed):
-    chance = np.random.default_rng(seed)
-    first = Block(JENGA, (0, 0, 1), chance.normal(size=4))
-    way, turn = chance.normal(size=3), chance.normal(size=4)
+    rng = np.random.default_rng(seed)
+    first = Block(JENGA, (0, 0, 1), rng.normal(size=4))
+    way, turn = rng.normal(size=3), rng.normal(size=4)
 
     def second(reach):
         return Block(JENGA, first.position + way / np.linalg.norm(way) * reach, turn)

@@ -12,7 +12,7 @@ from teeter.envs.physics.scene import Scene
 def table():
     env = teeter.make("jenga", levels=9)
     env.reset(seed=0)
-    return env.game.table
+    return env.match.table
 
 
 def test_only_blocks_from_three_levels_above_the_hand_are_merged(table):

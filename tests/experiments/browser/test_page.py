@@ -13,14 +13,16 @@ from playing import small
 from playwright.sync_api import expect, sync_playwright
 
 import teeter
-from teeter.envs.core.rotations import matrices
-from teeter.experiments import replays
-from teeter.experiments.browser.playing import Sitting
+from teeter.agents.entrants import Entrant
+from teeter.envs.core import presenting
+from teeter.envs.geometry.rotations import matrices
+from teeter.experiments.browser.playing import PlayPage
 from teeter.experiments.browser.reviewing import Review
 from teeter.experiments.browser.server import HOST, Server
 from teeter.experiments.browser.stage import SCALE
-from teeter.experiments.cli import main
-from teeter.experiments.matches import Entrant, line_up
+from teeter.experiments.cli.app import main
+from teeter.experiments.evaluation.seating import line_up
+from teeter.experiments.recording import replays
 
 CHROMIUM = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
@@ -39,7 +41,7 @@ def browser():
 
 
 class Visit:
-    """A page, and the server and the sitting behind it."""
+    """A page, and the server and what it shows."""
 
     def __init__(self, page, server, shown):
         self.page, self.server, self.shown = page, server, shown
@@ -49,6 +51,9 @@ class Visit:
         while not condition():
             assert time.monotonic() < deadline
             self.page.wait_for_timeout(50)
+
+    def observation(self):
+        return self.shown.match.observe(self.shown.match.mover)
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)
@@ -65,21 +70,19 @@ class Visit:
 
     def decide(self, action, clicks=1):
         """Point at an action as a person would, and confirm it. Says how it was pointed at."""
-        sitting, page, env = self.shown, self.page, self.shown.env
-        words, steps = env.describe(action), len(sitting.recorder.steps)
-        preview, how = env.game.preview(env.layout.moves[action]), "list"
+        shown, page, match = self.shown, self.page, self.shown.match
+        words, steps = presenting.describe(match, action), len(shown.recorder.steps)
+        preview, how = presenting.preview(match, action), "list"
         expect(self.button("Confirm")).to_be_visible()
         if preview.block is not None or preview.ghosts:
             how = "ghost" if preview.block is None else "block"
             self._point_at(
-                preview.ghosts[0]
-                if how == "ghost"
-                else env.game.table.structure.block(preview.block)
+                preview.ghosts[0] if how == "ghost" else match.table.structure.block(preview.block)
             )
         self.until(
-            lambda: page.get_by_text("Confirm to ").count() == (sitting.chooser.chosen is not None)
+            lambda: page.get_by_text("Confirm to ").count() == (shown.chooser.chosen is not None)
         )
-        if sitting.chooser.chosen != action:
+        if shown.chooser.chosen != action:
             if self.button(words).count():
                 self.button(words).click()
             else:
@@ -87,9 +90,9 @@ class Visit:
                 page.get_by_role("option", name=words, exact=True).click()
         expect(page.get_by_text(f"Confirm to {words}.")).to_be_visible()
         self.button("Confirm").click(click_count=clicks)
-        self.until(lambda: len(sitting.recorder.steps) > steps)
-        self.until(lambda: sitting.chooser.offering or env.game.progress.ending)
-        assert sitting.recorder.steps[steps].action == action
+        self.until(lambda: len(shown.recorder.steps) > steps)
+        self.until(lambda: shown.chooser.offering or match.is_over)
+        assert shown.recorder.steps[steps].action == action
         return how
 
     def _point_at(self, block):
@@ -131,9 +134,9 @@ def visiting(browser, set_up, sharpness=0.25):
     assert not [url for url in requests if not url.startswith((server.url, "blob:", "data:"))]
 
 
-def sitting_at(env, people=(0,), agent="careful", name=None):
-    rival = Entrant(name or agent, line_up([agent], env)[0].recipe)
-    return lambda server: Sitting(server, env, rival, people, 0)
+def playing(env, people=(0,), agent="careful", name=None):
+    rival = Entrant(name or agent, line_up([agent], env.game)[0].factory)
+    return lambda server: PlayPage(server, env.game, rival, people, 0)
 
 
 @needs_chromium
@@ -141,11 +144,11 @@ def sitting_at(env, people=(0,), agent="careful", name=None):
 def test_a_person_plays_a_turn_by_clicking_and_the_agent_answers(game, browser):
     env = small(game)
     careful, ways = teeter.agents.load("careful", env), set()
-    with visiting(browser, sitting_at(env)) as visit:
-        while env.game.progress.turn < 2 or "ghost" not in ways:
-            ways.add(visit.decide(careful.act(env.last()[0])))
+    with visiting(browser, playing(env)) as visit:
+        while visit.shown.match.progress.turn < 2 or "ghost" not in ways:
+            ways.add(visit.decide(careful.act(visit.observation())))
         expect(
-            visit.page.get_by_text(f"Turn {env.game.progress.turn + 1}", exact=True)
+            visit.page.get_by_text(f"Turn {visit.shown.match.progress.turn + 1}", exact=True)
         ).to_be_visible()
         expect(visit.page.get_by_text("player_1 (careful)")).to_be_visible()
 
@@ -154,16 +157,16 @@ def test_a_person_plays_a_turn_by_clicking_and_the_agent_answers(game, browser):
 def test_two_people_play_to_the_end_through_double_clicks_and_a_reload(browser, tmp_path):
     env = teeter.make("jenga", levels=2)
     careful, decisions = teeter.agents.load("careful", env), 0
-    with visiting(browser, sitting_at(env, people=(0, 1))) as visit:
+    with visiting(browser, playing(env, people=(0, 1))) as visit:
         page = visit.page
-        while not env.game.progress.ending:
-            visit.decide(careful.act(env.last()[0]), clicks=2)
+        while not visit.shown.match.progress.ending:
+            visit.decide(careful.act(visit.observation()), clicks=2)
             decisions += 1
             assert len(visit.shown.recorder.steps) == decisions
             if decisions == 1:
                 page.reload()
                 visit.until(lambda: list(visit.server.viser.get_clients()) == [1])
-        expect(page.get_by_text(env.view().result)).to_be_visible()
+        expect(page.get_by_text(presenting.view(visit.shown.match).result)).to_be_visible()
         with page.expect_download() as download:
             visit.button("Save replay").click()
         download.value.save_as(tmp_path / "game.json")
@@ -177,13 +180,13 @@ def test_two_people_play_to_the_end_through_double_clicks_and_a_reload(browser, 
 @needs_chromium
 def test_advice_is_shown_a_choice_is_undone_and_a_name_stays_text(browser):
     env = small("agnej")
-    with visiting(browser, sitting_at(env, name=MARKUP)) as visit:
+    with visiting(browser, playing(env, name=MARKUP)) as visit:
         page = visit.page
         expect(page.get_by_text(MARKUP[:30])).to_be_visible()
-        visit.decide(teeter.agents.load("careful", env).act(env.last()[0]))
+        visit.decide(teeter.agents.load("careful", env).act(visit.observation()))
         visit.button("Back").click()
         visit.until(lambda: not visit.shown.recorder.steps)
-        assert visit.shown.env.last()[4]["decision"] == "stance"
+        assert visit.shown.match.progress.decision == "stance"
         page.get_by_role("checkbox").first.check()
         expect(page.get_by_role("option", name="[100%]", include_hidden=True)).to_have_count(1)
         assert page.title() != "run"
@@ -192,7 +195,7 @@ def test_advice_is_shown_a_choice_is_undone_and_a_name_stays_text(browser):
 @needs_chromium
 def test_a_replay_is_stepped_through(browser):
     env = teeter.make("jenga", levels=3)
-    stored = replays.record(env, line_up(["random"], env), 0).model_copy(
+    stored = replays.film(env.game, line_up(["random"], env.game), 0).model_copy(
         update={"agents": [MARKUP]}
     )
     with visiting(browser, lambda server: Review(server, stored)) as visit:
@@ -217,9 +220,9 @@ def test_an_agents_fault_is_shown_and_the_game_can_still_be_saved(browser):
         teeter.agents.load("careful", env),
         Entrant("broken", lambda env, seed: Broken()),
     )
-    with visiting(browser, lambda server: Sitting(server, env, rival, [0], 0)) as visit:
-        while env.game.progress.mover == 0:
-            visit.shown.recorder.step(careful.act(env.last()[0]))
+    with visiting(browser, lambda server: PlayPage(server, env.game, rival, [0], 0)) as visit:
+        while visit.shown.match.progress.mover == 0:
+            visit.shown.recorder.step(careful.act(visit.observation()))
         visit.server.soon(visit.shown._go_on)
         expect(visit.page.get_by_text("That went wrong: '<b>lost'")).to_be_visible()
         visit.server.fault = None

@@ -2,22 +2,25 @@ from collections import Counter
 
 import pytest
 
-import teeter
-from teeter.configs.training import resolve
+from teeter.agents.entrants import Roster
+from teeter.agents.networks.architecture import Architecture
+from teeter.agents.policy import Policy
+from teeter.configs.loading import resolve
+from teeter.envs.core.game import Game
 from teeter.experiments.training.league import League, Member
 
-ENV = teeter.make("jenga", players=3)
+GAME, POLICY = Game("jenga", {"players": 3}), Policy(Architecture(), {})
 
 
-def met(league, env=ENV, **settings):
-    config = resolve("jenga", [], settings, {})
-    pairings = [league.pair(seed, config, env) for seed in range(2000)]
-    assert {pairing.seat for pairing in pairings} == set(range(env.options.players))
+def met(league, game=GAME, **settings):
+    config = resolve("jenga", [], settings).league
+    pairings = [league.pair(seed, config, Roster(), game) for seed in range(2000)]
+    assert {pairing.seat for pairing in pairings} == set(range(game.players))
     return Counter(pairing.opponent and pairing.opponent.name for pairing in pairings)
 
 
 def past(name, beaten, rating=0.0):
-    return Member(name, {}, True, rating, beaten)
+    return Member(name, POLICY, True, rating, beaten)
 
 
 def test_games_are_shared_out_as_the_config_says():
@@ -34,7 +37,7 @@ def test_a_past_self_that_wins_is_met_more_often():
 
 
 def test_alone_there_is_no_opponent():
-    assert set(met(League((past("old", 0.5),)), teeter.make("jenga", players=1))) == {None}
+    assert set(met(League((past("old", 0.5),)), Game("jenga", {"players": 1}))) == {None}
 
 
 def test_only_past_selves_move_the_rating_and_by_more_for_an_upset():
@@ -49,5 +52,5 @@ def test_a_full_pool_loses_its_most_beaten_member_and_no_fixed_one():
     league = League(
         (Member("random", None, False, beaten=1), past("easy", 0.9), past("hard", 0.4)), 70
     )
-    members = league.joined_by({}, 5, pool_size=2).members
+    members = league.joined_by(POLICY, 5, pool_size=2).members
     assert [(m.name, m.rating) for m in members] == [("random", 0), ("hard", 0), ("<update 5>", 70)]

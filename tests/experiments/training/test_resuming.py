@@ -14,8 +14,9 @@ import pytest
 from filelock import FileLock
 from training_runs import TINY_TOML, contents
 
-from teeter.experiments import cluster
-from teeter.experiments.cli import main
+from teeter.agents.networks.architecture import Architecture
+from teeter.experiments.cli.app import main
+from teeter.experiments.execution import cluster
 from teeter.experiments.training.curves import read_curves
 from teeter.experiments.training.state import read_state
 
@@ -28,7 +29,7 @@ def unbroken(tmp_path_factory):
     (folder / "tiny.toml").write_text(TINY_TOML)
     start = ["train", "jenga", "--config", str(folder / "tiny.toml"), "--steps", str(STEPS)]
     assert main([*start, "--out", str(folder / "run"), "--workers", "1"]) == 0
-    assert read_state(folder / "run/state.safetensors")[0].updates >= 4
+    assert read_state(folder / "run/state.safetensors", Architecture())[0].updates >= 4
     return folder / "run"
 
 

@@ -1,0 +1,1 @@
+"""Agents that plan in copies of the match."""

@@ -1,0 +1,164 @@
+"""The PettingZoo adapter, for every game."""
+
+import copy
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from teeter.envs.arrays import Vector
+from teeter.envs.core import presenting
+from teeter.envs.core.game import Game
+from teeter.envs.core.match import Match, checked_seed
+from teeter.envs.errors import InputError
+from teeter.envs.geometry.block import Block
+from teeter.envs.render.display import RENDER_FPS, RENDER_MODES, Display
+from teeter.envs.render.views import Motion, View
+from teeter.envs.spaces.layout import BOUND, Observation
+
+
+class TeeterEnv(AECEnv):  # type: ignore[misc]
+    """A game as an `AECEnv`. Make one with `teeter.make`."""
+
+    def __init__(self, game: Game, render_mode: str | None = None) -> None:
+        super().__init__()
+        self.game, self.options, self.layout = game, game.options, game.layout
+        self._display = Display(render_mode)
+        self.render_mode = self._display.mode
+        self.metadata: dict[str, Any] = {
+            "name": str(game.id),
+            "render_modes": list(RENDER_MODES),
+            "render_fps": RENDER_FPS,
+            "is_parallelizable": False,
+        }
+        self.possible_agents = [f"player_{seat}" for seat in range(game.players)]
+        self._seeds = np.random.default_rng()
+        self._match: Match | None = None
+
+    @cached_property
+    def observation_spaces(self) -> dict[str, spaces.Dict]:
+        def space() -> spaces.Dict:
+            mask = spaces.Box(0, 1, (self.layout.action_count,), np.int8)
+            return spaces.Dict({"observation": _box(self.layout.size), "action_mask": mask})
+
+        return {player: space() for player in self.possible_agents}
+
+    @cached_property
+    def action_spaces(self) -> dict[str, "spaces.Discrete[np.int64]"]:
+        count = self.layout.action_count
+        return {player: spaces.Discrete(count) for player in self.possible_agents}
+
+    @cached_property
+    def state_space(self) -> spaces.Box:
+        return _box(self.layout.size + self.layout.hidden)
+
+    def observation_space(self, agent: str) -> spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> "spaces.Discrete[np.int64]":
+        return self.action_spaces[agent]
+
+    @property
+    def match(self) -> Match:
+        if self._match is None:
+            raise RuntimeError("no game is in progress: call reset() first")
+        return self._match
+
+    def reset(self, seed: int | None = None, options: Mapping[str, object] | None = None) -> None:
+        """Start a game. With no seed, the next is drawn from the last one that was given."""
+        if fixed := sorted(type(self.options).model_fields.keys() & (options or {})):
+            raise InputError(
+                f'the option "{fixed[0]}" is given to make, and reset cannot change it'
+            )
+        if seed is None:
+            seed = int(self._seeds.integers(2**53))
+        else:
+            self._seeds = np.random.default_rng([checked_seed(seed), 1])
+        self.follow(Match(self.game, seed))
+        self._display.update(self._view, [], "")
+
+    def step(self, action: int | None) -> None:
+        """Play the selected agent's action or, once the game is over, take None from each agent."""
+        match = self.match
+        if not self.agents:
+            raise RuntimeError("the game is over: call reset()")
+        if match.is_over:
+            self._was_dead_step(action)
+            return
+        words, motions = self._last_move, list[Motion]()
+        if self.render_mode and action is not None and match.is_legal(action):
+            words = f"{self.agent_selection}: {self.describe(action)}"
+        match.apply_action(action, motions if self._display.animated else None)
+        self.follow(match, words)
+        self._display.update(self._view, motions, words)
+
+    def follow(self, match: Match, last_move: str = "") -> None:
+        """Make PettingZoo's attributes say what this match does, whoever has been driving it."""
+        self._match, self._last_move = match, last_move
+        self.agents = players = list(self.possible_agents)
+        self.agent_selection, self._skip_agent_selection = players[match.mover], None
+        self.rewards = dict(zip(players, match.rewards, strict=True))
+        self._cumulative_rewards = dict(zip(players, match.rewards_since_acting, strict=True))
+        self.truncations = dict.fromkeys(players, match.is_truncated)
+        self.terminations = dict.fromkeys(players, match.is_over and not match.is_truncated)
+        self.infos = {player: self._info() for player in players}
+
+    def observe(self, agent: str) -> Observation:
+        return self.match.observe(self.possible_agents.index(agent))
+
+    def last(self, observe: bool = True) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        _ = self.match
+        return super().last(observe)  # type: ignore[no-any-return]
+
+    def agent_iter(self, max_iter: int = 2**63) -> Any:
+        _ = self.match
+        return super().agent_iter(max_iter)
+
+    def state(self) -> Vector:
+        """What `player_0` sees, and then what nobody does."""
+        return self.match.global_state()
+
+    def describe(self, action: int) -> str:
+        """The action in words."""
+        return presenting.describe(self.match, action)
+
+    def blocks(self) -> list[Block]:
+        """The true blocks that are on the table now."""
+        structure = self.match.table.structure
+        return [structure.block(block) for block in structure.ids.tolist()]
+
+    def imagine(self, seed: int) -> "TeeterEnv":
+        """A copy whose future chance is drawn anew. It keeps what is true of the blocks."""
+        twin = copy.deepcopy(self)
+        twin._display, twin.render_mode = Display(None), None
+        twin.match.redraw(seed)
+        return twin
+
+    def render(self) -> Any:
+        return self._display.render(self._view(), self._last_move)
+
+    def close(self) -> None:
+        self._display.close()
+
+    def _view(self) -> View:
+        return presenting.view(self.match)
+
+    def _info(self) -> dict[str, Any]:
+        progress, players = self.match.progress, self.possible_agents
+        info: dict[str, Any] = {
+            "turn": progress.turn,
+            "decision": str(progress.decision),
+            "scores": dict(zip(players, progress.scores, strict=True)),
+        }
+        if ending := progress.ending:
+            info["outcome"] = ending.outcome
+            info["winners"] = [players[seat] for seat in ending.winners]
+            info["losers"] = [players[seat] for seat in ending.losers]
+        return info
+
+
+def _box(size: int) -> spaces.Box:
+    return spaces.Box(-BOUND, BOUND, (size,), np.float32)

@@ -1,0 +1,127 @@
+"""The Gymnasium adapter: one seat of any game, with the others played for it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+
+from teeter.envs.adapters.aec import TeeterEnv
+from teeter.envs.core.match import checked_seed
+from teeter.envs.errors import InputError
+from teeter.envs.spaces.layout import Observation
+
+# A reset gives up after this many games that end before the seat's first move.
+MAX_DEALS = 1000
+# A seat that was drawn is drawn again after this many, since a late one may seldom get to move.
+DEALS_A_SEAT = 5
+
+
+class Opponent(Protocol):
+    def act(self, observation: Observation) -> int: ...
+
+
+# It makes an opponent from a seed, so that a seeded reset repeats a game.
+OpponentFactory = Callable[[TeeterEnv, int], Opponent]
+
+
+class SingleSeatEnv(gymnasium.Env[Observation, int]):
+    """Make one with `teeter.single_seat`."""
+
+    def __init__(
+        self,
+        env: TeeterEnv,
+        resolve: Callable[[Any], OpponentFactory],
+        opponent: Any,
+        seat: int | None = None,
+    ) -> None:
+        """`resolve` reads whatever a user may give as an agent."""
+        players = env.options.players
+        if seat is not None and not (_is_integer(seat) and 0 <= seat < players):
+            raise InputError(f"seat is None or 0 to {players - 1}, not {seat!r}")
+        self.aec = env
+        self.layout, self.options = env.layout, env.options
+        self.metadata, self.render_mode = dict(env.metadata), env.render_mode
+        self.observation_space = env.observation_space("player_0")
+        self.action_space = env.action_space("player_0")  # type: ignore[assignment]
+        self._resolve, self._fixed_seat, self._seat = resolve, seat, 0
+        self._opponents: dict[int, Opponent] = {}
+        self._drawn: dict[str, int] = {}
+        self._unpaid = 0.0
+        self.set_opponent(opponent)
+
+    def set_opponent(self, opponent: Any) -> None:
+        """From the next reset on, play against this agent, or one drawn from this list."""
+        is_list = isinstance(opponent, list | tuple)
+        if is_list and not opponent:
+            raise InputError("a list of opponents needs at least one")
+        factories = [self._resolve(each) for each in (opponent if is_list else [opponent])]
+        self._factories: Sequence[OpponentFactory] = factories
+        self._draws = is_list
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        super().reset(seed=None if seed is None else checked_seed(seed))
+        env, rng, players = self.aec, self.np_random, self.options.players
+        self._drawn = {"opponent": int(rng.integers(len(self._factories)))} if self._draws else {}
+        make = self._factories[self._drawn.get("opponent", 0)]
+        for deal in range(MAX_DEALS):
+            if deal % DEALS_A_SEAT == 0:
+                fixed = self._fixed_seat
+                self._seat = int(rng.integers(players) if fixed is None else fixed)
+            others = (seat for seat in range(players) if seat != self._seat)
+            self._opponents = {seat: make(env, int(rng.integers(2**31))) for seat in others}
+            env.reset(int(rng.integers(2**53)), options)
+            self._unpaid = 0.0
+            self._play_others()
+            if not env.match.is_over:
+                return env.match.observe(self._seat), self._info()
+        raise InputError(f"{MAX_DEALS} games in a row ended before player_{self._seat} could move")
+
+    def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        match = self.aec.match
+        if match.is_over:
+            raise RuntimeError("the game is over: call reset()")
+        self._advance(action)
+        self._play_others()
+        reward, self._unpaid = self._unpaid, 0.0
+        terminated = match.is_over and not match.is_truncated
+        return match.observe(self._seat), reward, terminated, match.is_truncated, self._info()
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """The legal actions, where sb3-contrib looks for them."""
+        return self.aec.match.action_mask(self._seat).astype(bool)
+
+    def describe(self, action: int) -> str:
+        """The action in words."""
+        return self.aec.describe(action)
+
+    def render(self) -> Any:
+        return self.aec.render()
+
+    def close(self) -> None:
+        self.aec.close()
+
+    def _advance(self, action: int) -> None:
+        self.aec.step(action)  # Through the environment, which shows it and which agents may keep.
+        self._unpaid += self.aec.match.rewards[self._seat]
+
+    def _play_others(self) -> None:
+        match = self.aec.match
+        while not match.is_over and (mover := match.mover) != self._seat:
+            action = self._opponents[mover].act(match.observe(mover))
+            if not match.is_legal(action):  # A forfeit would pay the learner for a bug.
+                raise InputError(
+                    f"the opponent in player_{mover} chose the illegal action {action!r:.40}"
+                )
+            self._advance(action)
+
+    def _info(self) -> dict[str, Any]:
+        player = self.aec.possible_agents[self._seat]
+        return {**self.aec.infos[player], "player": player, **self._drawn}
+
+
+def _is_integer(value: object) -> bool:
+    return isinstance(value, int | np.integer) and not isinstance(value, bool)

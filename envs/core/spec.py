@@ -1,0 +1,71 @@
+"""What a game is made of."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Generic, Protocol, TypeVar
+
+import numpy as np
+
+from teeter.envs.core.options import GameOptions
+from teeter.envs.core.progress import Progress
+from teeter.envs.geometry.block import Placement
+from teeter.envs.physics.table import Table
+from teeter.envs.render.presenter import Presenter
+from teeter.envs.spaces.decoder import Decoder
+from teeter.envs.spaces.layout import Move
+from teeter.envs.spaces.observer import Observer
+
+
+class GameState(Protocol):
+    """All that there is to a game in progress. It is plain data, so that its copies are exact."""
+
+    @property
+    def progress(self) -> Progress: ...
+
+    @property
+    def table(self) -> Table: ...
+
+
+OptionsT = TypeVar("OptionsT", bound=GameOptions)
+StateT = TypeVar("StateT", bound=GameState)
+
+
+@dataclass(frozen=True)
+class Rules(Generic[OptionsT, StateT]):
+    """Functions over an explicit state. All their chance comes from the generator they get."""
+
+    # The first state, on a fresh table.
+    new_game: Callable[[OptionsT, Any, np.random.Generator], StateT]
+    # Sets blocks down where a decoder has aimed them, and rules on what follows.
+    place: Callable[[StateT, Placement], None]
+    # The legal moves other than placements, and how one of them is made.
+    legal_moves: Callable[[StateT], Iterable[Move]] = lambda state: ()
+    play: Callable[[StateT, Move], None] = lambda state, move: None
+    # The causes of ending that are the game's own.
+    outcomes: Collection[str] = ()
+    # Decisions that always lead to another of the same turn. With one answer, they are not asked.
+    preliminary: Collection[str] = ()
+    # The seats that win or lose together with a seat.
+    side: Callable[[StateT, int], Collection[int]] = lambda state, seat: [seat]
+    # Draws anew any future chance that is already fixed, such as the order of a deck.
+    redraw: Callable[[StateT], None] = lambda state: None
+
+
+@dataclass(frozen=True)
+class GameSpec(Generic[OptionsT, StateT]):
+    """One version of a game. The next is `dataclasses.replace` of it, with other `defaults`."""
+
+    options: type[OptionsT]
+    # The real table, as the game finds it.
+    fresh_table: Callable[[OptionsT, np.random.Generator], Table]
+    rules: Rules[OptionsT, StateT]
+    decoder: Decoder[StateT]
+    observer: Observer[OptionsT, StateT]
+    presenter: Presenter[StateT]
+    # The script that plays as `careful`, as "module:Class".
+    careful: str
+    # The options whose default in this version is not the one in `options`.
+    defaults: Mapping[str, object] = field(default_factory=dict)
+    # The names of its training preset in `configs/`, and of its weights in `agents/trained/`.
+    preset: str | None = None
+    trained: str | None = None

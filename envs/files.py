@@ -1,0 +1,78 @@
+"""Reading users' files within a limit, and writing ours whole or not at all."""
+
+import os
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict
+
+from teeter.envs.errors import InputError
+
+
+class Record(BaseModel):
+    """Plain data that is checked when it is read from a file."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+def read_limited(path: Path, what: str, megabytes: int) -> bytes:
+    try:
+        if not path.is_file():
+            raise InputError(f"{path}: no such {what}")
+        if path.stat().st_size > megabytes << 20:
+            raise InputError(f"{path}: a {what} can be at most {megabytes} MB")
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: cannot read the {what}: {error.strerror}") from None
+
+
+def read_text(path: Path, what: str, megabytes: int) -> str:
+    """Text as editors save it: UTF-8, or UTF-16 with its byte-order mark, and any line ending."""
+    raw = read_limited(path, what, megabytes)
+    try:
+        text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not a {what}: it is not UTF-8 text") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def check_version(path: Path, what: str, found: int, newest: int) -> None:
+    if found > newest:
+        raise InputError(
+            f"{path}: this {what} has format version {found}, and this Teeter reads up to "
+            f"{newest}; upgrade Teeter"
+        )
+
+
+def check_output(path: Path, overwrite: bool, suffixes: Collection[str]) -> None:
+    """Refuse, before any work, a file that could not be written or should not be replaced."""
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"{path}: the name should end in {' or '.join(suffixes)}")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder")
+    if path.exists() and not overwrite:
+        raise InputError(f"{path} exists; choose another name, or replace it with", "overwrite")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"cannot write in {folder}")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch path to write to. It becomes `path` only if the writing ends well."""
+    scratch = path.with_name(f".{os.getpid()}.partial{path.suffix}")
+    try:
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        scratch.replace(path)
+    except OSError as error:
+        raise OSError(f"cannot write {path}: {error.strerror or error}") from error
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)

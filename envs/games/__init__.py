@@ -1,0 +1,1 @@
+"""The games. Each folder has a `spec.py` that puts its game together."""

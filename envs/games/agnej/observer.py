@@ -1,0 +1,207 @@
+"""What an Agnej player sees."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from teeter.envs.games.agnej import offers, rules
+from teeter.envs.games.agnej.field import WAYS, WIDTH, distances_out
+from teeter.envs.games.agnej.offers import PIECE, SPOTS, STANCES, Hold
+from teeter.envs.games.agnej.options import EARTH, AgnejOptions
+from teeter.envs.games.agnej.state import Decision, Phase, State
+from teeter.envs.games.agnej.survey import AMPLE, Survey
+from teeter.envs.geometry.block import TABLE, BlockId
+from teeter.envs.geometry.footprints import by_eye, inside
+from teeter.envs.geometry.nudging import MAX_NUDGES
+from teeter.envs.geometry.placements import half_extents
+from teeter.envs.geometry.structure import Structure
+from teeter.envs.spaces.layout import MAX_PLAYERS, Features, Field, Layout, Records, Rows, Verb
+from teeter.envs.spaces.observer import Observer
+from teeter.envs.spaces.placing_rows import (
+    BLOCK_FIELDS,
+    NUDGE_VERBS,
+    SPOT_FIELDS,
+    STANCE_FIELDS,
+    write_blocks,
+    write_spots,
+    write_stances,
+)
+
+_SEATS = "for each seat, starting with the observer's"
+_HEADER = (
+    Field("phase", "One-hot: foundations, build-up, build-down.", width=len(Phase)),
+    Field("direction", "1 clockwise, when the next seat moves next, and otherwise -1."),
+    Field("gravity", "The option of that name.", EARTH),
+    Field("field_size", "The side of the field.", 0.3),
+    Field("buy_in", "The points that each player paid at the start.", 20),
+    Field("bank", "Blocks in the common pile or, under buy-in, in the bank.", 54),
+    Field("piles", f"Blocks in its own pile, {_SEATS}.", 20, MAX_PLAYERS),
+    Field("standing", "Blocks on the field.", 54),
+    Field("lead", "The observer's score less the best of the others.", 10),
+    Field("placed_last", f"1 if it placed the last block, {_SEATS}.", width=MAX_PLAYERS),
+    Field("may_propose", f"1 if it may still propose a vote, {_SEATS}.", width=MAX_PLAYERS),
+    Field("passes", "Passes in a row.", 4),
+    Field("placed", "Blocks placed in this turn.", 2),
+    Field("nudges_left", "Nudges left in this turn.", MAX_NUDGES),
+    Field("hold", "Once chosen, one-hot: one, stacked, pair left, pair right.", width=len(Hold)),
+    Field("extent", "Once its stance is chosen, the piece's length, width and height.", 0.075, 3),
+)
+_BLOCK = (
+    *BLOCK_FIELDS,
+    Field("riders", "How many blocks stand on it, directly or not.", 10),
+    Field("shared", "How many of those also rest on a block that would stay behind.", 2),
+    Field("beneath", "How many blocks are in the column under it, down to a bridge.", 10),
+    Field("tips_at", "The tilt at which its riders would start to tip, in radians.", 0.2),
+    Field("balance_with", "The least margin from it down, with one more block on its top.", AMPLE),
+    Field("balance_without", "The least margin under it, with it and its riders gone.", AMPLE),
+    Field("is_last", "1 for the block that was placed last."),
+    Field("chosen", "1 for the block that is being built on, or removed."),
+    Field("under_target", "1 for the block being built on, and for the column under it."),
+    Field("strain", "Under the target: its own margin, with one more block on the target.", AMPLE),
+    Field("lean", "Where that weight would bear, along and across from its support.", 0.02, 2),
+)
+_BLOCK_VERBS = (
+    Verb("target", "Build on this block."),
+    Verb("take", "Name this block for removal."),
+    Verb("nudge", "Nudge this block."),
+)
+_STANCE_VERBS = (
+    Verb(Hold.ONE.value, "Put one block down in this stance."),
+    Verb(Hold.STACKED.value, "Put two down together, the second on the first."),
+    Verb(Hold.PAIR_LEFT.value, "Put two down side by side, the second to the left."),
+    Verb(Hold.PAIR_RIGHT.value, "Put two down side by side, the second to the right."),
+)
+_SPOT = (
+    *SPOT_FIELDS,
+    Field("balance", "The least margin from the target down, with the piece added.", AMPLE),
+    Field("room", "On the field: how far its centre is from the nearest block.", 0.1),
+)
+_SPOT_VERBS = (
+    Verb("region", "Set the foundation in this part of the field."),
+    Verb("place", "Let go on this spot."),
+)
+_WAY = (
+    Field("heading", "Cosine and sine of its angle from the x axis.", width=2),
+    Field("distance", "How far the load must go to be off the field.", 0.2),
+    Field("in_the_way", "Blocks that stand in the load's lane and reach its height.", 2),
+)
+_CHOICE_VERBS = (
+    Verb("propose", "Propose to end the build-up."),
+    Verb("agree", "Vote to end it."),
+    Verb("refuse", "Vote to go on."),
+    Verb("pass", "Under buy-in, end the turn without placing or buying more."),
+    Verb("buy_one", "Buy a block from the bank, for a point."),
+    Verb("buy_two", "Buy two."),
+)
+_RECORD = np.dtype(Layout(Decision, (), [Rows("block", 1, _BLOCK)], 0).blank()["block"].dtype)
+
+
+def layout(options: AgnejOptions) -> Layout:
+    rows = (
+        Rows("block", options.blocks, _BLOCK, _BLOCK_VERBS),
+        Rows("stance", len(STANCES), STANCE_FIELDS, _STANCE_VERBS),
+        Rows("spot", SPOTS, _SPOT, _SPOT_VERBS),
+        Rows("nudged", 1, _BLOCK, NUDGE_VERBS),
+        Rows("way", len(WAYS), _WAY, (Verb("carry", "Carry the block off this way."),)),
+        Rows("choice", 1, (), _CHOICE_VERBS),
+    )
+    return Layout(Decision, _HEADER, rows, hidden=0)
+
+
+def write(features: Features, state: State, seat: int) -> None:
+    structure, turn = state.table.structure, state.turn
+    _write_header(features.header, state, seat)
+    survey, rows = _survey(structure, tuple(state.table.supports.items()), state.options.blocks)
+    features["block"][:] = rows
+    features["choice"]["present"] = 1
+    if state.last_placed in structure:
+        features["block"]["is_last"][state.last_placed] = 1
+    if state.progress.ending:
+        return
+    if turn.target != TABLE:
+        _write_target(features["block"], state, survey)
+    match state.progress.decision:
+        case Decision.STANCE:
+            write_stances(features["stance"], PIECE, STANCES, range(len(STANCES)))
+        case Decision.REGION | Decision.SPOT:
+            features.header["hold"][list(Hold).index(turn.hold)] = 1
+            features.header["extent"] = 2 * half_extents(PIECE, STANCES[turn.stance].posture)
+            _write_spots(features["spot"], state, survey)
+        case Decision.PUSH:
+            features["nudged"][0] = features["block"][turn.nudged]
+        case Decision.CARRY:
+            _write_ways(features["way"], state, survey)
+
+
+def _write_header(header: Records, state: State, seat: int) -> None:
+    options = state.options
+    seats = [(seat + step) % options.players for step in range(options.players)]
+    header["phase"][list(Phase).index(state.phase)] = 1
+    header["direction"] = 1 if options.direction == "clockwise" else -1
+    header["gravity"], header["field_size"] = options.gravity, options.field_size
+    header["buy_in"], header["bank"] = options.buy_in, state.bank
+    header["piles"][: len(seats)] = [state.piles[other] for other in seats]
+    header["standing"] = len(state.table.structure)
+    header["lead"] = state.progress.lead(seat)
+    header["placed_last"][: len(seats)] = [other in state.placers[-1:] for other in seats]
+    header["may_propose"][: len(seats)] = [rules.may_propose(state, other) for other in seats]
+    header["passes"], header["placed"] = state.passes, state.turn.placed
+    header["nudges_left"] = MAX_NUDGES - state.turn.nudges
+
+
+@lru_cache(maxsize=1)
+def _survey(
+    structure: Structure, supports: Sequence[tuple[BlockId, frozenset[BlockId]]], blocks: int
+) -> tuple[Survey, Records]:
+    """What depends on the blocks alone. It serves every decision until one of them moves."""
+    survey, rows = Survey(structure, dict(supports)), np.zeros(blocks, _RECORD)
+    if len(structure):
+        ids, each = structure.ids, np.arange(len(structure))
+        write_blocks(rows, structure, dict(supports))
+        rows["riders"][ids] = survey.carries.sum(axis=1) - 1
+        rows["shared"][ids] = survey.shared_riders()
+        rows["beneath"][ids] = survey.column.sum(axis=1) - 1
+        rows["tips_at"][ids] = survey.tipping_tilts().round(2)
+        centres = structure.position[:, :2]
+        rows["balance_with"][ids] = by_eye(survey.adding(each, centres, PIECE.mass))
+        rows["balance_without"][ids] = by_eye(survey.removing())
+    return survey, rows
+
+
+def _write_target(rows: Records, state: State, survey: Survey) -> None:
+    structure, target = survey.structure, state.turn.target
+    rows["chosen"][target] = 1
+    if state.phase == Phase.BUILD_UP:
+        row = structure.row(target)
+        column = survey.column[row]
+        margins, lean = survey.joints_adding(row, PIECE.mass)
+        ids = structure.ids[column]
+        rows["under_target"][ids] = 1
+        rows["strain"][ids], rows["lean"][ids] = by_eye(margins[column]), by_eye(lean[column])
+
+
+def _write_spots(rows: Records, state: State, survey: Survey) -> None:
+    structure, turn, spots = survey.structure, state.turn, rules.offered_spots(state)
+    write_spots(rows, structure, spots)
+    centres = spots.position[spots.fits, :2]
+    if turn.target == TABLE:
+        room = -inside(centres, structure).max(axis=1, initial=-state.options.field_size)
+        rows["room"][spots.fits] = by_eye(room)
+        return
+    mass = PIECE.mass
+    if turn.hold != Hold.ONE:
+        mass, centres = 2 * mass, centres + offers.partner_offset(spots, turn.hold)[:2] / 2
+    rows["balance"][spots.fits] = by_eye(survey.adding(structure.row(turn.target), centres, mass))
+
+
+def _write_ways(rows: Records, state: State, survey: Survey) -> None:
+    structure = survey.structure
+    row = structure.row(state.turn.target)
+    load = structure.where(survey.carries[row])
+    rows["present"], rows["heading"] = 1, WAYS[:, :2]
+    rows["distance"] = by_eye(distances_out(load, state.options.field_size))
+    rows["in_the_way"] = survey.in_the_way(row, WIDTH)
+
+
+OBSERVER = Observer(layout, write)

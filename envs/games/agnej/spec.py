@@ -1,0 +1,21 @@
+"""Agnej, put together."""
+
+from teeter.envs.core.spec import GameSpec
+from teeter.envs.games.agnej.apparatus import fresh_table
+from teeter.envs.games.agnej.decoder import DECODER
+from teeter.envs.games.agnej.observer import OBSERVER
+from teeter.envs.games.agnej.options import AgnejOptions
+from teeter.envs.games.agnej.presenter import PRESENTER
+from teeter.envs.games.agnej.rules import RULES
+
+V0 = GameSpec(
+    AgnejOptions,
+    fresh_table,
+    RULES,
+    DECODER,
+    OBSERVER,
+    PRESENTER,
+    careful="teeter.agents.scripted.agnej:Careful",
+    preset="agnej.toml",
+    trained="agnej.safetensors",
+)

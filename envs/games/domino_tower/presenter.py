@@ -1,0 +1,80 @@
+"""The domino tower in words and pictures."""
+
+import numpy as np
+
+from teeter.envs.games.domino_tower import rules
+from teeter.envs.games.domino_tower.offers import STANCES, UPRIGHT
+from teeter.envs.games.domino_tower.pieces import roof, walls
+from teeter.envs.games.domino_tower.rules import State
+from teeter.envs.games.domino_tower.taking import LIFT, PULLS, path_out
+from teeter.envs.geometry.nudging import NUDGE, NUDGES, nudge_direction
+from teeter.envs.render.presenter import Presenter
+from teeter.envs.render.preview import Preview, shifted
+from teeter.envs.render.views import Colour
+from teeter.envs.spaces.layout import Move
+
+# Two shades, so that walls and roofs can be told apart.
+_IVORY, _SLATE = (0.93, 0.91, 0.84), (0.27, 0.29, 0.33)
+# m. How far along its way out the ghost of a stick is.
+_TAKE_SHOWN = 0.03
+_WORDS = {
+    "on": "build on stick {}",
+    "lift": "lift stick {} out",
+    "pull_forward": "pull stick {} out along its heading",
+    "pull_back": "pull stick {} out against its heading",
+}
+
+
+def describe(state: State, move: Move) -> str:
+    verb, row = move
+    if verb in _WORDS:
+        return _WORDS[verb].format(row)
+    if verb == "through":
+        return f"go through storey {row + 1}"
+    if verb == "stance":
+        turn = np.degrees(STANCES[row].turn)
+        return "hold it upright" if row == UPRIGHT else f"hold it lying, turned {turn:.0f} degrees"
+    if verb == "place":
+        return _describe_spot(state, row)
+    return f"nudge stick {row} {verb.removeprefix('nudge_')}"
+
+
+def preview(state: State, move: Move) -> Preview:
+    (verb, row), structure = move, state.table.structure
+    if verb in NUDGES:
+        return Preview(row, shifted(structure, row, NUDGE * nudge_direction(structure, row, verb)))
+    if verb == LIFT or verb in PULLS:
+        return Preview(
+            row, shifted(structure, row, _TAKE_SHOWN * path_out(structure, row, verb)[0])
+        )
+    return Preview(row if verb == "on" else None)
+
+
+def caption(state: State) -> dict[str, str]:
+    pile = state.options.sticks - state.placed
+    return {"pile": str(pile)} if pile else {"phase": "moving sticks"}
+
+
+def colours(state: State) -> dict[int, Colour]:
+    return {
+        domino: colour
+        for storey in range(state.options.storeys)
+        for part, colour in ((walls, _IVORY), (roof, _SLATE))
+        for domino in part(storey)
+    }
+
+
+def _describe_spot(state: State, spot: int) -> str:
+    turn = state.turn
+    if state.progress.decision == rules.Decision.SPOT and not state.progress.ending:
+        offsets = rules.spots(state).offsets
+        if spot < len(offsets):
+            along, across = offsets[spot] * 1000
+            where = f"{along:+g} mm along and {across:+g} mm across"
+            if turn.storey is None:
+                return f"put it on stick {turn.target}, {where}"
+            return f"push it through storey {turn.storey + 1}, {where}"
+    return f"put it on spot {spot}"
+
+
+PRESENTER = Presenter(describe, preview=preview, caption=caption, colours=colours)

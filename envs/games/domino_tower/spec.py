@@ -1,0 +1,21 @@
+"""The domino tower, put together."""
+
+from teeter.envs.core.spec import GameSpec
+from teeter.envs.games.domino_tower.apparatus import fresh_table
+from teeter.envs.games.domino_tower.decoder import DECODER
+from teeter.envs.games.domino_tower.observer import OBSERVER
+from teeter.envs.games.domino_tower.options import DominoTowerOptions
+from teeter.envs.games.domino_tower.presenter import PRESENTER
+from teeter.envs.games.domino_tower.rules import RULES
+
+V0 = GameSpec(
+    DominoTowerOptions,
+    fresh_table,
+    RULES,
+    DECODER,
+    OBSERVER,
+    PRESENTER,
+    careful="teeter.agents.scripted.domino_tower:Careful",
+    preset="domino_tower.toml",
+    trained="domino_tower.safetensors",
+)

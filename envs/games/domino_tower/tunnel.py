@@ -1,0 +1,54 @@
+"""A table on which a block can also be pushed in from the side, as into a tunnel."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from teeter.envs.arrays import Floats
+from teeter.envs.geometry.block import Block, BlockId
+from teeter.envs.geometry.clearance import sweep
+from teeter.envs.geometry.landing import Miss, land
+from teeter.envs.geometry.structure import EMPTY, Structure
+from teeter.envs.physics.modes import FULL
+from teeter.envs.physics.mujoco_table import GRAZE, MujocoTable
+from teeter.envs.physics.table import Report
+
+# The shares of a sideways miss that are tried, until the walls let the block pass.
+_GUIDED = (1.0, 0.75, 0.5, 0.25, 0.0)
+# A block that is this many times as high as it is wide is a post.
+_SLENDER = 4
+
+
+class MujocoTunnelTable(MujocoTable):
+    def push_in(self, block: BlockId, aim: Block, came_from: Floats) -> None:
+        """Push a block in along its length, from that offset, and let go just above the floor.
+
+        The aimed way must be clear. The hand misses as ever, but whatever stands beside the way
+        guides the block, so it arrives without pushing anything. No time passes until `wait`.
+        """
+        miss, aimed = Miss.draw(self.hand_error, self.rng), Structure.of({block: aim})
+        distance = float(np.linalg.norm(came_from))
+        outward, shift = came_from[:2] / distance, np.array([miss.x, miss.y])
+        deeper = outward * (shift @ outward)
+        for share in _GUIDED:
+            x, y = (deeper + share * (shift - deeper)).tolist()
+            held = land(aimed, self.structure, EMPTY, Miss(x, y, share * miss.heading))
+            way = held.lengthwise[0] * np.sign(held.lengthwise[0] @ came_from)
+            enter, leave = sweep(held, self.structure, way, GRAZE)
+            if not ((enter < distance) & (leave > 0)).any():
+                break
+        self.release(held, way * distance)
+
+    def nudge(self, block: BlockId, direction: Floats) -> Report:
+        """What stands on posts rocks for seconds after a nudge, and can rock itself over.
+
+        Long steps damp that away, so once a post carries anything, `fast` takes fine ones too.
+        """
+        half, world = self.structure.half, self.world
+        posts = set(self.structure.ids[half[:, 2] > _SLENDER * half[:, 1]].tolist())
+        if any(below & posts for below in self.supports.values()):
+            self.world = replace(world, mode=FULL)
+        try:
+            return super().nudge(block, direction)
+        finally:
+            self.world = world

@@ -1,0 +1,45 @@
+"""A fresh tower on a real table."""
+
+import math
+
+import numpy as np
+
+from teeter.envs.errors import SimulationError
+from teeter.envs.games.jenga.options import JengaOptions
+from teeter.envs.games.jenga.tower import LENGTH, PITCH, SLOTS, THICKNESS, WIDTH
+from teeter.envs.geometry.block import Block, BlockId
+from teeter.envs.geometry.rotations import yaw
+from teeter.envs.physics.modes import MODES
+from teeter.envs.physics.mujoco_table import MujocoTable
+from teeter.envs.physics.scene import World
+
+# kg.
+MASS = 0.019
+# A straightened tower is still off by up to this much (m and radians) at each block.
+JITTER, HEADING_JITTER = 1e-4, 0.002
+# Thickness is Gaussian, cut off at this many standard deviations.
+_OUTLIER = 3
+# A tall tower of very uneven blocks can lean until it falls. It is then built anew.
+_ATTEMPTS = 100
+
+
+def fresh_blocks(options: JengaOptions, rng: np.random.Generator) -> dict[BlockId, Block]:
+    spread = np.clip(rng.normal(size=(options.levels, 3)), -_OUTLIER, _OUTLIER)
+    blocks, floor = {}, 0.0
+    for level, thicknesses in enumerate(THICKNESS + options.thickness_sd * spread):
+        for slot, thickness in zip(SLOTS, thicknesses, strict=True):
+            x, y, turn = rng.uniform(-1, 1, 3) * (JITTER, JITTER, HEADING_JITTER)
+            x, y = (x - slot * PITCH, y) if level % 2 else (x, y + slot * PITCH)
+            heading = yaw(level % 2 * math.pi / 2 + turn)
+            centre = x, y, floor + thickness / 2
+            blocks[3 * level + slot + 1] = Block((LENGTH, WIDTH, thickness), centre, heading, MASS)
+        floor += thicknesses.max()
+    return blocks
+
+
+def fresh_table(options: JengaOptions, rng: np.random.Generator) -> MujocoTable:
+    table = MujocoTable(World(MODES[options.physics]), options.hand_error, rng)
+    for _ in range(_ATTEMPTS):
+        if not table.build(fresh_blocks(options, rng)).fallen:
+            return table
+    raise SimulationError(f"{_ATTEMPTS} fresh towers in a row fell by themselves")

@@ -1,0 +1,21 @@
+"""Jenga, put together."""
+
+from teeter.envs.core.spec import GameSpec
+from teeter.envs.games.jenga.apparatus import fresh_table
+from teeter.envs.games.jenga.decoder import DECODER
+from teeter.envs.games.jenga.observer import OBSERVER
+from teeter.envs.games.jenga.options import JengaOptions
+from teeter.envs.games.jenga.presenter import PRESENTER
+from teeter.envs.games.jenga.rules import RULES
+
+V0 = GameSpec(
+    JengaOptions,
+    fresh_table,
+    RULES,
+    DECODER,
+    OBSERVER,
+    PRESENTER,
+    careful="teeter.agents.scripted.jenga:Careful",
+    preset="jenga.toml",
+    trained="jenga.safetensors",
+)

@@ -1,0 +1,169 @@
+"""What a Wreck That Tower player sees: everything but the order of the deck."""
+
+import numpy as np
+
+from teeter.envs.arrays import Floats
+from teeter.envs.games.wreck_that_tower import rules
+from teeter.envs.games.wreck_that_tower.cards import CARDS, Card
+from teeter.envs.games.wreck_that_tower.column import Column
+from teeter.envs.games.wreck_that_tower.options import MAX_SEATS, WreckOptions
+from teeter.envs.games.wreck_that_tower.pieces import BASE, BASE_SIZE, PLACER, SIDES, SPOTS, STANCES
+from teeter.envs.games.wreck_that_tower.rules import Decision, State
+from teeter.envs.geometry.footprints import by_eye
+from teeter.envs.spaces import placing_rows
+from teeter.envs.spaces.layout import Features, Field, Layout, Records, Rows, Verb
+from teeter.envs.spaces.observer import Observer
+
+_BY_SEAT = "for each seat, starting with the observer's and padded to four"
+_HEADER = (
+    Field("teams", "1 if the seat opposite is a partner, with the same hand."),
+    Field("hands", f"Blocks in hand, {_BY_SEAT}.", 10, MAX_SEATS),
+    Field("card", f"One-hot, the card in play: {', '.join(CARDS)}.", width=len(CARDS)),
+    Field("to_go", "Blocks that the card has still to place or remove.", 3),
+    Field("discards", "How many of each card are face up, the one in play too.", 8, len(CARDS)),
+    Field("next_card", "The chance that each card is drawn next, by counting.", 0.25, len(CARDS)),
+    Field("tower", "Blocks in the tower.", 20),
+    Field("height", "z of the top face.", 0.5),
+    Field("top_extent", "The length and width of that face.", 0.075, 2),
+    Field("balance", "The least distance by which a load bears inside its joint.", 0.015),
+)
+_BLOCK = (
+    *placing_rows.BLOCK_FIELDS,
+    Field("level", "0 for the base, 1 for the block on it, and so on.", 20),
+    Field("is_top", "1 if the next block goes on this one."),
+    Field("round", "1 for a cylinder."),
+    Field("mass", "Its own mass.", 0.3),
+)
+_KIND = (
+    Field("size", "Its edges, longest first; d, d, h for a cylinder.", 0.075, 3),
+    Field("round", "1 for a cylinder."),
+    Field("mass", "The mass of one.", 0.02),
+    Field("in_hands", f"How many are in hand, {_BY_SEAT}.", 4, MAX_SEATS),
+    Field("in_pile", "How many are still to be drafted.", 4),
+    Field("chosen", "1 if the mover has picked one to place."),
+)
+_SPOT = (
+    *placing_rows.SPOT_FIELDS,
+    Field("balance", "The header's `balance`, with the block exactly here.", 0.015),
+    Field("lean", "The level distance from the centre of the tower's weight.", 0.03),
+)
+_SIDE = (
+    Field("direction", "x and y of the way that the side faces.", width=2),
+    Field("tips_toward", "The slope toward the ball at which part of the tower would tip.", 0.2),
+    Field("tips_away", "The same away from the ball. Both are at most 1.", 0.2),
+)
+_CARD_VERBS = (
+    Verb("remove", "Lift off as many blocks as the card says."),
+    Verb("pass", "Do nothing, when Remove or Swap finds the tower empty."),
+)
+
+
+def layout(options: WreckOptions) -> Layout:
+    pick = Verb("pick", "Draft a block of this kind, or pick one from the hand to put on.")
+    hold = Verb("hold", "Hold the block flat, on edge or on end, along or across the top one.")
+    rows = (
+        Rows("block", 1 + 2 * options.set_size, _BLOCK),
+        Rows("kind", len(options.blocks), _KIND, (pick,)),
+        Rows("stance", len(STANCES), placing_rows.STANCE_FIELDS, (hold,)),
+        Rows("spot", len(SPOTS), _SPOT, (Verb("place", "Set the block down on this spot."),)),
+        Rows("side", len(SIDES), _SIDE, (Verb("swing", "Swing the ball at this side."),)),
+        Rows("card", 1, (), _CARD_VERBS),
+    )
+    return Layout(Decision, _HEADER, rows, hidden=len(options.deck.cards()))
+
+
+def write(features: Features, state: State, seat: int) -> None:
+    players = state.options.players
+    hands = [state.hands[state.pool((seat + step) % players)] for step in range(players)]
+    _write_blocks(features["block"], state)
+    _write_kinds(features["kind"], state, hands)
+    column = Column.read(features["block"])
+    _write_header(features.header, state, column)
+    features.header["hands"][:players] = [len(hand) for hand in hands]
+    if state.progress.ending:
+        return
+    match state.progress.decision:
+        case Decision.STANCE:
+            assert state.chosen is not None
+            piece = state.piece(state.chosen)
+            shown = PLACER.distinct_stances(piece)
+            placing_rows.write_stances(features["stance"], piece, STANCES, shown)
+        case Decision.SPOT:
+            _write_spots(features, state, column)
+        case Decision.SIDE:
+            _write_sides(features["side"], state, column)
+        case Decision.REMOVE | Decision.PASS:
+            features["card"]["present"] = 1
+
+
+def hidden(state: State) -> Floats:
+    """The face-down cards from the next on, as 1/8 to 8/8 in the order of `Card`, then 0."""
+    order = [(CARDS.index(card) + 1) / len(CARDS) for card in state.deck.face_down]
+    return np.array(order + [0.0] * len(state.deck.discards))
+
+
+def _write_header(header: Records, state: State, column: Column) -> None:
+    deck = state.deck
+    header["teams"] = state.options.teams
+    header["card"] = [card == state.card for card in CARDS]
+    header["to_go"] = state.to_go
+    header["discards"] = _counts(deck.discards)
+    unseen = _counts(deck.face_down or deck.discards)
+    header["next_card"] = unseen / unseen.sum()
+    header["tower"] = len(state.tower)
+    header["height"] = column.position[-1, 2] + column.half[-1, 2]
+    header["top_extent"] = 2 * column.half[-1, :2]
+    header["balance"] = by_eye(column.margins().min(initial=BASE_SIZE[0] / 2))
+
+
+def _write_blocks(rows: Records, state: State) -> None:
+    structure = state.table.structure
+    placing_rows.write_blocks(rows, structure, state.table.supports)
+    rows["level"][[BASE, *state.tower]] = np.arange(len(state.tower) + 1)
+    rows["is_top"][state.top] = 1
+    rows["round"][structure.ids], rows["mass"][structure.ids] = structure.cylinder, structure.mass
+
+
+def _write_kinds(rows: Records, state: State, hands: list[list[int]]) -> None:
+    def count(blocks: list[int]) -> list[int]:
+        kinds = [state.kinds[block] for block in blocks]
+        return [kinds.count(kind) for kind in range(len(rows))]
+
+    blocks = [piece.block() for piece in state.options.blocks]
+    rows["present"] = 1
+    rows["round"] = [block.shape == "cylinder" for block in blocks]
+    rows["size"] = [b.size if b.shape == "cylinder" else sorted(b.size)[::-1] for b in blocks]
+    rows["mass"] = [block.mass for block in blocks]
+    rows["in_hands"].T[: len(hands)] = [count(hand) for hand in hands]
+    rows["in_pile"] = count(state.pile)
+    if state.chosen is not None:
+        rows["chosen"][state.kinds[state.chosen]] = 1
+
+
+def _write_spots(features: Features, state: State, column: Column) -> None:
+    """The stance that was chosen keeps its row."""
+    rows, spots = features["spot"], state.spots
+    assert spots is not None
+    placing_rows.write_stances(
+        features["stance"], spots.piece, STANCES, [STANCES.index(spots.stance)]
+    )
+    placing_rows.write_spots(rows, state.table.structure, spots)
+    points = rows["position"][spots.fits, :2]
+    weighed = slice(1 if state.tower else 0, None)
+    centre = np.average(column.position[weighed, :2], axis=0, weights=column.mass[weighed])
+    rows["balance"][spots.fits] = by_eye(column.margins_with(spots.piece.mass, points).min(axis=1))
+    rows["lean"][spots.fits] = by_eye(np.linalg.norm(points - centre, axis=1))
+
+
+def _write_sides(rows: Records, state: State, column: Column) -> None:
+    directions = [rules.side_direction(state, side)[:2] for side in range(len(SIDES))]
+    rows["present"], rows["direction"] = 1, directions
+    rows["tips_toward"] = [column.tipping_slope(direction) for direction in directions]
+    rows["tips_away"] = np.roll(rows["tips_toward"], len(SIDES) // 2)
+
+
+def _counts(cards: list[Card]) -> Floats:
+    return np.array([cards.count(card) for card in CARDS], float)
+
+
+OBSERVER = Observer(layout, write, hidden)

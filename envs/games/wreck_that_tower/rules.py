@@ -1,0 +1,287 @@
+"""Wreck That Tower's rules, over an explicit state and any table."""
+
+import itertools
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Protocol
+
+import numpy as np
+
+from teeter.envs.arrays import Floats
+from teeter.envs.core.progress import Progress
+from teeter.envs.core.spec import Rules
+from teeter.envs.games.wreck_that_tower import pieces
+from teeter.envs.games.wreck_that_tower.cards import Card, Deck
+from teeter.envs.games.wreck_that_tower.options import WreckOptions
+from teeter.envs.games.wreck_that_tower.pieces import BASE, PLACER, SIDES, STANCES
+from teeter.envs.geometry.block import Block, BlockId, Placement
+from teeter.envs.geometry.placements import Spots
+from teeter.envs.physics.table import Report, Table
+from teeter.envs.spaces.layout import Move
+
+
+class Decision(StrEnum):
+    DRAFT = "draft"  # Take a block from the pile.
+    BLOCK = "block"  # Pick a block to place.
+    SWAP = "swap"  # Pick the block that will replace the top one.
+    STANCE = "stance"
+    SPOT = "spot"
+    REMOVE = "remove"  # Lift the top block off.
+    SIDE = "side"  # Pick the side of the base that the ball strikes.
+    PASS = "pass"  # The card wants a block off the tower, and there is none.
+
+
+class Outcome(StrEnum):
+    ALL_PLACED = "all_placed"
+
+
+class BallTable(Table, Protocol):
+    def swing(self, outward: Floats) -> Report:
+        """Let the ball go at the side of the base that faces this way, and wait for rest."""
+
+
+@dataclass
+class State:
+    options: WreckOptions
+    progress: Progress
+    table: BallTable
+    rng: np.random.Generator
+    deck: Deck
+    kinds: dict[BlockId, int]
+    # One for each player, or for each team. A block is in a hand until it is let go.
+    hands: list[list[BlockId]]
+    pile: list[BlockId] = field(default_factory=list)  # Still to be drafted.
+    tower: list[BlockId] = field(default_factory=list)  # From the base up, without the base.
+    dealt: list[int] = field(default_factory=list)  # How many each hand held at the first card.
+    card: Card | None = None
+    to_go: int = 0  # Blocks that the card has still to place or remove.
+    chosen: BlockId | None = None
+    spots: Spots | None = None
+
+    def pool(self, seat: int) -> int:
+        return seat % len(self.hands)
+
+    @property
+    def hand(self) -> list[BlockId]:
+        """The mover's blocks."""
+        return self.hands[self.pool(self.progress.mover)]
+
+    @property
+    def top(self) -> BlockId:
+        return self.tower[-1] if self.tower else BASE
+
+    def piece(self, block: BlockId) -> Block:
+        return self.options.blocks[self.kinds[block]].block()
+
+
+def new_game(options: WreckOptions, table: BallTable, rng: np.random.Generator) -> State:
+    """Two players or teams get a set each. Three or four players draft both sets."""
+    kinds, deck = pieces.kinds(options), Deck(options.deck.cards())
+    deck.shuffle(rng)
+    progress, blocks = Progress(options.players, Decision.DRAFT), list(kinds)
+    state = State(options, progress, table, rng, deck, kinds, [])
+    if options.pools == 2:
+        state.hands = [blocks[: options.set_size], blocks[options.set_size :]]
+    else:
+        state.hands, state.pile = [[] for _ in range(options.pools)], blocks
+    begin_turn(state)
+    return state
+
+
+def side(state: State, seat: int) -> list[int]:
+    """This seat, and its partner if it has one."""
+    return [s for s in range(state.options.players) if state.pool(s) == state.pool(seat)]
+
+
+def side_direction(state: State, side: int) -> Floats:
+    structure = state.table.structure
+    return pieces.outward(side, float(structure.heading[structure.row(BASE)]))
+
+
+def legal_moves(state: State) -> list[Move]:
+    match state.progress.decision:
+        case Decision.DRAFT | Decision.BLOCK | Decision.SWAP:
+            blocks = state.pile or state.hand
+            return [Move("pick", kind) for kind in sorted({state.kinds[b] for b in blocks})]
+        case Decision.STANCE:
+            assert state.chosen is not None
+            # Nothing is higher than the top block, so every stance has room there.
+            return [Move("hold", s) for s in PLACER.distinct_stances(state.piece(state.chosen))]
+        case Decision.REMOVE:
+            return [Move("remove")]
+        case Decision.SIDE:
+            return [Move("swing", side) for side in range(len(SIDES))]
+        case Decision.PASS:
+            return [Move("pass")]
+    return []
+
+
+def play(state: State, move: Move) -> None:
+    match state.progress.decision:
+        case Decision.DRAFT:
+            _draft(state, move.row)
+        case Decision.BLOCK:
+            _choose(state, move.row)
+        case Decision.SWAP:
+            _swap(state, move.row)
+        case Decision.STANCE:
+            _hold(state, move.row)
+        case Decision.REMOVE:
+            _remove(state)
+        case Decision.SIDE:
+            _swing(state, move.row)
+        case Decision.PASS:
+            _end_turn(state)
+    _score(state)
+
+
+def place(state: State, placement: Placement) -> None:
+    assert state.chosen is not None
+    [aim] = placement.blocks
+    state.table.set_down({state.chosen: aim})
+    state.hand.remove(state.chosen)
+    state.tower.append(state.chosen)
+    state.chosen, state.spots, state.to_go = None, None, state.to_go - 1
+    stood = _stands(state, state.table.wait())
+    if not state.hand:
+        _win(state)
+    elif stood and state.to_go:
+        state.progress.decision = Decision.BLOCK
+    else:
+        _end_turn(state)
+    _score(state)
+
+
+def redraw(state: State) -> None:
+    state.deck.shuffle(state.rng)
+
+
+def begin_turn(state: State) -> None:
+    """Draw a card, unless there are blocks left to draft."""
+    if state.pile:
+        return
+    state.dealt = state.dealt or [len(hand) for hand in state.hands]
+    card = state.card = state.deck.draw(state.rng)
+    if card.places:
+        decision, to_go = Decision.BLOCK, min(card.places, len(state.hand))
+    elif card == Card.WRECKING_BALL:
+        decision, to_go = Decision.SIDE, 0
+    elif not state.tower:
+        decision, to_go = Decision.PASS, 0
+    elif card == Card.SWAP:
+        decision, to_go = Decision.SWAP, 1
+    else:
+        decision, to_go = Decision.REMOVE, min(card.removes, len(state.tower))
+    state.progress.decision, state.to_go = decision, to_go
+
+
+def _draft(state: State, kind: int) -> None:
+    block = _one_of(state, kind, state.pile)
+    state.pile.remove(block)
+    state.hand.append(block)
+    _end_turn(state)
+
+
+def _choose(state: State, kind: int) -> None:
+    state.chosen = _one_of(state, kind, state.hand)
+    state.progress.decision = Decision.STANCE
+
+
+def _swap(state: State, kind: int) -> None:
+    _choose(state, kind)
+    if not _lift_top(state):
+        _end_turn(state)
+
+
+def _hold(state: State, stance: int) -> None:
+    assert state.chosen is not None
+    piece = state.piece(state.chosen)
+    state.spots = PLACER.spots(state.table.structure, piece, STANCES[stance], state.top)
+    state.progress.decision = Decision.SPOT
+
+
+def _remove(state: State) -> None:
+    state.to_go -= 1
+    if not (_lift_top(state) and state.to_go):
+        _end_turn(state)
+
+
+def _lift_top(state: State) -> bool:
+    """Take the top block into the mover's hand. Says whether the rest stands."""
+    state.hand.append(state.tower.pop())
+    return _stands(state, state.table.clear_away(state.hand[-1:]))
+
+
+def _swing(state: State, side: int) -> None:
+    """What falls is dealt out from the next seat on, and none of it to the swinger's side."""
+    fallen = _pick_up(state, state.table.swing(side_direction(state, side)))
+    takers = [state.pool(state.progress.next_seat(step)) for step in range(1, len(state.hands))]
+    for block, taker in zip(fallen, itertools.cycle(takers)):
+        state.hands[taker].append(block)
+    _end_turn(state)
+
+
+def _stands(state: State, report: Report) -> bool:
+    """Give the mover whatever their own hand brought down."""
+    fallen = _pick_up(state, report)
+    state.hand.extend(fallen)
+    return not fallen
+
+
+def _pick_up(state: State, report: Report) -> list[BlockId]:
+    """Clear away all that is no longer in the column, and list it from the top down.
+
+    That can bring down more: a block that was propped up, or weighed down, by a fallen one.
+    """
+    fallen: list[BlockId] = []
+    while (height := _still_standing(state, report)) < len(state.tower):
+        state.tower, down = state.tower[:height], state.tower[height:]
+        fallen += reversed(down)
+        report = state.table.clear_away(down)
+    return fallen
+
+
+def _still_standing(state: State, report: Report) -> int:
+    """The column ends below the first block that fell, or that left the one it was put on."""
+    for height, (below, block) in enumerate(itertools.pairwise([BASE, *state.tower])):
+        if block in report.fallen or below not in state.table.supports[block]:
+            return height
+    return len(state.tower)
+
+
+def _one_of(state: State, kind: int, blocks: list[BlockId]) -> BlockId:
+    return next(block for block in blocks if state.kinds[block] == kind)
+
+
+def _end_turn(state: State) -> None:
+    state.chosen = None
+    state.progress.turn += 1
+    # However the draft came out, the first seat draws the first card.
+    drafted = state.card is None and not state.pile
+    state.progress.mover = 0 if drafted else state.progress.next_seat()
+    begin_turn(state)
+
+
+def _score(state: State) -> None:
+    if state.dealt:
+        shed = [dealt - len(hand) for dealt, hand in zip(state.dealt, state.hands, strict=True)]
+        state.progress.scores = [float(shed[state.pool(s)]) for s in range(state.options.players)]
+
+
+def _win(state: State) -> None:
+    winners = side(state, state.progress.mover)
+    losers = set(range(state.options.players)).difference(winners)
+    state.progress.turn += 1
+    state.progress.end(Outcome.ALL_PLACED, winners, losers)
+
+
+RULES = Rules(
+    new_game,
+    place,
+    legal_moves,
+    play,
+    outcomes=tuple(Outcome),
+    preliminary=(Decision.BLOCK, Decision.STANCE),
+    side=side,
+    redraw=redraw,
+)

@@ -1,0 +1,21 @@
+"""Wreck That Tower, put together."""
+
+from teeter.envs.core.spec import GameSpec
+from teeter.envs.games.wreck_that_tower.apparatus import fresh_table
+from teeter.envs.games.wreck_that_tower.decoder import DECODER
+from teeter.envs.games.wreck_that_tower.observer import OBSERVER
+from teeter.envs.games.wreck_that_tower.options import WreckOptions
+from teeter.envs.games.wreck_that_tower.presenter import PRESENTER
+from teeter.envs.games.wreck_that_tower.rules import RULES
+
+V0 = GameSpec(
+    WreckOptions,
+    fresh_table,
+    RULES,
+    DECODER,
+    OBSERVER,
+    PRESENTER,
+    careful="teeter.agents.scripted.wreck_that_tower:Careful",
+    preset="wreck_that_tower.toml",
+    trained="wreck_that_tower.safetensors",
+)

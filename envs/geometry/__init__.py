@@ -1,0 +1,1 @@
+"""Blocks and structures, and what can be worked out about them without a simulation."""

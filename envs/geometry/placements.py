@@ -1,0 +1,154 @@
+"""Free placement: the stances that a piece can take, and the spots that it is offered."""
+
+import itertools
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from teeter.envs.arrays import Bools, Floats
+from teeter.envs.geometry import rotations
+from teeter.envs.geometry.block import TABLE, Block, BlockId
+from teeter.envs.geometry.contacts import contacts
+from teeter.envs.geometry.footprints import in_frame
+from teeter.envs.geometry.structure import Structure
+
+
+class Posture(IntEnum):
+    """Which of a box's sides is its height: the shortest, the middle or the longest."""
+
+    FLAT = 0
+    ON_EDGE = 1
+    ON_END = 2
+
+
+class Stance(NamedTuple):
+    posture: Posture
+    turn: float = 0.0  # Radians from the target's length to the piece's.
+
+    def __str__(self) -> str:
+        posture = self.posture.name.lower().replace("_", " ")
+        return f"{posture}, turned {math.degrees(self.turn):.0f} degrees" if self.turn else posture
+
+
+@dataclass(frozen=True)
+class Spots:
+    """Candidate poses for a piece in one stance on one target."""
+
+    piece: Block
+    stance: Stance
+    target: BlockId
+    half: Floats  # Half the piece's length, width and height as it would lie.
+    heading: float
+    offsets: Floats  # (k, 2). Along and across the target, from its centre.
+    position: Floats  # (k, 3)
+    rests_on: Bools  # (k, n), over the rows of the structure.
+    fits: Bools  # (k). It rests on the target, nothing is in its way, and the rules allow it.
+
+    @property
+    def open(self) -> list[int]:
+        """The spots that fit."""
+        spots: list[int] = np.flatnonzero(self.fits).tolist()
+        return spots
+
+    def block(self, spot: int) -> Block:
+        lie = _lie(self.piece.size, self.piece.shape, self.stance.posture)[1]
+        return self.piece.at(
+            self.position[spot], rotations.compose(rotations.yaw(self.heading), lie)
+        )
+
+
+class Placer(ABC):
+    """A game's way of offering placements. It holds no state of the game."""
+
+    stances: Sequence[Stance]
+
+    @abstractmethod
+    def offsets(self, target: Floats, piece: Floats) -> Floats:
+        """The spots (k, 2), from the half extents of both along and across the target.
+
+        There are as many whatever the sizes. On the table, the target's extents are 0.
+        """
+
+    def allows(self, structure: Structure, spots: Spots) -> Bools:
+        """Which of the spots that fit are allowed by the game's own rules."""
+        return spots.fits
+
+    def spots(self, structure: Structure, piece: Block, stance: Stance, target: BlockId) -> Spots:
+        half = _lie(piece.size, piece.shape, stance.posture)[0]
+        origin, frame, extent = np.zeros(3), 0.0, np.zeros(2)
+        if target != TABLE:
+            row = structure.row(target)
+            origin = np.append(structure.position[row, :2], structure.top[row])
+            frame, extent = float(structure.heading[row]), structure.half[row, :2]
+        cos, sin = abs(math.cos(stance.turn)), abs(math.sin(stance.turn))
+        offsets = self.offsets(extent, np.array([[cos, sin], [sin, cos]]) @ half[:2])
+        level = in_frame(offsets, -frame)
+        height = np.full(len(level), half[2])
+        if target != TABLE:  # Follow the target's top face, which may tilt a little.
+            height -= level @ structure.up[row, :2]
+        position = origin + np.column_stack([level, height])
+        heading = frame + stance.turn
+        rests_on, clear = contacts(structure, position, heading, half, piece.shape == "cylinder")
+        fits = clear if target == TABLE else clear & rests_on[:, row]
+        spots = Spots(piece, stance, target, half, heading, offsets, position, rests_on, fits)
+        fits &= self.allows(structure, spots)
+        return spots
+
+    def distinct_stances(self, piece: Block) -> list[int]:
+        """The stances that differ for this piece. A cylinder only stands upright."""
+        seen: dict[tuple[float, ...], int] = {}
+        for index, stance in enumerate(self.stances):
+            half = _lie(piece.size, piece.shape, stance.posture)[0]
+            period = math.pi / 2 if half[0] == half[1] else math.pi
+            turn = 0 if piece.shape == "cylinder" else round(stance.turn % period, 6)
+            seen.setdefault((*half, turn), index)
+        return list(seen.values())
+
+    def open_stances(self, structure: Structure, piece: Block, target: BlockId) -> list[int]:
+        return [
+            i for i in self.distinct_stances(piece) if self._has_spot(structure, piece, i, target)
+        ]
+
+    def fits(self, structure: Structure, piece: Block, target: BlockId) -> bool:
+        """Whether the piece fits on the target in any way. It stops at the first that does."""
+        return any(
+            self._has_spot(structure, piece, i, target) for i in self.distinct_stances(piece)
+        )
+
+    def _has_spot(self, structure: Structure, piece: Block, stance: int, target: BlockId) -> bool:
+        return bool(self.spots(structure, piece, self.stances[stance], target).fits.any())
+
+
+def grid(along: Sequence[float] | Floats, across: Sequence[float] | Floats) -> Floats:
+    return np.array(list(itertools.product(along, across)))
+
+
+def half_extents(piece: Block, posture: Posture) -> Floats:
+    """Half a piece's length, width and height in a posture."""
+    return _lie(piece.size, piece.shape, posture)[0]
+
+
+# For each order of a block's own axes as (length, width, height), the rotation that lays it so.
+_LAYINGS = {
+    (0, 1, 2): (1.0, 0.0, 0.0, 0.0),
+    (1, 0, 2): (0.5**0.5, 0.0, 0.0, 0.5**0.5),
+    (0, 2, 1): (0.5**0.5, 0.5**0.5, 0.0, 0.0),
+    (2, 1, 0): (0.5**0.5, 0.0, 0.5**0.5, 0.0),
+    (2, 0, 1): (0.5, 0.5, 0.5, 0.5),
+    (1, 2, 0): (0.5, -0.5, -0.5, -0.5),
+}
+
+
+@cache
+def _lie(size: tuple[float, ...], shape: str, posture: Posture) -> tuple[Floats, tuple[float, ...]]:
+    """A piece's half extents in a posture, and the rotation that puts its length along x."""
+    longest_first = sorted(range(3), key=lambda axis: -size[axis])
+    height = 2 if shape == "cylinder" else longest_first[2 - posture]
+    length, width = (axis for axis in longest_first if axis != height)
+    return np.array([size[length], size[width], size[height]]) / 2, _LAYINGS[length, width, height]

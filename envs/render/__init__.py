@@ -1,0 +1,1 @@
+"""Views and motions, and turning them into pixels and text."""

@@ -1,0 +1,29 @@
+"""The part of a game that puts it into words and pictures for people."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from teeter.envs.render.preview import Preview
+from teeter.envs.render.views import Actor, Colour
+from teeter.envs.spaces.layout import Move
+
+StateT = TypeVar("StateT")
+
+
+@dataclass(frozen=True)
+class Presenter(Generic[StateT]):
+    # A move in words, whether or not it is legal now.
+    describe: Callable[[StateT, Move], str]
+    # The table in characters. Without one, it is drawn from the front and from the side.
+    diagram: Callable[[StateT], str] | None = None
+    # Where a legal move other than a placement would act, so that a person can point at it.
+    preview: Callable[[StateT, Move], Preview] = lambda state, move: Preview()
+    # What the players have found out about blocks, in a few characters for each.
+    labels: Callable[[StateT], dict[int, str]] = lambda state: {}
+    # What a spectator should know besides the turn and the scores, by label.
+    caption: Callable[[StateT], dict[str, str]] = lambda state: {}
+    # The colour of each block that is not plain wood.
+    colours: Callable[[StateT], dict[int, Colour]] = lambda state: {}
+    # Things to draw that are not on the table. Their ids are below -1.
+    scenery: Callable[[StateT], list[Actor]] = lambda state: []

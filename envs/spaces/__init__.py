@@ -1,0 +1,1 @@
+"""Observations and actions: their layout, and the parts of a game that write and read them."""

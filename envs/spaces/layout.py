@@ -1,0 +1,232 @@
+"""The layout of a game's flat observation and flat action space.
+
+An observation is a header and then rows: one for each block, offered spot or other choice. An
+action is a verb applied to a row. Encoders, scripted players, the network and the docs all read
+the layout, so no index is written by hand.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from teeter.envs.arrays import Vector
+from teeter.envs.errors import InputError, unknown
+
+# The header has room for this many seats.
+MAX_PLAYERS = 8
+# Scaled values are about -1 to 1, and are cut off here.
+BOUND = 10.0
+
+Records = NDArray[Any]  # A structured array with a column for each field.
+Observation = dict[str, Any]  # The vector as "observation", and the "action_mask".
+Batch = TypeVar("Batch", bound=Any)  # A numpy array or a torch tensor.
+
+
+@dataclass(frozen=True)
+class Field:
+    """A named value. An observation holds it, in SI units, divided by `scale`."""
+
+    name: str
+    about: str
+    scale: float = 1.0
+    width: int = 1
+
+
+@dataclass(frozen=True)
+class Verb:
+    name: str
+    about: str
+
+
+PRESENT = Field("present", "1 if the row is in use; the rest of an unused row is 0.")
+
+
+@dataclass(frozen=True)
+class Rows:
+    """`count` rows of one kind. Each starts with `present`, and each verb is an action on each.
+
+    The network skips unused rows, so a row that the mask opens must be present.
+    """
+
+    name: str
+    count: int
+    own_fields: tuple[Field, ...]
+    verbs: tuple[Verb, ...] = ()
+
+    @property
+    def fields(self) -> tuple[Field, ...]:
+        return (PRESENT, *self.own_fields)
+
+    @property
+    def width(self) -> int:
+        return sum(field.width for field in self.fields)
+
+    def columns(self, name: str) -> slice:
+        """Where a field is in a row."""
+        names = [field.name for field in self.fields]
+        if name not in names:
+            raise unknown("field", name, names, f"{self.name} rows")
+        first = sum(field.width for field in self.fields[: names.index(name)])
+        return slice(first, first + self.fields[names.index(name)].width)
+
+
+class Move(NamedTuple):
+    """An action, by name."""
+
+    verb: str
+    row: int = 0
+
+
+# The only action open to a player who is not to move, so that no mask is ever empty.
+IDLE = Move("idle")
+
+
+class Features:
+    """An observation in SI units, by name: `.header["turn"]`, or `["block"]["height"]`."""
+
+    def __init__(self, values: Vector, header: Records, rows: dict[str, Records]) -> None:
+        self.values, self.header, self._rows = values, header, rows
+
+    def __getitem__(self, name: str) -> Records:
+        return self._rows[name]
+
+
+class Layout:
+    """Where everything is in a game's observations and actions, for one set of options.
+
+    Attributes:
+        size: The length of an observation's vector.
+        action_count: The number of actions, with `idle`.
+        header: The header's fields, which take `header_width` numbers.
+        rows: Each kind of row, in the order of the vector.
+    """
+
+    def __init__(
+        self, decisions: Iterable[str], header: Sequence[Field], rows: Sequence[Rows], hidden: int
+    ) -> None:
+        """`header` follows the fields that all games have. `secrets` is what `state()` adds."""
+        self.decisions = tuple(map(str, decisions))
+        self.header = (*_common_header(self.decisions), *header)
+        self.rows = tuple(rows)
+        self.hidden = hidden
+        self.header_width = sum(field.width for field in self.header)
+        self.moves = (
+            *(
+                Move(verb.name, n)
+                for kind in rows
+                for verb in kind.verbs
+                for n in range(kind.count)
+            ),
+            IDLE,
+        )
+        self.action_count = len(self.moves)
+        self._actions = {move: action for action, move in enumerate(self.moves)}
+        assert len(self._actions) == len(self.moves), "two kinds of row share a verb"
+        parts = [(self.header, 1), *((kind.fields, kind.count) for kind in rows)]
+        scales = [np.tile(_scales(fields), count) for fields, count in parts]
+        self._scale = np.concatenate(scales)
+        self._dtypes = [_dtype(fields) for fields, _ in parts]
+        ends = np.cumsum([len(part) for part in scales]).tolist()
+        # Where the header, and then each kind of row, lies in the vector.
+        self._spans = [slice(a, b) for a, b in zip([0, *ends], ends, strict=False)]
+        self.size = len(self._scale)
+
+    def __deepcopy__(self, memo: object) -> "Layout":
+        return self
+
+    def action(self, verb: str, row: int = 0) -> int:
+        """The action that applies a verb to a row."""
+        return self._actions[Move(verb, row)]
+
+    def open_rows(self, mask: NDArray[np.int8], verb: str) -> NDArray[np.intp]:
+        """The rows to which a mask allows this verb."""
+        count = next(k.count for k in self.rows if any(v.name == verb for v in k.verbs))
+        first = self.action(verb)
+        return np.flatnonzero(mask[first : first + count])
+
+    def mask(self, moves: Iterable[Move]) -> NDArray[np.int8]:
+        mask = np.zeros(len(self.moves), np.int8)
+        mask[[self._actions[move] for move in moves]] = 1
+        return mask
+
+    def blank(self) -> Features:
+        return self._features(np.zeros(self.size, np.float32))
+
+    def encode(self, features: Features) -> Vector:
+        scaled: Vector = features.values / self._scale
+        return scaled.clip(-BOUND, BOUND)
+
+    def read(self, observation: Vector) -> Features:
+        """The flat vector, by name and in SI units."""
+        return self._features(np.asarray(observation, np.float32) * self._scale)
+
+    def split(self, observations: Batch) -> dict[str, Batch]:
+        """Observation vectors (..., size) in parts, still scaled, as numpy or torch gave them.
+
+        "header" is (..., header_width), and each kind of row is (..., count, width).
+        """
+        *batch, size = observations.shape or (0,)
+        if size != self.size:
+            raise InputError(f"an observation here has {self.size} numbers, not {size}")
+        parts = {"header": observations[..., self._spans[0]]}
+        for kind, span in zip(self.rows, self._spans[1:], strict=True):
+            parts[kind.name] = observations[..., span].reshape(*batch, kind.count, kind.width)
+        return parts
+
+    def join(self, scores: Mapping[str, Batch]) -> Batch:
+        """Logits (..., action_count), from (..., count, verbs) for each kind that has verbs."""
+        like = next(iter(scores.values()))
+        batch, first = tuple(like.shape[:-2]), 0
+        zeros = getattr(like, "new_zeros", None) or partial(np.zeros, dtype=like.dtype)
+        logits: Any = zeros((*batch, self.action_count))
+        for kind in (kind for kind in self.rows if kind.verbs):
+            shape, count = (*batch, kind.count, len(kind.verbs)), kind.count * len(kind.verbs)
+            if kind.name not in scores or scores[kind.name].shape != shape:
+                raise InputError(f'the scores of "{kind.name}" rows should have the shape {shape}')
+            by_verb = scores[kind.name].swapaxes(-1, -2)
+            logits[..., first : first + count] = by_verb.reshape(*batch, count)
+            first += count
+        return cast(Batch, logits)
+
+    def decision(self, features: Features) -> str:
+        return self.decisions[int(features.header["decision"].argmax())]
+
+    def signature(self) -> dict[str, list[str]]:
+        """The names that a policy's weights depend on. The numbers of rows are not among them."""
+        names = {"decisions": list(self.decisions), "header": _names(self.header)}
+        for kind in self.rows:
+            names[f"{kind.name}.fields"] = _names(kind.fields)
+            names[f"{kind.name}.verbs"] = [verb.name for verb in kind.verbs]
+        return names
+
+    def _features(self, values: Vector) -> Features:
+        views = [values[s].view(dtype) for s, dtype in zip(self._spans, self._dtypes, strict=True)]
+        rows = {kind.name: view for kind, view in zip(self.rows, views[1:], strict=True)}
+        return Features(values, views[0].reshape(()), rows)
+
+
+def _common_header(decisions: Sequence[str]) -> tuple[Field, ...]:
+    seats = "for each seat, starting with the observer's and padded to eight"
+    return (
+        Field("decision", f"One-hot: {', '.join(decisions)}.", width=len(decisions)),
+        Field("turn", "Turns completed.", 50),
+        Field("seated", f"1 if someone plays there, {seats}.", width=MAX_PLAYERS),
+        Field("mover", f"1 if it is to move, or was at the end, {seats}.", width=MAX_PLAYERS),
+        Field("scores", f"The score, {seats}.", 20, MAX_PLAYERS),
+    )
+
+
+def _scales(fields: Sequence[Field]) -> Vector:
+    return np.array([f.scale for f in fields for _ in range(f.width)], np.float32)
+
+
+def _dtype(fields: Sequence[Field]) -> np.dtype[np.void]:
+    return np.dtype([(f.name, np.float32, () if f.width == 1 else (f.width,)) for f in fields])
+
+
+def _names(fields: Sequence[Field]) -> list[str]:
+    return [f.name if f.width == 1 else f"{f.name}[{f.width}]" for f in fields]

@@ -1,1 +1,0 @@
-"""Turning views and motions into pixels and text."""

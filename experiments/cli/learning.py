@@ -1,0 +1,151 @@
+"""`teeter train`, `eval` and `plot`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from teeter.envs.errors import InputError
+from teeter.envs.files import check_output
+from teeter.experiments.cli import reports
+from teeter.experiments.cli.arguments import (
+    SEEDS,
+    Agents,
+    Cluster,
+    GameName,
+    Json,
+    Networks,
+    Options,
+    Overwrite,
+    Seed,
+    Workers,
+    parse_options,
+)
+from teeter.experiments.cli.running import print_json, show, terminate_as_interrupt
+from teeter.experiments.console import progress_bar
+from teeter.experiments.evaluation import api as evaluation
+from teeter.experiments.evaluation.tables import write_games, write_standings
+from teeter.experiments.training import api as training
+from teeter.experiments.training.run import TrainingInterrupted
+
+_PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+_PLOT = "FILE.png, FILE.svg or FILE.pdf."
+
+
+def train(
+    game: GameName,
+    out: Annotated[Path, typer.Option(help="A new or empty folder for the run.")],
+    minutes: Annotated[float | None, typer.Option(help="Stop after this long.")] = None,
+    steps: Annotated[int | None, typer.Option(help="Stop after this many decisions.")] = None,
+    config: Annotated[Path | None, typer.Option(help="A TOML file over the preset.")] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")] = False,
+    against: Annotated[str | None, typer.Option(help="Train a best response to it.")] = None,
+    network: Annotated[
+        list[str] | None,
+        typer.Option(help="rows, attention or module:Class. Any more open opponents' weights."),
+    ] = None,
+    device: Annotated[
+        str | None, typer.Option(help="Where the learner runs, such as cuda.")
+    ] = None,
+    option: Options = None,
+    seed: Annotated[int | None, typer.Option(**SEEDS)] = None,
+    workers: Workers = None,
+    cluster: Cluster = None,
+    as_json: Json = False,
+) -> None:
+    """Train a policy by self-play."""
+    given = {"steps": steps, "seed": seed, "device": device}
+    keys: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
+    try:
+        with terminate_as_interrupt(), progress_bar("training") as progress:
+            run = training.train(
+                game,
+                out,
+                options=parse_options(option),
+                network=network,
+                config=config,
+                against=against,
+                minutes=minutes,
+                resume=resume,
+                workers=workers,
+                cluster=cluster,
+                progress=progress,
+                **keys,
+            )
+    except TrainingInterrupted as interruption:
+        run = interruption.run
+    if as_json:
+        print_json(run.summary())
+    else:
+        reports.print_training(run)
+    if run.interrupted:
+        raise typer.Exit(130)
+
+
+def evaluate(
+    game: GameName,
+    agents: Agents,
+    games: Annotated[
+        int, typer.Option(min=1, max=evaluation.MAX_GAMES, help="Games in all, or for each pair.")
+    ] = 100,
+    csv: Annotated[Path | None, typer.Option(help="Also write the table to FILE.csv.")] = None,
+    games_csv: Annotated[
+        Path | None, typer.Option(help="Also write a row for each game to FILE.csv.")
+    ] = None,
+    plot: Annotated[Path | None, typer.Option(help=f"Also draw it to {_PLOT}")] = None,
+    overwrite: Overwrite = False,
+    network: Networks = None,
+    option: Options = None,
+    seed: Seed = 0,
+    workers: Workers = None,
+    cluster: Cluster = None,
+    as_json: Json = False,
+) -> None:
+    """Play a tournament: a round robin, given more agents than seats or RUN/checkpoints."""
+    for path, suffixes in ((csv, [".csv"]), (games_csv, [".csv"]), (plot, _PLOT_SUFFIXES)):
+        if path is not None:
+            check_output(path, overwrite, suffixes)
+    if csv and games_csv and csv.resolve() == games_csv.resolve():
+        raise InputError("--csv and --games-csv need a file each")
+    with progress_bar("playing") as progress:
+        result = evaluation.evaluate(
+            game,
+            agents,
+            games,
+            options=parse_options(option),
+            seed=seed,
+            network=network,
+            workers=workers,
+            cluster=cluster,
+            progress=progress,
+        )
+    if as_json:
+        print_json(result.summary())
+    else:
+        reports.print_evaluation(result)
+    if csv is not None:
+        write_standings(csv, result)
+    if games_csv is not None:
+        write_games(games_csv, result)
+    if plot is not None:
+        from teeter.experiments.evaluation.plots import draw_standings, save
+
+        save(draw_standings(result), plot)
+
+
+def plot_curves(
+    runs: Annotated[list[Path], typer.Argument(help="Run folders.")],
+    out: Annotated[Path, typer.Option(help=_PLOT)],
+    curve: Annotated[
+        list[str] | None, typer.Option(help="A TensorBoard tag, such as game/turns. Repeat it.")
+    ] = None,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Draw training curves. Runs that differ only in their seed share a line and a band."""
+    check_output(out, overwrite, _PLOT_SUFFIXES)
+    from teeter.experiments.evaluation.plots import save
+    from teeter.experiments.training.plots import draw_curves
+
+    save(draw_curves(runs, curve or []), out)
+    show({"plot": str(out)}, as_json, "Saved {plot}")

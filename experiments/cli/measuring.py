@@ -1,0 +1,65 @@
+"""`teeter bench` and `validate`."""
+
+from dataclasses import asdict
+from typing import Annotated, Any
+
+import typer
+
+from teeter.envs.core.registry import GAMES
+from teeter.experiments.cli import reports
+from teeter.experiments.cli.arguments import Cluster, Json, Options, Seed, Workers, parse_options
+from teeter.experiments.cli.running import print_json
+from teeter.experiments.console import progress_bar
+from teeter.experiments.execution.runner import Runner
+
+_SAMPLES: dict[str, Any] = {"min": 1, "max": 100_000}
+
+
+def bench(
+    game: Annotated[str | None, typer.Argument(help="One game. By default, all.")] = None,
+    rounds: Annotated[int, typer.Option(min=1, max=1000, help="Interleaved rounds.")] = 3,
+    seconds: Annotated[int, typer.Option(min=0, max=3600, help="Each case, each round.")] = 4,
+    option: Options = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Measure speed, as a ratio to a literal simulation."""
+    from teeter.experiments.measurement.benchmark import benchmark
+
+    games = GAMES if game is None else [game]
+    with progress_bar("timing") as progress:
+        result = benchmark(games, parse_options(option), rounds, seconds, seed, progress)
+    if as_json:
+        print_json(asdict(result))
+    else:
+        reports.print_benchmark(result)
+
+
+def validate(
+    game: Annotated[str | None, typer.Argument(help="One game. By default, all.")] = None,
+    part: Annotated[
+        list[str] | None,
+        typer.Option(help="Only theory, blocks, zwick, rest, verdicts or lengths. Repeat it."),
+    ] = None,
+    towers: Annotated[int, typer.Option(**_SAMPLES, help="Fresh towers, in each mode.")] = 200,
+    positions: Annotated[int, typer.Option(**_SAMPLES, help="Literal waits, a game.")] = 300,
+    moves: Annotated[int, typer.Option(**_SAMPLES, help="Moves in both modes, a game.")] = 500,
+    games: Annotated[int, typer.Option(**_SAMPLES, help="Careful games in both modes.")] = 20,
+    seed: Seed = 0,
+    workers: Workers = None,
+    cluster: Cluster = None,
+    as_json: Json = False,
+) -> None:
+    """Check the physics against theory and real blocks, and fast against full."""
+    from teeter.experiments.measurement.validation import suite
+
+    sizes = suite.Sizes(towers, positions, moves, games)
+    studies = suite.studies(GAMES if game is None else [game], sizes, seed, part or ())
+    with Runner(workers, cluster) as runner, progress_bar("validating") as progress:
+        result = suite.validate(studies, runner, progress)
+    if as_json:
+        print_json(result.summary())
+    else:
+        reports.print_validation(result)
+    if not result.passed:
+        raise typer.Exit(1)

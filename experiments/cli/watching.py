@@ -1,0 +1,148 @@
+"""`teeter record`, `replay` and `play`."""
+
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from teeter.envs.core.game import Game
+from teeter.envs.errors import InputError, canonical
+from teeter.envs.render.text import printable
+from teeter.experiments.cli import reports
+from teeter.experiments.cli.arguments import (
+    SEEDS,
+    Agents,
+    GameName,
+    Json,
+    Networks,
+    Options,
+    Overwrite,
+    parse_options,
+)
+from teeter.experiments.cli.running import show, terminate_as_interrupt
+from teeter.experiments.console import progress_bar
+from teeter.experiments.evaluation.seating import enter
+from teeter.experiments.recording import api as recording
+
+if TYPE_CHECKING:
+    from teeter.experiments.browser.server import Server
+
+Size = Annotated[str, typer.Option(metavar="WxH", help="The video's size in pixels.")]
+_PORT = 8080
+Port = Annotated[
+    int | None, typer.Option(min=0, max=65535, help=f"{_PORT} by default; 0 takes any free one.")
+]
+
+
+def record(
+    game: GameName,
+    agents: Agents,
+    out: Annotated[Path, typer.Option(help="FILE.mp4 or FILE.gif. The replay is FILE.json.")],
+    size: Size = recording.SIZE,
+    overwrite: Overwrite = False,
+    network: Networks = None,
+    option: Options = None,
+    seed: Annotated[int, typer.Option(**{**SEEDS, "max": 2**53})] = 0,  # As in --games-csv.
+    as_json: Json = False,
+) -> None:
+    """Record one game as a video, with its replay beside it."""
+    with progress_bar("drawing") as progress:
+        made = recording.record(
+            game,
+            agents,
+            out,
+            options=parse_options(option),
+            seed=seed,
+            network=network,
+            size=size,
+            overwrite=overwrite,
+            progress=progress,
+        )
+    result = asdict(made) | {"video": str(made.video), "replay": str(made.replay)}
+    show(result, as_json, "After turn {turns}, {result}. Saved {video} and {replay}")
+
+
+def replay(
+    file: Annotated[Path, typer.Argument(help="A replay, FILE.json.")],
+    out: Annotated[Path | None, typer.Option(help="Draw it to FILE.mp4 or FILE.gif.")] = None,
+    verify: Annotated[bool, typer.Option("--verify", help="Simulate it and compare.")] = False,
+    browser: Annotated[bool, typer.Option("--browser", help="Step through it in 3D.")] = False,
+    port: Port = None,
+    size: Size = recording.SIZE,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Show a stored game again, as text or a video, or check it against the physics."""
+    from teeter.experiments.recording import replays, video
+
+    if browser and (out or verify or as_json):
+        raise InputError("--browser does not go with --out, --verify or --json")
+    if size != recording.SIZE and out is None:
+        raise InputError("--size goes with --out")
+    if port is not None and not browser:
+        raise InputError("--port goes with --browser")
+    stored = replays.read_replay(file)
+    if browser:
+        from teeter.experiments.browser.reviewing import Review
+
+        _serve(port, file.name, lambda server: Review(server, stored))
+        return
+    film = None if out is None else video.Video(out, size, overwrite)
+    end = stored.views[-1]
+    result: dict[str, Any] = {"game": stored.game, "turns": end.turn, "result": end.result}
+    line = "{game}: after turn {turns}, " + ("{result}." if end.result else "the game goes on.")
+    if verify:
+        difference = replays.first_difference(stored)
+        result |= {"verified": difference is None, "difference": difference}
+        line += " It differs {difference}." if difference else " It simulates the same."
+    if film is not None:
+        with closing(film), progress_bar("drawing") as progress:
+            film.write(stored, progress)
+        result["video"], line = str(out), line + " Saved {video}"
+    if not (verify or film or as_json):
+        reports.print_replay(stored)
+    show(result, as_json, line)
+    if result.get("difference"):
+        raise typer.Exit(1)
+
+
+def play(
+    game: GameName,
+    against: Annotated[
+        str, typer.Option(help="The agent in the other seats, or human for people in all.")
+    ] = "careful",
+    seat: Annotated[
+        list[int] | None,
+        typer.Option(help="A person's seat, from 0. Repeat it. The first by default."),
+    ] = None,
+    port: Port = None,
+    network: Networks = None,
+    option: Options = None,
+    seed: Annotated[int | None, typer.Option(**SEEDS)] = None,
+) -> None:
+    """Play in the browser."""
+    chosen = Game(game, parse_options(option))
+    seats = range(chosen.players)
+    if strays := [number for number in seat or () if number not in seats]:
+        raise InputError(f"--seat is 0 to {seats[-1]}, not {strays[0]}")
+    all_people = canonical(against) == "human"
+    if all_people and seat:
+        raise InputError("--against human fills every seat; to leave some to an agent, name it")
+    [agent] = enter(["careful" if all_people else against], chosen, network)
+    from teeter.experiments.browser.playing import PlayPage
+
+    people = seats if all_people else seat or [0]
+    _serve(port, chosen.name, lambda server: PlayPage(server, chosen, agent, people, seed))
+
+
+def _serve(port: int | None, title: str, set_up: Callable[["Server"], object]) -> None:
+    from teeter.experiments.browser.server import Server
+
+    with Server(_PORT if port is None else port, printable(title)) as server:
+        set_up(server)
+        print(f"Open {server.url} in a browser. Ctrl-C stops.", flush=True)
+        with terminate_as_interrupt(), suppress(KeyboardInterrupt):
+            server.run()

@@ -1,0 +1,1 @@
+"""Seating agents, playing their games, and the statistics."""

@@ -1,0 +1,1 @@
+"""The benchmark, the checks of the physics, and the studies."""

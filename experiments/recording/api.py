@@ -1,0 +1,73 @@
+"""`teeter.record`."""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from teeter.agents.networks.architecture import Networks
+from teeter.agents.protocol import AgentLike
+from teeter.envs.core.game import Game
+from teeter.envs.core.match import checked_seed
+from teeter.envs.files import check_output, write_whole
+from teeter.experiments.evaluation.seating import as_list, line_up
+from teeter.experiments.progress import OnProgress
+
+SIZE = "960x720"
+
+
+@dataclass(frozen=True)
+class Recording:
+    """What `teeter.record` returns."""
+
+    video: Path
+    replay: Path
+    turns: int
+    result: str  # How the game ended, in words.
+
+
+def record(
+    game: str,
+    agents: AgentLike | Sequence[AgentLike],
+    out: str | os.PathLike[str],
+    *,
+    options: Mapping[str, object] | None = None,
+    seed: int = 0,
+    network: Networks = None,
+    size: str | tuple[int, int] = SIZE,
+    overwrite: bool = False,
+    progress: OnProgress | None = None,
+) -> Recording:
+    """Play one game, and save it as a video with its replay beside it.
+
+    Args:
+        game: As for `teeter.make`.
+        agents: One for each seat, as for `teeter.evaluate`. Fewer are repeated in order.
+        out: A name that ends in .mp4 or .gif. The replay has the same name, with .json.
+        options: The game's options.
+        seed: Seeds the deal and the agents. The seed and the seats of a record from
+            `teeter.evaluate` give that game again.
+        network: The class, or a list of the classes, that paths to your own network's weights need.
+        size: The width and height in pixels, as a pair or like "960x720".
+        overwrite: Whether to replace a video and a replay that exist.
+        progress: Called while drawing with the share that is done, and a note.
+
+    Raises:
+        ValueError: An argument cannot be used, or an agent chose an illegal action.
+        RuntimeError: This machine has no OpenGL. The message says what to install.
+    """
+    chosen, path, seed = Game(game, options), Path(out).expanduser(), checked_seed(seed)
+    seating = line_up(as_list(agents), chosen, network)
+    from teeter.experiments.recording import replays
+    from teeter.experiments.recording.video import Video
+
+    with closing(Video(path, size, overwrite)) as video:
+        check_output(stored := path.with_suffix(".json"), overwrite, [".json"])
+        if stored.exists():
+            replays.read_replay(stored)  # Nothing but a replay is overwritten by one.
+        replay = replays.film(chosen, seating, seed)
+        stored.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(stored, replays.as_json(replay))
+        video.write(replay, progress)
+    return Recording(path, stored, replay.views[-1].turn, replay.views[-1].result)

@@ -1,0 +1,139 @@
+"""Replays: a game's actions, with all that is needed to show it again on any machine."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, Field, ValidationError
+
+from teeter.envs.core.game import Game
+from teeter.envs.core.match import Match
+from teeter.envs.core.presenting import describe, view
+from teeter.envs.core.registry import SPECS
+from teeter.envs.errors import InputError
+from teeter.envs.files import Record, check_version, read_text
+from teeter.envs.render.text import printable
+from teeter.envs.render.views import Motion, View
+from teeter.experiments.evaluation.playing import decisions
+from teeter.experiments.evaluation.seating import Seating
+
+FORMAT_VERSION = 1
+MAX_MEGABYTES = 256
+# m. Re-simulated poses may differ by this much, which is more than their rounding.
+TOLERANCE = 1e-4
+
+
+class _Header(BaseModel):
+    format: Literal["teeter-replay"]
+    format_version: int
+
+
+class Step(Record):
+    action: int
+    words: str
+    motions: list[Motion]
+    view: View  # After the action.
+
+
+class Replay(Record):
+    format: Literal["teeter-replay"] = "teeter-replay"
+    format_version: int = Field(default=FORMAT_VERSION, ge=1)
+    game: str
+    options: dict[str, Any]
+    seed: int = Field(ge=0)
+    agents: list[str] = Field(min_length=1, max_length=8)
+    start: View
+    steps: list[Step] = Field(min_length=1)
+
+    @property
+    def views(self) -> list[View]:
+        return [self.start, *(step.view for step in self.steps)]
+
+
+class Recorder:
+    """Films a match that has just been dealt. `agents` names who sits in each seat."""
+
+    def __init__(self, match: Match, agents: Sequence[str]) -> None:
+        self.match, self._agents, self._start = match, list(agents), view(match)
+        self.steps: list[Step] = []
+
+    def step(self, action: int) -> Step:
+        match, motions = self.match, list[Motion]()
+        words = describe(match, action) if match.is_legal(action) else "an illegal action"
+        match.apply_action(action, motions)
+        self.steps.append(Step(action=int(action), words=words, motions=motions, view=view(match)))
+        return self.steps[-1]
+
+    def replay(self) -> Replay:
+        return Replay(
+            game=str(self.match.game.id),
+            options=self.match.game.stored_options(),
+            seed=self.match.seed,
+            agents=[printable(name) for name in self._agents],
+            start=self._start,
+            steps=self.steps,
+        )
+
+
+def film(game: Game, seating: Seating, seed: int) -> Replay:
+    """Play a game with these agents in the seats, and film it."""
+    recorder = Recorder(Match(game, seed), [entrant.name for entrant in seating])
+    for action in decisions(recorder.match, seating):
+        recorder.step(action)
+    return recorder.replay()
+
+
+def as_json(replay: Replay) -> bytes:
+    text = replay.model_dump_json(exclude_none=True).encode()
+    if len(text) > MAX_MEGABYTES << 20:
+        raise InputError(f"the replay would be over {MAX_MEGABYTES} MB; lower the option max_turns")
+    return text
+
+
+def read_replay(path: Path) -> Replay:
+    text = read_text(path, "replay", MAX_MEGABYTES)
+    try:
+        version = _Header.model_validate_json(text).format_version
+    except ValidationError as failure:
+        broken = failure.errors()[0]["type"] == "json_invalid"
+        cause = "it is not JSON, or is cut short" if broken else "it is some other JSON file"
+        raise InputError(f"{path}: not a replay: {cause}") from None
+    check_version(path, "replay", version, FORMAT_VERSION)
+    try:
+        return Replay.model_validate_json(text)
+    except ValidationError as failure:
+        error = failure.errors()[0]
+        where = ".".join(map(str, error["loc"]))
+        raise InputError(f"{path}: damaged replay: {where:.80}: {error['msg']}") from None
+
+
+def first_difference(replay: Replay) -> str | None:
+    """Simulate the game again, and say where it first differs from what is stored."""
+    if replay.game not in map(str, SPECS):
+        raise InputError(f"this Teeter cannot simulate {replay.game!r:.60}, but can still show it")
+    match = Match(Game(replay.game, replay.options), replay.seed)
+    if difference := _difference(replay.start, view(match)):
+        return f"at the start: {difference}"
+    for number, step in enumerate(replay.steps, 1):
+        if match.is_over:
+            return f"at step {number}: the game is already over"
+        try:
+            match.apply_action(step.action)
+        except InputError:
+            return f"at step {number}: action {step.action} is illegal"
+        if difference := _difference(step.view, view(match)):
+            return f"at step {number}: {difference}"
+    return None
+
+
+def _difference(stored: View, found: View) -> str | None:
+    for name in ("mover", "turn", "scores", "result"):
+        if getattr(stored, name) != getattr(found, name):
+            return f"the {name} is {getattr(found, name)!r}, not {getattr(stored, name)!r}"
+    if [actor.id for actor in stored.actors] != [actor.id for actor in found.actors]:
+        return "other blocks are on the table"
+    for was, now in zip(stored.actors, found.actors, strict=True):
+        if not np.allclose(was.poses[0], now.poses[0], rtol=0, atol=TOLERANCE):
+            return f"block {now.id} lies differently"
+    return None

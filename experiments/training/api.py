@@ -1,0 +1,124 @@
+"""`teeter.train`."""
+
+import math
+import os
+from collections.abc import Mapping
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from teeter.agents.entrants import Roster
+from teeter.agents.networks.architecture import (
+    DEFAULT_WIDTH,
+    Architecture,
+    Networks,
+    named_networks,
+)
+from teeter.agents.protocol import AgentLike
+from teeter.configs.loading import flatten, resolve
+from teeter.configs.training import NetworkSettings
+from teeter.envs.errors import InputError, about
+from teeter.experiments.execution.runner import Runner
+from teeter.experiments.progress import OnProgress, ignore_progress
+from teeter.experiments.training.run import Callback, Run
+
+
+def train(
+    game: str,
+    out: str | os.PathLike[str],
+    *,
+    options: Mapping[str, object] | None = None,
+    network: Networks | Mapping[str, object] = None,
+    config: str | os.PathLike[str] | None = None,
+    against: AgentLike | None = None,
+    minutes: float | None = None,
+    resume: bool = False,
+    workers: int | None = 1,
+    cluster: str | None = None,
+    callback: Callback | None = None,
+    progress: OnProgress | None = None,
+    **keys: Any,
+) -> Run:
+    """Train a policy by self-play, until it has made `steps` decisions or is stopped.
+
+    Args:
+        game: As for `teeter.make`.
+        out: A new or empty folder for the run.
+        options: The game's options.
+        network: "rows", "attention", or your own `torch.nn.Module` as its class or "module:Class".
+            It is made as `Net(layout)`, and maps a batch of observations to `(logits, values)`.
+            Of a list, the first is trained, and the others open opponents' weights.
+        config: A TOML file. It overrides the game's preset, and the keywords override both.
+        against: Train a best response, in which every game is against this agent.
+        minutes: Stop after this long.
+        resume: Go on with the run in `out`.
+        workers: Processes that play. One means this process, and None one for each core.
+        cluster: The address of a Dask scheduler, whose workers then play.
+        callback: Called with an `Update` after each one. If it returns False, training stops.
+        progress: Called often with the share that is done, and a note.
+        **keys: Any key of a config, such as `steps=50_000`, or a section, such as
+            `ppo={"epochs": 2}`. Where a key takes an agent, a run, class or object will do.
+
+    Returns:
+        The run, which can be given wherever an agent is asked for.
+
+    Raises:
+        ValueError: An argument cannot be used. Nothing has been written then.
+        KeyboardInterrupt: On Ctrl-C, once the last whole update is saved.
+        RuntimeError: The workers keep dying, or MuJoCo cannot simulate a step.
+    """
+    from teeter.experiments.training.run_folder import RunFolder
+
+    if minutes is not None and not (isinstance(minutes, int | float) and 0 < minutes < math.inf):
+        raise InputError(f"minutes must be above 0, not {minutes!r}")
+    if callback is not None and not callable(callback):
+        raise InputError(f"callback is a function that takes an Update, not {callback!r:.60}")
+    folder, runner = RunFolder(Path(out).expanduser()), Runner(workers, cluster)
+    files = [] if config is None else [Path(config).expanduser()]
+    if resume:
+        folder.check_used()
+        files.insert(0, folder.config)
+    given = {"options": options, "network": network}
+    keys = flatten(keys | {name: value for name, value in given.items() if value is not None})
+    roster = Roster(named_networks(keys.get("architecture")))
+    rival = None if against is None else roster.register(against)
+    resolved = resolve(game, files, _by_name(keys, roster), rival)
+    if not resume:
+        folder.check_unused()
+    architecture = _architecture(resolved.network, roster)
+    with runner:
+        from teeter.experiments.training.loop import Trainer
+        from teeter.experiments.training.start import first_state, prepare
+
+        state = folder.last_state(resolved, architecture, roster.networks) if resume else None
+        with about(folder.path) if state else nullcontext():
+            state = state or first_state(resolved, architecture, roster)
+            start = prepare(resolved, state, roster, runner)
+        with folder.claimed(resolved, resume):
+            trainer = Trainer(resolved, folder, start, runner, progress or ignore_progress)
+            return trainer.train(minutes, callback)
+
+
+def _by_name(keys: Mapping[str, Any], roster: Roster) -> dict[str, Any]:
+    """The keys as a file can hold them. The roster keeps what the names stand for."""
+    named = {key: value for key, value in keys.items() if key != "architecture"}
+    if roster.networks:
+        named["architecture"] = roster.networks[0].name
+    # Like objects are numbered in this order, so a resumed run need not be given the last two.
+    for key in ("opponents", "baselines"):
+        if isinstance(keys.get(key), list | tuple):
+            named[key] = [roster.register(agent) for agent in keys[key]]
+    for key in ("start_from", "teacher"):
+        if keys.get(key) is not None:
+            named[key] = roster.register(keys[key])
+    return named
+
+
+def _architecture(settings: NetworkSettings, roster: Roster) -> Architecture:
+    """The learner's network. If only a config named it, it joins the roster's."""
+    given = roster.networks[0].user_class if roster.networks else None
+    architecture = Architecture.of(given or settings.architecture, settings.width)
+    if architecture.user_class and settings.width != DEFAULT_WIDTH:
+        raise InputError(f"width is for the built-in networks, and {architecture} sets its own")
+    roster.networks = [*roster.networks, architecture]
+    return architecture

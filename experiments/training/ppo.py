@@ -1,0 +1,61 @@
+"""sb3-contrib's `MaskablePPO`, for any network and for games that were collected elsewhere.
+
+Its update reads the policy through `evaluate_actions` and the data through the buffer's `get`, so
+those two are all that is overridden. Neither depends on the spaces, which a curriculum may change.
+"""
+
+from collections.abc import Generator, Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+import torch
+from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableRolloutBufferSamples
+from sb3_contrib.common.maskable.distributions import MaskableCategorical
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from torch import Tensor, nn
+
+from teeter.experiments.training.collector import Rollout
+
+
+class NoEnv(gymnasium.Env[Any, Any]):
+    """The library asks for an environment, and takes from it that actions are discrete."""
+
+    observation_space = gymnasium.spaces.Box(0, 1, (1,))
+    action_space = gymnasium.spaces.Discrete(1)
+
+
+class NetworkPolicy(MaskableActorCriticPolicy):
+    def __init__(self, *args: Any, network: nn.Module, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.network = network
+        self.optimizer = torch.optim.Adam(network.parameters(), eps=1e-5)
+
+    def evaluate_actions(
+        self, obs: Tensor, actions: Tensor, action_masks: Any = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        logits, values = self.network(obs)
+        # Rounding in a softmax over hundreds of actions can fail torch's check that it sums to 1.
+        choice = MaskableCategorical(logits=logits, masks=action_masks, validate_args=False)
+        return values, choice.log_prob(actions), choice.entropy()  # type: ignore[no-untyped-call]
+
+
+class GamesBuffer(MaskableRolloutBuffer):
+    """Whole games, with their advantages. The seed decides how they are shuffled."""
+
+    def load(self, rollouts: Sequence[Rollout], seed: int) -> None:
+        def column(name: str) -> Any:
+            return np.concatenate([getattr(each, name) for each in rollouts], dtype=np.float32)
+
+        self.values, advantages = column("values"), column("advantages")
+        self.returns = advantages + self.values
+        first = column("observations"), column("actions"), self.values, column("log_probs")
+        self._columns = (*first, advantages, self.returns, column("masks"))
+        self._rng = np.random.RandomState(seed)
+
+    def get(  # type: ignore[override]
+        self, batch_size: int
+    ) -> Generator[MaskableRolloutBufferSamples, None, None]:
+        order = self._rng.permutation(len(self.values))
+        for batch in np.split(order, range(batch_size, len(order), batch_size)):
+            yield MaskableRolloutBufferSamples(*(self.to_torch(c[batch]) for c in self._columns))

@@ -1,0 +1,65 @@
+"""What training tells its caller, as it goes and at the end."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from teeter.agents.policy import SavedPolicy
+from teeter.agents.protocol import Agent
+from teeter.agents.weights import POLICY_FILE, read_policy
+from teeter.envs.adapters.aec import TeeterEnv
+from teeter.envs.core.game import Game
+from teeter.envs.spaces.layout import Observation
+
+
+@dataclass(frozen=True)
+class Update:
+    """What a callback hears after each update."""
+
+    steps: int  # Decisions so far, in the whole run.
+    updates: int
+    figures: dict[str, float]  # The new point of each curve, by its tag.
+
+
+# Training stops if it returns False.
+Callback = Callable[[Update], bool | None]
+
+
+@dataclass(frozen=True)
+class Run(SavedPolicy):
+    """What `teeter.train` returns. It serves as the folder's path, and as an agent."""
+
+    game: Game = field(repr=False)
+    steps: int
+    updates: int
+    games: int
+    rating: float
+    # The learner's recent share of the points against each fixed opponent.
+    against: dict[str, float]
+    # Whether it has reached its `steps`, and whether Ctrl-C stopped it.
+    finished: bool
+    interrupted: bool
+    timing: dict[str, float] = field(repr=False, compare=False)
+
+    def summary(self) -> dict[str, Any]:
+        """The run, as `teeter train --json` prints it."""
+        names = "steps updates games rating against finished interrupted timing"
+        head = {"game": str(self.game.id), "policy": str(self.path / POLICY_FILE)}
+        return head | {name: getattr(self, name) for name in names.split()}
+
+    def act(self, observation: Observation) -> int:
+        """Its likeliest action in the game that it trained on. For other options, `load` it."""
+        return self._agent.act(observation)
+
+    @cached_property
+    def _agent(self) -> Agent:
+        return read_policy(self.path, self.game, [self.architecture])(TeeterEnv(self.game), 0)
+
+
+class TrainingInterrupted(KeyboardInterrupt):
+    """Ctrl-C, passed on once the run is saved."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(f"{run.path} is saved, and can be resumed")
+        self.run = run

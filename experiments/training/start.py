@@ -1,0 +1,75 @@
+"""Where a run starts from. All that can be checked is checked here, before anything is written."""
+
+from dataclasses import dataclass
+
+from teeter.agents.entrants import Entrant, Roster
+from teeter.agents.networks.architecture import Architecture, same_network
+from teeter.agents.networks.building import MisfitError, arrays_of, build, check_outputs, torch_seed
+from teeter.agents.networks.inference import torch_threads
+from teeter.agents.policy import Policy
+from teeter.agents.weights import check_size
+from teeter.configs.training import TrainingConfig
+from teeter.envs.errors import InputError
+from teeter.experiments.execution.runner import Runner
+from teeter.experiments.training.league import League
+from teeter.experiments.training.learner import Learner
+from teeter.experiments.training.state import RunState
+
+
+@dataclass(frozen=True)
+class Start:
+    state: RunState
+    learner: Learner
+    roster: Roster
+    baselines: list[Entrant]
+
+
+def first_state(config: TrainingConfig, architecture: Architecture, roster: Roster) -> RunState:
+    game, source = config.game_at(), config.warm_start.start_from
+    if config.league.opponents and game.players == 1:
+        raise InputError("a game for one player has no seat for an opponent")
+    league = League.of([roster.entrant(name, game) for name in config.league.opponents])
+    if source is None:
+        with torch_seed(config.seed), torch_threads(config.network.threads):
+            network = build(architecture, game.layout)
+        check_outputs(network, architecture.name, game)
+        return RunState(Policy(architecture, arrays_of(network)), {}, league)
+    policy = roster.entrant(source, game).factory
+    if not isinstance(policy, Policy):
+        raise InputError(f'start_from takes weights, and "{source}" has none')
+    theirs = policy.architecture
+    if not same_network(theirs.name, architecture.name) or theirs.width != architecture.width:
+        raise InputError(f"{source} has the network {theirs}, and this run has {architecture}")
+    return RunState(Policy(architecture, policy.weights), {}, league)
+
+
+def prepare(config: TrainingConfig, state: RunState, roster: Roster, runner: Runner) -> Start:
+    """Load the agents that are still needed, and try them and the learner."""
+    game, learner = config.game_at(), Learner(config, state)
+    members = {member.name: member.entrant(roster, game) for member in state.league.members}
+    baselines = [members.get(n) or roster.entrant(n, game) for n in config.checkpoints.baselines]
+    teachers = [] if state.begun else [roster.entrant(config.warm_start.teacher, game)]
+    check_size(state.policy)
+    policies = [state.policy, *(m.policy for m in state.league.members if m.policy)]
+    for policy in policies:
+        build(policy.architecture, game.layout, policy.weights)
+    for policy in (state.policy, *(m.policy for m in state.league.fixed if m.policy)):
+        _check_curriculum(config, policy)
+    fixed = [members[member.name] for member in state.league.fixed]
+    itself = Entrant(state.policy.architecture.name, state.policy)
+    runner.check_sendable(dict([itself, *fixed, *baselines, *teachers]).items())
+    return Start(state, learner, roster, baselines)
+
+
+def _check_curriculum(config: TrainingConfig, policy: Policy) -> None:
+    if policy.architecture.user_class is None:
+        return
+    for number, stage in enumerate(config.stages()[:-1], 1):
+        try:
+            network = build(policy.architecture, stage.layout, policy.weights)
+        except MisfitError:
+            raise InputError(
+                f"stage {number} of the curriculum has other numbers of rows than the final game, "
+                f"and the weights of the network {policy.architecture} depend on those"
+            ) from None
+        check_outputs(network, policy.architecture.name, stage)

@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+import torch
+from playing import actions, small
+
+import teeter
+from teeter.agents.networks.architecture import BUILT_IN, Architecture
+from teeter.agents.networks.building import arrays_of, build, torch_seed
+from teeter.agents.networks.inference import predict
+
+each_network = pytest.mark.parametrize("name", BUILT_IN)
+
+
+def fresh(name, layout):
+    with torch_seed(0):
+        return build(Architecture(name, 16), layout)
+
+
+@each_network
+def test_a_row_gets_the_same_score_wherever_it_is(name):
+    env = small("jenga")
+    env.reset(seed=0)
+    network, features = fresh(name, env.layout), env.layout.read(env.last()[0]["observation"])
+    first, scores = env.layout.action("ease_plus"), []
+    for _ in range(2):
+        logits, _ = network(torch.tensor(env.layout.encode(features))[None])
+        scores.append(logits[0, first : first + 12].detach().numpy())
+        features["block"][:] = features["block"][::-1].copy()
+    assert scores[0].std() > 1e-4
+    assert scores[1] == pytest.approx(scores[0][::-1], abs=1e-6)
+
+
+@each_network
+@pytest.mark.parametrize("game", teeter.GAMES)
+def test_an_observation_is_judged_alike_alone_and_in_a_batch(name, game):
+    env, seen = small(game, max_turns=4), []
+    env.reset(seed=0)
+    for action in actions(env, daring=0):
+        seen.append(env.last()[0])
+        env.step(action)
+    network = fresh(name, env.layout)
+    log_probs, values = predict(network, seen)
+    assert np.array_equal(log_probs > -np.inf, [each["action_mask"] for each in seen])
+    for number, observation in enumerate(seen):
+        [alone], [value] = predict(network, [observation])
+        assert np.exp(alone) == pytest.approx(np.exp(log_probs[number]), abs=1e-6)
+        assert value == pytest.approx(values[number], abs=1e-6)
+
+
+@each_network
+@pytest.mark.parametrize("game", teeter.GAMES)
+def test_no_weight_depends_on_the_options(name, game):
+    few, many = (arrays_of(fresh(name, env.layout)) for env in (small(game), teeter.make(game)))
+    assert {k: a.shape for k, a in few.items()} == {k: a.shape for k, a in many.items()}

@@ -1,0 +1,234 @@
+import ctypes.util
+import json
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import imageio_ffmpeg
+import numpy as np
+import pytest
+from PIL import Image
+from playing import variants
+
+import teeter
+from teeter.experiments import selfplay
+from teeter.experiments.cli.app import main
+from teeter.experiments.measurement import yardstick
+from teeter.experiments.training.curves import CurveWriter
+
+SMALL = "--option levels=3"
+
+
+@pytest.fixture(scope="module")
+def recorded(tmp_path_factory):
+    video = tmp_path_factory.mktemp("film") / "a game é.mp4"
+    line = f"record jenga careful random {SMALL} --size 160x120 --seed 1 --out"
+    assert main([*line.split(), str(video)]) == 0
+    return video
+
+
+def edited(recorded, change):
+    replay = json.loads(recorded.with_suffix(".json").read_text())
+    change(replay)
+    Path("edited.json").write_text(json.dumps(replay))
+    return "edited.json"
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("eval jenag random", 'did you mean "jenga"'),
+        ("eval jenga randum", 'did you mean "random"'),
+        ("eval jenga random --option level=3", 'did you mean "levels"'),
+        ("eval jenga random --option game=3", "unknown option"),
+        ("eval jenga random --option levels", "name=value"),
+        ("eval jenga random --option levels=99", "30"),
+        ("eval jenga random --option levels=3 --option levels=4", "twice"),
+        ("record jenga random random random --out a.mp4", "3 agents for 2 seats"),
+        ("eval jenga random careful random", "entered twice"),
+        ("eval jenga random --csv a.txt", ".csv"),
+        ("eval jenga random --plot a.bmp", ".png"),
+        ("eval jenga random --cluster somewhere", "like tcp://"),
+        ("eval jenga random --cluster 127.0.0.1:1 --workers 2", "not both"),
+        ("train jenga --out run --resume", "no run to resume"),
+        ("train jenga --out run --against carful", 'did you mean "careful"'),
+        ("train jenga --out run --against careful --option players=1", "no seat"),
+        ("train jenga --out run --network atention", 'did you mean "attention"'),
+        ("train jenga --out run --network nowhere:Net", "No module named"),
+        ("train jenga --out run --device abacus", 'cannot train on the device "abacus"'),
+        ("eval jenga random --games-csv a.txt", ".csv"),
+        ("eval jenga random --csv a.csv --games-csv ./a.csv", "a file each"),
+        ("plot run --out a.png", "not a run folder"),
+        ("play jenga --seat 2", "0 to 1"),
+        ("play jenga --against nobody", "unknown agent"),
+        ("replay a.json --port 1", "--browser"),
+        ("eval jenga random --option levels=1000000", "30"),
+        ("eval jenga random --option players=1000000", "8"),
+        ("eval agnej random --option blocks=1000000", "240"),
+        ("eval jenga random --games 0", "--games"),
+        ("eval jenga random --workers 0", "workers"),
+        ("eval jenga random --seed -1", "--seed"),
+        ("eval jenga", "Missing argument"),
+        ("evil", "No such command"),
+        ("train jenga --out run --minutes 0", "minutes must be above 0"),
+        ("train jenga --out run --steps 0", "steps"),
+        ("train jenga --out run --workers 0", "workers"),
+        ("train jenga --out run --config none.toml", "no such config file"),
+        ("record jenga random --out a.avi", ".mp4 or .gif"),
+        ("record jenga random --out a.mp4 --size 1000000x10", "4096"),
+        ("record jenga random --out a.mp4 --size big", "960x720"),
+        ("replay none.json", "no such replay"),
+        ("bench chess", "unknown game"),
+    ],
+)
+def test_bad_input_gets_one_line_and_leaves_nothing(line, message, command, tmp_path):
+    assert message in command(line, 2)
+    assert not list(tmp_path.iterdir())
+
+
+def test_train_then_eval_and_a_second_run_is_kept_out(command, tmp_path):
+    line = f"train jenga {SMALL} --out '[red]run' --steps 1 --workers 1 --json"
+    policy = tmp_path / command(line)["policy"]
+    saved = policy.read_bytes()
+    assert "holds another run; choose a new folder, or go on with --resume" in command(line, 2)
+    assert policy.read_bytes() == saved
+    assert "[red]run" in command(f"eval jenga '[red]run' random {SMALL} --games 2 --workers 1")
+
+
+def test_eval_gives_the_same_result_on_any_workers(command):
+    line = f"eval jenga careful random {SMALL} --games 10 --json --workers"
+    one, two = command(f"{line} 1"), command(f"{line} 2")
+    assert (one.pop("timing")["workers"], two.pop("timing")["workers"]) == (1, 2)
+    assert one == two
+    assert sum(agent["wins"]["count"] for agent in one["agents"]) == 10
+
+
+@pytest.mark.parametrize("way", [["-m", "teeter.experiments.selfplay"], [selfplay.__file__]])
+def test_selfplay_runs_as_a_script(way):
+    script = [sys.executable, *way, "chess", "--out", "run"]
+    done = subprocess.run(script, capture_output=True, text=True)
+    assert (done.returncode, done.stderr[:20]) == (2, "teeter: unknown game")
+
+
+def test_a_terminated_run_keeps_its_weights(command, monkeypatch):
+    def terminated(*arguments):
+        signal.raise_signal(signal.SIGTERM)
+
+    monkeypatch.setattr(CurveWriter, "write", terminated)
+    result = command(f"train jenga {SMALL} --out run --workers 1 --json", 130)
+    assert (result["interrupted"], result["updates"]) == (True, 1)
+    resumed = command("train jenga --out run --resume --steps 1 --workers 1 --json")
+    assert resumed["steps"] == result["steps"] > 0
+
+
+def test_an_agent_that_plays_illegally_is_named(command):
+    Path("stubborn.py").write_text(
+        "class Agent:\n def __init__(self, env, seed): ...\n def act(self, o): return 0"
+    )
+    line = f"eval jenga stubborn:Agent {SMALL} --workers 1"
+    assert 'agent "stubborn:Agent": illegal action 0' in command(line, 2)
+
+
+def test_a_video_shows_wood_and_the_movers_colour(recorded):
+    decode = ["-v", "error", "-i", recorded, "-f", "rawvideo", "-pix_fmt", "rgb24", "-"]
+    raw = subprocess.check_output([imageio_ffmpeg.get_ffmpeg_exe(), *decode])
+    frames = np.frombuffer(raw, np.uint8).reshape(-1, 120, 160, 3).astype(int)
+    red, green, blue = frames[:, 35:100].transpose(3, 0, 1, 2)
+    assert ((red > green + 15) & (green > blue + 15)).mean(axis=(1, 2)).min() > 0.02
+    orange = ((red > 2 * green) & (red > 100)).sum(axis=(1, 2))
+    assert orange[0] == 0
+    assert orange.max() > 20
+
+
+@pytest.mark.parametrize("game", teeter.GAMES)
+def test_every_game_records_and_verifies(game, command):
+    options = {**variants(game)[0], "max_turns": 2}
+    flags = " ".join(f"--option '{name}={json.dumps(value)}'" for name, value in options.items())
+    command(f"record {game} careful {flags} --out new/game.GIF --size 96x64")
+    with Image.open("new/game.GIF") as animation:
+        assert animation.n_frames > 5
+    assert command("replay new/game.json --verify --json")["verified"]
+
+
+def test_nothing_is_overwritten_unasked(recorded, command):
+    Path("kept.json").write_text("mine")
+    assert "kept.json exists" in command("record jenga random --out kept.mp4", 2)
+    assert "exists" in command(f"replay '{recorded.with_suffix('.json')}' --out '{recorded}'", 2)
+    assert "not a replay" in command("record jenga random --out kept.mp4 --overwrite", 2)
+    assert Path("kept.json").read_text() == "mine"
+
+
+def test_a_replay_is_shown_without_its_physics_or_its_agents(recorded, command):
+    names = ["os:system\x1b[2J", "<b>"]
+    file = edited(recorded, lambda replay: replay.update(game="teeter/jenga-v9", agents=names))
+    assert "player_0: ease the" in command(f"replay {file}")
+    command(f"replay {file} --out again.mp4 --size 96x64")
+    assert Path("again.mp4").stat().st_size > 1000
+    assert "cannot simulate" in command(f"replay {file} --verify", 2)
+
+
+def test_a_replay_with_a_byte_order_mark_verifies(recorded, command):
+    Path("bom.json").write_bytes(b"\xef\xbb\xbf" + recorded.with_suffix(".json").read_bytes())
+    assert "simulates the same" in command("replay bom.json --verify")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda replay: replay.update(seed=2), "at the start"),
+        (lambda replay: replay["steps"].append(replay["steps"][0]), "already over"),
+        (lambda replay: replay["steps"][1].update(action=0), "at step 2: action 0 is illegal"),
+        (lambda replay: replay["steps"][-1]["view"].update(result="won"), "the result is"),
+    ],
+)
+def test_verify_finds_a_game_that_went_otherwise(change, message, recorded, command):
+    assert message in command(f"replay {edited(recorded, change)} --verify", 1)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda replay: replay.clear(), "some other JSON file"),
+        (lambda replay: replay.update(format_version=2, steps=0), "version 2"),
+        (lambda replay: replay.pop("start"), "damaged replay: start"),
+        (lambda replay: replay["steps"][0]["motions"][0]["times"].append(99), "keyframe"),
+        (lambda replay: replay["start"]["actors"][0].update(poses=[[1]]), "poses"),
+    ],
+)
+def test_a_damaged_or_foreign_replay_is_refused(change, message, recorded, command):
+    assert message in command(f"replay {edited(recorded, change)}", 2)
+
+
+def test_what_is_not_json_is_refused(recorded, command):
+    shutil.copy(recorded, "video.json")
+    Path("deep.json").write_text("[" * 100_000)
+    for name in ("video.json", "deep.json"):
+        assert "not a replay" in command(f"replay {name}", 2)
+
+
+def test_without_opengl_the_error_names_the_package(command, monkeypatch, tmp_path):
+    monkeypatch.setattr(ctypes.util, "find_library", lambda name: None)
+    monkeypatch.setattr(sys, "platform", "linux")
+    assert "apt install libegl1" in command("record jenga random --out a.mp4", 2)
+    assert not list(tmp_path.iterdir())
+
+
+def test_bench_covers_both_modes_and_players_and_each_kind_of_move(command, monkeypatch):
+    monkeypatch.setattr(yardstick, "SECONDS", 0.1)
+    line = f"bench jenga {SMALL} --rounds 1 --seconds 0"
+    timing = command(f"{line} --json")["timing"]
+    cases = {(case["physics"], case["agent"]): case for case in timing["cases"]}
+    assert len(cases) == 4
+    case = cases["fast", "careful"]
+    assert case["ratio"] == pytest.approx(case["turns_per_second"] / timing["yardstick"])
+    assert {"reset", "finish", "place", "observe and choose"} <= case["costs"].keys()
+    assert "x yardstick" in command(f"{line} --option physics=fast")
+
+
+def test_the_studies_run_and_play_under_the_names_that_the_docs_give(command):
+    study = [sys.executable, "-m", "teeter.experiments.studies.agnej", "careful", "--games", "2"]
+    assert "Clear the field" in subprocess.check_output([*study, "--blocks", "4"], text=True)
+    line = "eval agnej teeter.experiments.studies.agnej:Hasty --option blocks=4 --games 1"
+    assert command(f"{line} --workers 1 --json")["games"] == 1

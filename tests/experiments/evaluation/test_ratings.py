@@ -1,0 +1,101 @@
+import csv
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from training_runs import run
+
+from teeter.envs.core.progress import Result
+from teeter.experiments.evaluation.api import with_checkpoints
+from teeter.experiments.evaluation.names import short_names
+from teeter.experiments.evaluation.ratings import rate
+
+SMALL = "--option levels=3 --workers 1"
+NAME = "=SUM(A1)$\\frac$ [red]<b>"
+
+
+def test_ratings_recover_the_strengths_that_made_the_games():
+    truth = np.array([-200, 0, 50, 150])
+    expected = 1 / (1 + 10 ** ((truth - truth[:, None]) / 400))
+    won = np.triu(np.random.default_rng(0).binomial(500, expected), 1)
+    found = rate((won + np.triu(500 - won, 1).T).astype(float))
+    for entry, strength in zip(found, truth, strict=True):
+        low, high = entry["interval"]
+        assert low - 5 < strength < high + 5
+        assert low < entry["rating"] < high < low + 40
+
+
+def test_a_clean_sweep_has_a_finite_rating_and_an_interval_with_width():
+    winner, loser = rate(np.array([[0, 10.0], [0, 0]]))
+    assert winner["rating"] == pytest.approx(-loser["rating"]) == pytest.approx(200 * np.log10(21))
+    assert 0 < winner["interval"][0] < winner["rating"] < winner["interval"][1]
+
+
+@pytest.mark.parametrize(
+    ("winners", "losers", "points"),
+    [((0,), (1,), 1), ((1,), (2,), 0), ((0,), (2,), 0.5), ((), (), 0.5)],
+)
+def test_two_seats_of_three_are_judged_together(winners, losers, points):
+    assert Result("fall", winners, losers, (0, 0, 0), 1).points([0, 2]) == points
+
+
+def test_a_folder_of_checkpoints_enters_its_first_its_last_and_some_between(tmp_path):
+    folder = tmp_path / "checkpoints"
+    folder.mkdir()
+    for steps in range(11):
+        (folder / f"{steps:012}.safetensors").touch()
+    *files, last = with_checkpoints([str(folder), "random"])
+    assert ([int(Path(file).stem) for file in files], last) == ([0, 2, 4, 6, 8, 10], "random")
+
+
+@pytest.mark.parametrize(
+    ("names", "short"),
+    [
+        (["runs/0.5", "a/x", "b/x", "."], ["0.5", "a/x", "b/x", "."]),
+        (["a/checkpoints/000000001200.safetensors"], ["step 1,200"]),
+        ([f"{run}/checkpoints/000000000001.safetensors" for run in "ab"], ["a step 1", "b step 1"]),
+    ],
+)
+def test_names_are_shortened_only_as_far_as_they_stay_apart(names, short):
+    assert short_names(names) == short
+
+
+def test_a_round_robin_gives_a_matrix_ratings_a_table_and_a_plot(command, tmp_path):
+    run(tmp_path / NAME, "jenga", minutes=1e-9)
+    line = f"eval jenga careful random '{NAME}' {SMALL} --games 12"
+    result = command(f"{line} --json --csv out/a.csv --plot out/a.png")
+    wins, draws = np.array(result["wins"]), np.array(result["draws"])
+    assert (wins + wins.T + draws == 12 * (1 - np.eye(3))).all()
+    assert result["ratings"][0]["rating"] > result["ratings"][1]["rating"]
+    rows = list(csv.reader(Path("out/a.csv").read_text().splitlines()))
+    assert rows[0][-1] == rows[3][0] == f"'{NAME}"
+    assert float(rows[1][5]) == pytest.approx(wins[0, 1] / 12, abs=1e-4)
+    with Image.open("out/a.png") as picture:
+        assert np.array(picture.convert("L")).std() > 10
+    assert NAME in command(line.replace("12", "1"))
+    assert "exists" in command(f"{line} --csv out/a.csv", 2)
+
+
+def test_alone_the_higher_score_wins(command):
+    result = command(f"eval jenga careful random {SMALL} --option players=1 --games 6 --json")
+    assert result["wins"][0][1] > result["wins"][1][0]
+
+
+def test_a_plain_tournament_has_a_table_and_a_plot_too(command):
+    command(f"eval jenga careful random {SMALL} --games 2 --csv a.csv --plot a.svg")
+    assert Path("a.csv").read_text().splitlines()[1].startswith("careful,2,")
+    assert "games won" in Path("a.svg").read_text()
+
+
+def test_seeds_of_one_config_share_a_line(command, tmp_path):
+    for name, seed, epochs in (("a", 0, 1), ("b", 1, 1), ("c", 0, 2)):
+        run(tmp_path / name, "jenga", steps=30, games_per_update=2, seed=seed, epochs=epochs)
+    shutil.move("c", "_c")
+    command("plot a b _c --out curves.svg --curve game/turns")
+    drawn = Path("curves.svg").read_text()
+    assert "<!-- a, 2 runs -->" in drawn
+    assert "<!-- _c -->" in drawn
+    assert 'did you mean "game/turns"' in command("plot a --out b.png --curve game/turn", 2)
+    assert len(command(f"eval jenga a/checkpoints {SMALL} --games 1 --json")["ratings"]) == 2

@@ -1,0 +1,57 @@
+import multiprocessing
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import psutil
+import pytest
+from runner_tasks import die_always, die_once, sleep, square
+
+from teeter.envs.errors import WorkerError
+from teeter.experiments.execution.runner import Runner
+
+
+def test_results_come_in_order_and_only_the_workers_environment_changes():
+    before = dict(os.environ)
+    with Runner(2) as runner:
+        assert list(runner.map(square, range(50))) == [n * n for n in range(50)]
+        assert next(runner.map(os.getenv, ["MKL_NUM_THREADS"])) == "1"
+        assert dict(os.environ) == before
+
+
+def test_a_dead_worker_loses_no_task(tmp_path):
+    with Runner(2) as runner:
+        assert list(runner.map(die_once, [(n, tmp_path / "died") for n in range(9)])) == [*range(9)]
+    assert (tmp_path / "died").exists()
+
+
+def test_leaving_abandons_a_task_that_would_never_end():
+    with Runner(2) as runner:
+        next(runner.map(sleep, [0, 1e6, 1e6, 1e6]))
+    assert not multiprocessing.active_children()
+
+
+def test_a_task_that_always_kills_its_worker_is_an_error():
+    with Runner(2) as runner, pytest.raises(WorkerError, match="died"):
+        list(runner.map(die_always, [0]))
+
+
+def test_workers_do_not_outlive_a_parent_that_is_killed():
+    program = """
+import os, time
+from teeter.experiments.execution.runner import Runner
+with Runner(2) as runner:
+    for worker in runner.map(lambda seconds: time.sleep(seconds) or os.getpid(), [0, 1e6, 1e6]):
+        print(worker, flush=True)
+"""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([sys.executable, "-c", program], **pipes) as parent:
+        worker = psutil.Process(int(parent.stdout.readline()))
+        parent.kill()
+    with suppress(psutil.NoSuchProcess):
+        deadline = time.monotonic() + 60
+        while worker.status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < deadline
+            time.sleep(0.05)

@@ -1,0 +1,101 @@
+"""The quick part of `teeter validate`, and that its checks can fail."""
+
+import json
+from itertools import islice
+
+import pytest
+from playing import small
+
+import teeter
+from teeter.envs.games.jenga.tower import Tower
+from teeter.experiments.cli.app import main
+from teeter.experiments.measurement.studies.soak import soak
+from teeter.experiments.measurement.validation import agreement, real_blocks, theory, zwick
+from teeter.experiments.measurement.validation.agreement import Sample
+
+
+def failures(checks):
+    assert checks
+    return [check for check in checks if not check.passed]
+
+
+@pytest.mark.parametrize("physics", ["fast", "full"])
+@pytest.mark.parametrize(
+    "check",
+    [
+        theory.overhang,
+        theory.slopes,
+        theory.pulls,
+        theory.pendulum,
+        theory.level_patterns,
+        zwick.winners,
+    ],
+)
+def test_theory(check, physics):
+    assert failures(check(physics)) == []
+
+
+def test_fresh_towers_are_still_and_loose_like_real_ones():
+    checks = real_blocks.fresh_towers("fast", 12, seed=0)
+    wanted = [c for c in checks if "fresh tower" in c.name or c.name.endswith("loose blocks")]
+    assert len(wanted) == 2
+    assert failures(wanted) == []
+
+
+def test_other_standing_levels_would_give_other_winners():
+    standing = theory.standing_patterns("fast")
+    assert zwick.mover_wins(Tower.full(4), standing, {})
+    assert not zwick.mover_wins(Tower.full(4), ["###", "##.", ".##"], {})
+
+
+@pytest.mark.parametrize("game", teeter.GAMES)
+def test_fast_gives_fulls_verdicts_on_moves_that_fall_and_on_moves_that_stand(game):
+    """Moves are taken as they come, until `full` has given each verdict often enough."""
+    fell, stood = [], []
+    for before, action, fast in islice(agreement.moves(small(game).game, seed=0), 400):
+        (fell if agreement.goes_wrong(agreement.in_full(before), action) else stood).append(fast)
+        if min(len(fell), len(stood)) == 10:
+            break
+    assert min(len(fell), len(stood)) == 10
+    assert fell.count(True) >= 0.9 * len(fell)
+    assert stood.count(False) >= 0.9 * len(stood)
+
+
+def test_a_sample_of_verdicts_has_its_size():
+    assert len(agreement.verdicts(Sample("wreck_that_tower", 4, seed=0))) == 4
+
+
+def test_positions_called_at_rest_outlast_the_literal_wait():
+    assert agreement.late_falls(Sample("wreck_that_tower", 3, seed=0)) == [False] * 3
+
+
+def test_the_literal_wait_finds_a_slow_tip():
+    env = teeter.make("wreck_that_tower")
+    env.reset(seed=0)
+    env.match.table.set_down({1: teeter.Block((0.02, 0.02, 0.06), (0, 0, 0.06))})
+    table = env.match.table
+    table.structure = table.structure.plus(table.structure.only([1]).shifted([0.055, 0, 0]))
+    assert agreement.falls_in_the_wait(env.match)
+    assert failures(agreement.rest_checks("game", [True] + [False] * 99))
+
+
+def test_each_kind_of_disagreement_is_judged_within_its_class():
+    pairs = [(True, True)] * 26 + [(False, True)] * 4 + [(False, False)] * 70
+    [failed] = failures(agreement.verdict_checks("game", pairs))
+    assert (failed.name, failed.ours) == ("game: of full's falls, fast misses", "13.3% (4)")
+
+
+def test_the_command_exits_with_1_when_a_check_fails(monkeypatch, capsys):
+    line = ["validate", "jenga", "--part", "zwick", "--workers", "1"]
+    assert main(line) == 0
+    assert "2 of 2 checks" in capsys.readouterr().out
+    monkeypatch.setattr(zwick, "standing_patterns", lambda physics: ["###", "##.", ".##"])
+    assert main([*line, "--json"]) == 1
+    assert not json.loads(capsys.readouterr().out)["passed"]
+    assert main(["validate", "--part", "theroy"]) == 2
+
+
+def test_a_short_soak_finds_no_fault():
+    found = soak(seed=0, turns=120)
+    assert found.turns.total() >= 120
+    assert found.faults == []

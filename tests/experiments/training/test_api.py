@@ -1,0 +1,202 @@
+"""`teeter.train`, with networks and agents of the user's own."""
+
+import os
+import random
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from own_networks import ByRow, Flat
+from torch import nn
+
+import teeter
+from teeter.experiments.training import learner
+
+SMALL = {"levels": 3}
+TINY = {"options": SMALL, "games_per_update": 3, "baseline_games": 0}
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def weights(run):
+    return (Path(run) / "policy.safetensors").read_bytes()
+
+
+def returning(change):
+    class Wrong(Flat):
+        def forward(self, observations):
+            hidden = self.body(observations)
+            return change(self.policy(hidden), self.value(hidden))
+
+    return Wrong
+
+
+class First:
+    def act(self, observation):
+        return int(observation["action_mask"].argmax())
+
+
+def test_keywords_sections_and_the_command_train_the_same_weights(command):
+    Path("my.toml").write_text("[collection]\ngames_per_update = 3\n[ppo]\nepochs = 2")
+    line = "train jenga --config my.toml --option levels=3 --steps 20 --seed 1 --workers 1"
+    printed = command(f"{line} --out typed --json")
+    shared = {"options": SMALL, "steps": 20, "seed": 1, "games_per_update": 3}
+    flat = teeter.train("jenga", "flat", epochs=2, **shared)
+    nested = teeter.train("jenga", "nested", ppo={"epochs": 2}, **shared)
+    assert weights("typed") == weights(flat) == weights(nested)
+    assert flat.summary().keys() == printed.keys()
+
+
+def test_a_callback_hears_each_update_and_can_stop_the_run():
+    heard = []
+    run = teeter.train("jenga", "run", callback=lambda u: heard.append(u) or u.updates < 3, **TINY)
+    assert [update.updates for update in heard] == [1, 2, 3]
+    assert (run.steps, run.finished, "game/turns" in heard[0].figures) == (
+        heard[2].steps,
+        False,
+        True,
+    )
+    assert teeter.train("jenga", run, resume=True, steps=run.steps + 1).updates == 4
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt, ZeroDivisionError])
+def test_ctrl_c_and_a_callbacks_error_reach_the_caller_once_the_run_is_saved(error):
+    def fail(update):
+        raise error
+
+    with pytest.raises(error):
+        teeter.train("jenga", "run", callback=fail, **TINY)
+    assert teeter.train("jenga", "run", resume=True, steps=1).updates == 1
+
+
+def test_one_learner_and_one_optimiser_serve_a_whole_curriculum(monkeypatch):
+    made, ppo = [], learner.MaskablePPO
+    monkeypatch.setattr(
+        learner, "MaskablePPO", lambda *a, **k: made.append(ppo(*a, **k)) or made[0]
+    )
+    run = teeter.train("jenga", "run", steps=30, curriculum=[{"until": 1, "levels": 2}], **TINY)
+    [policy] = (each.policy for each in made)
+    assert run.updates > 1
+    stepped = policy.optimizer.param_groups[0]["params"]
+    assert list(map(id, stepped)) == list(map(id, policy.network.parameters()))
+
+
+def test_the_callers_generators_and_threads_are_left_alone():
+    def settings():
+        generators = random.getstate(), np.random.get_state()[1].tobytes(), torch.get_rng_state()
+        return *generators[:2], generators[2].tolist(), torch.get_num_threads(), dict(os.environ)
+
+    teeter.train("jenga", "first", steps=1, **TINY)  # Libraries set variables as they load.
+    before = settings()
+    run = teeter.train("jenga", "run", steps=1, network=ByRow, threads=3, imitation_games=1, **TINY)
+    teeter.evaluate("jenga", run, 1, options=SMALL)
+    assert settings() == before
+
+
+def test_an_own_network_gives_the_same_bits_on_workers_and_when_resumed():
+    keys = {"network": ByRow, "updates_per_checkpoint": 1, "pool_share": 0.5, **TINY}
+    keys["curriculum"] = [{"until": 1, "levels": 2}]
+    whole = teeter.train("jenga", "whole", steps=60, **keys)
+    teeter.train("jenga", "pieces", steps=1, workers=2, **keys)
+    assert weights(teeter.train("jenga", "pieces", steps=60, resume=True)) == weights(whole)
+
+
+def test_architectures_meet_and_a_path_needs_its_network_named(command):
+    runs = [
+        teeter.train("jenga", f"run{n}", steps=1, network=network, **TINY)
+        for n, network in enumerate([Flat, "own_networks:ByRow", "attention"])
+    ]
+    result = teeter.evaluate("jenga", runs, 2, options=SMALL)
+    line = "eval jenga run0 run1 run2 --option levels=3 --games 2 --workers 1 --json"
+    named = "--network own_networks:ByRow --network own_networks:Flat"
+    assert command(f"{line} {named}")["wins"] == result.summary()["wins"]
+    refusal = command(f"{line} --network own_networks:Flat", 2)
+    assert (
+        "run1/policy.safetensors: these weights are for the network 'own_networks:ByRow'" in refusal
+    )
+    assert refusal.endswith("name that class with --network\n")
+
+
+def test_a_run_is_an_agent_wherever_one_is_asked_for():
+    run = teeter.train("jenga", "run", steps=1, network=Flat, **TINY)
+    env = teeter.single_seat("jenga", [run, "run"], seat=0, network=Flat, **SMALL)
+    observation, _ = env.reset(seed=0)
+    assert run.act(observation) == teeter.agents.load(run, env).act(observation)
+    rival = teeter.train("jenga", "rival", steps=1, against=run, **TINY)
+    assert list(rival.against) == ["run"]
+    with pytest.raises(ValueError, match="own_networks:Flat"):
+        teeter.train("jenga", "rival", resume=True)
+    more = {"resume": True, "steps": rival.steps + 1}
+    assert teeter.train("jenga", "rival", network=["rows", Flat], **more).updates == 2
+    heir = teeter.train("jenga", "heir", start_from=run, network=Flat, minutes=1e-9, **TINY)
+    assert heir.act(observation) == run.act(observation)
+    with pytest.raises(ValueError, match=r"do not fit .* trained with levels=3"):
+        teeter.evaluate("jenga", run)
+
+
+def test_an_object_can_be_met_and_imitated_and_is_given_again_to_resume():
+    keys = {"opponents": [First()], "opponent_share": 1, **TINY}
+    run = teeter.train("jenga", "run", steps=1, teacher=First(), imitation_games=1, **keys)
+    [(name, points)] = run.against.items()
+    assert (name[:12], points != 0.5) == ("First object", True)
+    with pytest.raises(ValueError, match="was an object, which no file can hold"):
+        teeter.train("jenga", "run", resume=True)
+    again = teeter.train("jenga", "run", resume=True, steps=run.steps + 1, opponents=[First()])
+    assert again.updates == 2
+
+
+def locked():
+    agent = First()
+    agent.lock = threading.Lock()
+    return agent
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"network": returning(lambda p, v: (p[:, 1:], v))}, r"\(3, 42\) and \(3,\) .* \(3, 41\)"),
+        ({"network": returning(lambda p, v: (p, p))}, r"gave \(3, 42\) and \(3, 42\)"),
+        ({"network": returning(lambda p, v: p)}, r"should return \(logits, values\)"),
+        ({"network": returning(lambda p, v: (p.squeeze(), v))}, "for a batch of 1"),
+        ({"network": returning(lambda p, v: (p.numpy(), v))}, "gave ndarray"),
+        ({"network": returning(lambda p, v: p @ p)}, "raised RuntimeError on observations"),
+        ({"network": nn.Linear}, r"raised TypeError when it was made as Net\(layout\)"),
+        ({"network": nn.Linear(1, 1)}, "a network is a class"),
+        ({"network": First}, "not a torch.nn.Module"),
+        ({"network": Flat, "width": 8}, "width is for the built-in networks"),
+        ({"network": "attention", "width": 6}, "multiple of 4"),
+        ({"network": Flat, "curriculum": [{"until": 9, "levels": 2}]}, "stage 1 of the curriculum"),
+        ({"network": "attention", "start_from": "trained"}, "has the network rows of width 64"),
+        ({"against": locked(), "workers": 2}, '"First object" cannot be sent to a worker'),
+        ({"opponents": [5]}, "a class or an object with a method act"),
+        ({"device": "cuda:99"}, 'cannot train on the device "cuda:99"'),
+        ({"levels": 3}, "an option of the game"),
+        ({"step": 3}, 'did you mean "steps"'),
+        ({"callback": 3}, "callback"),
+    ],
+)
+def test_what_cannot_work_gets_one_error_before_anything_is_written(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        teeter.train("jenga", "run", steps=1, **TINY, **arguments)
+    assert not Path("run").exists()
+
+
+def test_a_scripts_network_is_found_in_the_module_that_it_is_later_imported_from(command):
+    Path("mine.py").write_text(
+        "import teeter, own_networks\n"
+        "class Net(own_networks.Flat): ...\n"
+        "if __name__ == '__main__':\n"
+        f"    teeter.train('jenga', 'run', network=Net, steps=1, **{TINY})\n"
+    )
+    helpers = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+    subprocess.run([sys.executable, "mine.py"], env=helpers, check=True)
+    line = "train jenga --out run --resume --steps 30 --workers 1 --json"
+    assert 'cannot load network "__main__:Net"' in command(line, 2)
+    assert command(f"{line} --network mine:Net")["updates"] > 1

@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+
+from teeter.agents.networks.architecture import Architecture
+from teeter.agents.networks.building import arrays_of, build
+from teeter.agents.policy import Policy
+from teeter.configs.loading import resolve
+from teeter.experiments.evaluation.seating import enter
+from teeter.experiments.training.collector import advantages, collect
+from teeter.experiments.training.league import Pairing
+
+
+def rollouts(name, options, games, seat=0, opponent=None, **keys):
+    """Of a policy that is uniform, and whose values are 0."""
+    config = resolve(name, [], {"gamma": 1, "gae_lambda": 1, "options": options, **keys})
+    game, architecture = config.game_at(), Architecture("rows", 8)
+    weights = {key: 0 * array for key, array in arrays_of(build(architecture, game.layout)).items()}
+    rival = opponent and enter([opponent], game)[0]
+    pairings = [Pairing(seed, seat, rival) for seed in range(games)]
+    return game, collect(config, game, Policy(architecture, weights), pairings)
+
+
+def returns(rollout):
+    return (rollout.advantages + rollout.values).round(6)
+
+
+def test_decisions_inside_a_turn_are_not_discounted():
+    found = advantages([0, 0, 0, 1], [0] * 4, [0, 0, 2, 2], 0, gamma=0.9, gae_lambda=0.5)
+    assert found == pytest.approx([0.45, 0.45, 1, 1])
+
+
+def test_a_truncated_game_is_bootstrapped():
+    assert advantages([1], [0.5], [0], 2.0, gamma=0.9, gae_lambda=0.5) == pytest.approx([2.3])
+
+
+def test_the_final_reward_reaches_a_player_who_did_not_move_last():
+    played = [r for r in rollouts("jenga", {"levels": 4}, 8)[1] if r.result.turns]
+    assert played
+    for rollout in played:
+        first = 1 if rollout.result.winners == (0,) else -1
+        assert (returns(rollout)[0], returns(rollout)[-1]) == (first, -first)
+        assert np.count_nonzero(np.diff(returns(rollout))) == 1
+        assert rollout.masks[np.arange(len(rollout.actions)), rollout.actions].all()
+
+
+def test_against_an_opponent_only_the_learners_seat_is_kept():
+    game, played = rollouts("jenga", {"levels": 4, "players": 3}, 4, seat=1, opponent="careful")
+    turns = [game.layout.read(o).header["turn"] for r in played for o in r.observations]
+    assert set(np.round(turns) % 3) == {1}
+    for rollout in played:
+        assert set(returns(rollout)) == {2 * rollout.points - 1}
+
+
+@pytest.mark.parametrize("players", [2, 3, 5])
+def test_among_equals_the_learners_points_average_a_half(players):
+    """Or else its rating would drift without any learning. All but one win these games."""
+    options = {"levels": 2, "players": players, "winner": "survivors"}
+    _, played = rollouts("jenga", options, 6, seat=1, opponent="random")
+    for rollout in played:
+        lost = rollout.result.losers == (1,)
+        assert rollout.points == pytest.approx(0 if lost else players / (players - 1) / 2)
+    assert any(rollout.points for rollout in played)
+
+
+def test_the_learner_plays_its_partners_seat_too():
+    options = {"players": 4, "teams": True, "max_turns": 8}
+    game, [rollout] = rollouts("wreck_that_tower", options, 1, seat=3, opponent="careful")
+    turns = [game.layout.read(observation).header["turn"] for observation in rollout.observations]
+    assert set(np.round(turns) % 4) == {1, 3}
+
+
+@pytest.mark.parametrize("seat", [0, 1])
+def test_the_lead_is_paid_whoever_changes_it(seat):
+    options = {"reward": "outcome", "max_turns": 12, "deck": {"place_1": 1}}
+    played = [
+        rollouts("wreck_that_tower", options, 3, seat, "careful", lead_weight=weight)[1]
+        for weight in (0, 0.25)
+    ]
+    for plain, paid in zip(*played, strict=True):
+        scores = paid.result.scores
+        gained = scores[seat] - scores[1 - seat] + seat  # The second seat starts a block behind.
+        assert returns(paid)[0] - returns(plain)[0] == pytest.approx(0.25 * gained)
+    assert any(len(set(rollout.result.scores)) > 1 for rollout in played[0])
+
+
+def test_a_rewind_adds_decisions_from_the_last_turns_and_leaves_the_game_as_it_was():
+    game, plain = rollouts("jenga", {"levels": 4}, 6, opponent="careful")
+    _, rewound = rollouts("jenga", {"levels": 4}, 6, opponent="careful", rewinds=2, rewind_turns=1)
+    for once, more in zip(plain, rewound, strict=True):
+        assert more.result == once.result
+        extra = more.observations[len(once.actions) :]
+        assert all(
+            round(float(game.layout.read(o).header["turn"])) >= once.result.turns for o in extra
+        )
+    assert sum(len(r.actions) for r in rewound) > sum(len(r.actions) for r in plain)

@@ -1,0 +1,35 @@
+"""Networks as a user would write them, in a module that workers can import."""
+
+import torch
+from torch import nn
+
+
+class Flat(nn.Module):
+    """Its weights depend on the numbers of rows."""
+
+    def __init__(self, layout):
+        super().__init__()
+        self.body = nn.Sequential(nn.Linear(layout.size, 16), nn.ReLU())
+        self.policy, self.value = nn.Linear(16, layout.action_count), nn.Linear(16, 1)
+
+    def forward(self, observations):
+        hidden = self.body(observations)
+        return self.policy(hidden), self.value(hidden).squeeze()
+
+
+class ByRow(nn.Module):
+    """It has all that makes a network hard to store and repeat: dropout, counters and a buffer."""
+
+    def __init__(self, layout):
+        super().__init__()
+        self.layout, self.kinds = layout, [rows for rows in layout.rows if rows.verbs]
+        self.score = nn.ModuleList(nn.Linear(rows.width, len(rows.verbs)) for rows in self.kinds)
+        width = layout.header_width
+        self.value = nn.Sequential(nn.BatchNorm1d(width), nn.Dropout(), nn.Linear(width, 1))
+        self.register_buffer("sharpness", torch.tensor(2.0), persistent=False)
+
+    def forward(self, observations):
+        parts = self.layout.split(observations)
+        pairs = zip(self.kinds, self.score, strict=True)
+        logits = self.layout.join({rows.name: score(parts[rows.name]) for rows, score in pairs})
+        return self.sharpness * logits, self.value(parts["header"])
