@@ -134,11 +134,11 @@ def _checked_object(agent: Any, game: Game) -> AgentFactory:
     layout = getattr(agent, "layout", None)
     if isinstance(layout, Layout) and layout.moves != game.layout.moves:
         raise InputError(f'agent "{agent_name(agent)}" was made for another game or other options')
-    return _Itself(agent)
+    return SharedObject(agent)
 
 
 @dataclass(frozen=True)
-class _Itself:
+class SharedObject:
     """One object plays every game and seat that it is given."""
 
     agent: Agent

@@ -1,5 +1,6 @@
 """What a training run is told. No two sections share a key, so each key also stands by itself."""
 
+import math
 from typing import Any
 
 from pydantic import Field, field_validator
@@ -19,14 +20,21 @@ class Collection(Settings):
 
     games_per_update: int = Field(32, ge=1, le=100_000)
     """Whole games that are collected for each update."""
+    games_at_once: int | None = Field(None, ge=1, le=1024)
+    """Games that share each call of a network. By default a quarter of an update's, up to 16."""
     games_per_task: int = Field(2, ge=1, le=10_000)
-    """Games that a worker is handed at a time. It does not change the result."""
+    """Games that a worker is handed, rounded up to whole groups. It does not change the result."""
     rewinds: int = Field(0, ge=0, le=1000)
     """How often each game's ending is played again, with new chance."""
     rewind_turns: int = Field(4, ge=1, le=1000)
     """A rewind goes back by up to this many turns."""
     lead_weight: float = Field(0, ge=0, le=100)
     """What the learner earns, besides the reward, for each point gained on its best rival."""
+
+    @property
+    def group_size(self) -> int:
+        """Batches of another size are rounded otherwise, so this is fixed for the whole run."""
+        return self.games_at_once or min(math.ceil(self.games_per_update / 4), 16)
 
 
 class LeagueSettings(Settings):

@@ -5,7 +5,8 @@ import numpy as np
 
 if __name__ == "__main__":
     chance = np.random.default_rng(0)
-    for mode in ("sync", "async"):
+    # The first is the default. In it, one call of an opponent's network serves all the games.
+    for mode in ("vector_entry_point", "sync", "async"):
         envs = gymnasium.make_vec(
             "teeter:teeter/wreck_that_tower-v0",
             num_envs=2,

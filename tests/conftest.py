@@ -36,6 +36,21 @@ def command(capfd, tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def batches(monkeypatch):
+    """The size of each call of a network in this process."""
+    from teeter.agents.networks import inference
+
+    sizes, predict = [], inference.predict
+
+    def counted(network, observations):
+        sizes.append(len(observations))
+        return predict(network, observations)
+
+    monkeypatch.setattr(inference, "predict", counted)
+    return sizes
+
+
+@pytest.fixture
 def dask():
     """A scheduler and two workers in processes of their own, on the loopback interface only."""
     from distributed import LocalCluster

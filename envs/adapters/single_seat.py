@@ -1,13 +1,14 @@
 """The Gymnasium adapter: one seat of any game, with the others played for it."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
 from teeter.envs.adapters.aec import TeeterEnv
+from teeter.envs.adapters.lockstep import Actor, Play, alone, ask
 from teeter.envs.core.match import checked_seed
 from teeter.envs.errors import InputError
 from teeter.envs.spaces.layout import Observation
@@ -18,12 +19,16 @@ MAX_DEALS = 1000
 DEALS_A_SEAT = 5
 
 
-class Opponent(Protocol):
-    def act(self, observation: Observation) -> int: ...
-
-
 # It makes an opponent from a seed, so that a seeded reset repeats a game.
-OpponentFactory = Callable[[TeeterEnv, int], Opponent]
+OpponentFactory = Callable[[TeeterEnv, int], Actor]
+Start = tuple[Observation, dict[str, Any]]
+Transition = tuple[Observation, float, bool, bool, dict[str, Any]]
+
+
+class League(NamedTuple):
+    factories: Sequence[OpponentFactory]
+    # Whether they were given as a list, from which each reset draws one.
+    draws: bool
 
 
 class SingleSeatEnv(gymnasium.Env[Observation, int]):
@@ -46,9 +51,12 @@ class SingleSeatEnv(gymnasium.Env[Observation, int]):
         self.observation_space = env.observation_space("player_0")
         self.action_space = env.action_space("player_0")  # type: ignore[assignment]
         self._resolve, self._fixed_seat, self._seat = resolve, seat, 0
-        self._opponents: dict[int, Opponent] = {}
+        self._opponents: dict[int, Actor] = {}
         self._drawn: dict[str, int] = {}
         self._unpaid = 0.0
+        self.has_begun = False
+        # The result of the next `reset` or `step`, if a vector environment has already played it.
+        self.ready: Any = None
         self.set_opponent(opponent)
 
     def set_opponent(self, opponent: Any) -> None:
@@ -57,38 +65,15 @@ class SingleSeatEnv(gymnasium.Env[Observation, int]):
         if is_list and not opponent:
             raise InputError("a list of opponents needs at least one")
         factories = [self._resolve(each) for each in (opponent if is_list else [opponent])]
-        self._factories: Sequence[OpponentFactory] = factories
-        self._draws = is_list
+        self.league = League(factories, is_list)
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Observation, dict[str, Any]]:
-        super().reset(seed=None if seed is None else checked_seed(seed))
-        env, rng, players = self.aec, self.np_random, self.options.players
-        self._drawn = {"opponent": int(rng.integers(len(self._factories)))} if self._draws else {}
-        make = self._factories[self._drawn.get("opponent", 0)]
-        for deal in range(MAX_DEALS):
-            if deal % DEALS_A_SEAT == 0:
-                fixed = self._fixed_seat
-                self._seat = int(rng.integers(players) if fixed is None else fixed)
-            others = (seat for seat in range(players) if seat != self._seat)
-            self._opponents = {seat: make(env, int(rng.integers(2**31))) for seat in others}
-            env.reset(int(rng.integers(2**53)), options)
-            self._unpaid = 0.0
-            self._play_others()
-            if not env.match.is_over:
-                return env.match.observe(self._seat), self._info()
-        raise InputError(f"{MAX_DEALS} games in a row ended before player_{self._seat} could move")
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Start:
+        ready, self.ready = self.ready, None
+        return ready or alone(self.resetting(seed, options))
 
-    def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        match = self.aec.match
-        if match.is_over:
-            raise RuntimeError("the game is over: call reset()")
-        self._advance(action)
-        self._play_others()
-        reward, self._unpaid = self._unpaid, 0.0
-        terminated = match.is_over and not match.is_truncated
-        return match.observe(self._seat), reward, terminated, match.is_truncated, self._info()
+    def step(self, action: int) -> Transition:
+        ready, self.ready = self.ready, None
+        return ready or alone(self.stepping(action))
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The legal actions, where sb3-contrib looks for them."""
@@ -104,14 +89,48 @@ class SingleSeatEnv(gymnasium.Env[Observation, int]):
     def close(self) -> None:
         self.aec.close()
 
+    def resetting(self, seed: int | None, options: dict[str, Any] | None) -> Play[Start]:
+        super().reset(seed=None if seed is None else checked_seed(seed))
+        env, rng, players = self.aec, self.np_random, self.options.players
+        factories, draws = self.league
+        self._drawn = {"opponent": int(rng.integers(len(factories)))} if draws else {}
+        make = factories[self._drawn.get("opponent", 0)]
+        for deal in range(MAX_DEALS):
+            if deal % DEALS_A_SEAT == 0:
+                fixed = self._fixed_seat
+                self._seat = int(rng.integers(players) if fixed is None else fixed)
+            others = (seat for seat in range(players) if seat != self._seat)
+            self._opponents = {seat: make(env, int(rng.integers(2**31))) for seat in others}
+            env.reset(int(rng.integers(2**53)), options)
+            self._unpaid, self.has_begun = 0.0, True
+            yield from self._play_others()
+            if not env.match.is_over:
+                return env.match.observe(self._seat), self._info()
+        raise InputError(f"{MAX_DEALS} games in a row ended before player_{self._seat} could move")
+
+    def stepping(self, action: int) -> Play[Transition]:
+        """An action that would be refused raises at once, before any game of a vector has moved."""
+        if self.aec.match.is_over:
+            raise RuntimeError("the game is over: call reset()")
+        self.aec.match.check_action(action)
+        return self._stepping(action)
+
+    def _stepping(self, action: int) -> Play[Transition]:
+        match = self.aec.match
+        self._advance(action)
+        yield from self._play_others()
+        reward, self._unpaid = self._unpaid, 0.0
+        terminated = match.is_over and not match.is_truncated
+        return match.observe(self._seat), reward, terminated, match.is_truncated, self._info()
+
     def _advance(self, action: int) -> None:
         self.aec.step(action)  # Through the environment, which shows it and which agents may keep.
         self._unpaid += self.aec.match.rewards[self._seat]
 
-    def _play_others(self) -> None:
+    def _play_others(self) -> Play[None]:
         match = self.aec.match
         while not match.is_over and (mover := match.mover) != self._seat:
-            action = self._opponents[mover].act(match.observe(mover))
+            action = yield from ask(self._opponents[mover], match.observe(mover))
             if not match.is_legal(action):  # A forfeit would pay the learner for a bug.
                 raise InputError(
                     f"the opponent in player_{mover} chose the illegal action {action!r:.40}"

@@ -17,7 +17,7 @@ from teeter.agents.weights import CHECKPOINTS
 from teeter.envs.core.game import Game
 from teeter.envs.errors import InputError
 from teeter.envs.settings import Settings
-from teeter.experiments.evaluation.playing import play
+from teeter.experiments.evaluation.playing import play, task_size
 from teeter.experiments.evaluation.results import Evaluation
 from teeter.experiments.evaluation.seating import (
     Fixture,
@@ -92,7 +92,7 @@ def evaluate(
     with runner:
         started, records = time.monotonic(), []
         runner.check_sendable(dict(entrants).items())
-        for record in play(chosen, fixtures, runner):
+        for record in play(chosen, fixtures, runner, task_size(total, entrants)):
             records.append(record)
             if progress:
                 progress(len(records) / total, "")

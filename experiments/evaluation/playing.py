@@ -6,7 +6,10 @@ from functools import partial
 from itertools import chain
 
 from teeter.agents.entrants import Entrant
+from teeter.agents.loading import SharedObject
+from teeter.agents.policy import Policy
 from teeter.envs.adapters.aec import TeeterEnv
+from teeter.envs.adapters.lockstep import Outcome, Play, alone, ask, together
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.errors import about
@@ -16,7 +19,10 @@ from teeter.experiments.evaluation.seating import Fixture, Seating
 from teeter.experiments.execution.runner import Runner, in_tasks
 from teeter.experiments.execution.seeds import agent_seed
 
-_GAMES_PER_TASK = 4
+# The games in a task. With no network to share, small tasks keep the workers evenly busy.
+FEWEST_GAMES, MOST_GAMES = 4, 32
+# A series with a network is split into this many tasks, as far as those limits allow.
+TASKS = 8
 
 
 class Players:
@@ -37,9 +43,14 @@ class Players:
 
     def choose(self, observation: Observation | None = None) -> int:
         """The mover's action. If it would be refused, an `InputError` names the agent."""
+        return alone(self.decide(observation))
+
+    def decide(self, observation: Observation | None = None) -> Play[int]:
+        """As `choose`, for a game that is one of many."""
         match = self._match
         self._env.follow(match)
-        action = self.agents[match.mover].act(observation or match.observe(match.mover))
+        agent = self.agents[match.mover]
+        action = yield from ask(agent, observation or match.observe(match.mover))
         with about(f'agent "{self._entrants[match.mover].name}"'):
             match.check_action(action)
         return action
@@ -51,17 +62,36 @@ def decisions(match: Match, seating: Seating) -> Iterator[int]:
     return (players.choose() for _ in iter(lambda: match.is_over, True))
 
 
+def play_out(plays: Iterable[Play[Outcome]], entrants: Iterable[Entrant]) -> list[Outcome]:
+    """Play games at once, unless an object is among the agents: it may remember its game."""
+    if any(isinstance(entrant.factory, SharedObject) for entrant in entrants):
+        return [alone(each) for each in plays]
+    return together(plays)
+
+
 def play_fixtures(game: Game, fixtures: Sequence[Fixture]) -> list[GameRecord]:
-    records = []
-    for seed, seating in fixtures:
-        match = Match(game, seed)
-        for action in decisions(match, seating):
-            match.apply_action(action)
-        seats = tuple(entrant.name for entrant in seating)
-        records.append(GameRecord(**asdict(match.result()), seed=seed, seats=seats))
-    return records
+    entrants = chain.from_iterable(seating for _, seating in fixtures)
+    return play_out((_play_fixture(game, fixture) for fixture in fixtures), entrants)
 
 
-def play(game: Game, fixtures: Iterable[Fixture], runner: Runner) -> Iterator[GameRecord]:
-    tasks = in_tasks(fixtures, _GAMES_PER_TASK)
+def task_size(games: int, entrants: Iterable[Entrant]) -> int:
+    """How many of a series' games are played at once. The workers have no say in it."""
+    if not any(isinstance(entrant.factory, Policy) for entrant in entrants):
+        return FEWEST_GAMES
+    return min(max(games // TASKS, FEWEST_GAMES), MOST_GAMES)
+
+
+def play(
+    game: Game, fixtures: Iterable[Fixture], runner: Runner, at_once: int = FEWEST_GAMES
+) -> Iterator[GameRecord]:
+    tasks = in_tasks(fixtures, at_once)
     return chain.from_iterable(runner.map(partial(play_fixtures, game), tasks))
+
+
+def _play_fixture(game: Game, fixture: Fixture) -> Play[GameRecord]:
+    match = Match(game, fixture.seed)
+    players = Players(match, dict(enumerate(fixture.seating)))
+    while not match.is_over:
+        match.apply_action((yield from players.decide()))
+    seats = tuple(entrant.name for entrant in fixture.seating)
+    return GameRecord(**asdict(match.result()), seed=fixture.seed, seats=seats)

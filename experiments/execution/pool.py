@@ -24,7 +24,7 @@ Result = TypeVar("Result")
 
 # A pool that breaks this often with no result in between has a task that kills its worker.
 MAX_BREAKS = 3
-_ENVIRONMENT = {
+WORKER_ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
     # In bytes. By default loky takes a worker that loads torch late for one that leaks.
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",
@@ -67,11 +67,14 @@ class Pool:
     def _submit(self, job: Callable[[], Result]) -> Future[Result]:
         if self._executor is None:
             self._executor = loky.ProcessPoolExecutor(
-                self._workers, initializer=_start_worker, initargs=[os.getpid()], env=_ENVIRONMENT
+                self._workers,
+                initializer=start_worker,
+                initargs=[os.getpid()],
+                env=WORKER_ENVIRONMENT,
             )
         future: Future[Result] = Future()
         try:
-            with _interrupts_blocked():
+            with interrupts_blocked():
                 future = self._executor.submit(job)
         except BrokenExecutor as error:
             future.set_exception(error)
@@ -83,7 +86,7 @@ def _succeeded(future: Future[Result]) -> bool:
 
 
 @contextmanager
-def _interrupts_blocked() -> Iterator[None]:
+def interrupts_blocked() -> Iterator[None]:
     """Processes that start in this block do not hear a Ctrl-C that comes while they import."""
     if not hasattr(signal, "pthread_sigmask"):
         yield
@@ -96,7 +99,9 @@ def _interrupts_blocked() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _start_worker(parent: int) -> None:
+def start_worker(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and end when it does."""
+
     def exit_with_parent() -> None:
         with suppress(psutil.NoSuchProcess):
             psutil.Process(parent).wait()

@@ -35,14 +35,19 @@ def core_count() -> int:
     return min(cores or 1, MAX_WORKERS)
 
 
+def checked_workers(workers: int | None) -> int:
+    """None means one for each core."""
+    if workers is not None and workers not in range(1, MAX_WORKERS + 1):
+        raise InputError(f"workers must be 1 to {MAX_WORKERS}, not {workers!r}")
+    return core_count() if workers is None else int(workers)
+
+
 class Runner:
     """Use it in a `with` block. With one worker, tasks run in this process."""
 
     def __init__(self, workers: int | None = 1, cluster: str | None = None) -> None:
         """With neither, there is a worker for each core."""
-        if workers is not None and workers not in range(1, MAX_WORKERS + 1):
-            raise InputError(f"workers must be 1 to {MAX_WORKERS}, not {workers!r}")
-        self.workers = core_count() if workers is None else int(workers)
+        self.workers = checked_workers(workers)
         if cluster is not None and workers not in (None, 1):
             raise InputError("give workers or a cluster, not both: a cluster has its own workers")
         self.is_inline = self.workers == 1 and cluster is None

@@ -2,22 +2,23 @@
 
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from teeter.agents.networks.inference import predict, sample, torch_threads
+from teeter.agents.networks.inference import Predictions, sample, torch_threads
 from teeter.agents.policy import Policy
 from teeter.configs.training import TrainingConfig
+from teeter.envs.adapters.lockstep import Play, Query
 from teeter.envs.arrays import Floats, Ints, Vector
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.core.progress import Result
 from teeter.envs.spaces.layout import Observation
-from teeter.experiments.evaluation.playing import Players
+from teeter.experiments.evaluation.playing import Players, play_out
+from teeter.experiments.execution.runner import in_tasks
 from teeter.experiments.execution.seeds import Purpose, derive_seed
 from teeter.experiments.training.league import Pairing
 
@@ -31,13 +32,19 @@ class Rollout:
     # since that averages a half among equals however many play, and a count of wins does not.
     points: float
     opponent: str | None
-    seconds: dict[str, float]
     observations: Vector
     masks: NDArray[np.int8]
     actions: Ints
     log_probs: Floats
     values: Floats
     advantages: Floats
+
+
+@dataclass(frozen=True)
+class Collected:
+    rollouts: list[Rollout]
+    # CPU time: "physics" is all that the games took, and "inference" is the rest.
+    seconds: dict[str, float]
 
 
 @dataclass
@@ -53,10 +60,16 @@ class _Decision:
 
 def collect(
     config: TrainingConfig, game: Game, policy: Policy, pairings: Sequence[Pairing]
-) -> list[Rollout]:
-    """Play these games, with the policy in the learner's seats."""
+) -> Collected:
+    """Play these games in the config's groups, with the policy in the learner's seats."""
+    judge, rollouts = Predictions(policy.network(game.layout)), []
+    in_games, started = _Stopwatch(), time.thread_time()
     with torch_threads(1):
-        return [_Collector(config, game, policy, pairing).rollout() for pairing in pairings]
+        for group in in_tasks(pairings, config.collection.group_size):
+            plays = (_Collector(config, game, judge, each, in_games).rollout() for each in group)
+            rollouts += play_out(plays, (each.opponent for each in group if each.opponent))
+    rest = time.thread_time() - started - in_games.seconds
+    return Collected(rollouts, {"physics": in_games.seconds, "inference": rest})
 
 
 def advantages(
@@ -79,31 +92,47 @@ def advantages(
     return result
 
 
+class _Stopwatch:
+    """It adds up the CPU time of the `with` blocks that it is used for."""
+
+    seconds = 0.0
+
+    def __enter__(self) -> None:
+        self._started = time.thread_time()
+
+    def __exit__(self, *exception: object) -> None:
+        self.seconds += time.thread_time() - self._started
+
+
 class _Collector:
     """One pairing: a whole game, and then its ending again as often as the config says."""
 
     def __init__(
-        self, config: TrainingConfig, game: Game, policy: Policy, pairing: Pairing
+        self,
+        config: TrainingConfig,
+        game: Game,
+        judge: Predictions,
+        pairing: Pairing,
+        in_games: _Stopwatch,
     ) -> None:
         self._config, self._game, self._pairing = config, game, pairing
-        self._network = policy.network(game.layout)
+        self._judge, self._in_games = judge, in_games
         self._rng = np.random.default_rng(derive_seed(Purpose.AGENT, pairing.seed))
-        self._seconds = {"physics": 0.0, "inference": 0.0}
 
-    def rollout(self) -> Rollout:
+    def rollout(self) -> Play[Rollout]:
         (seed, seat, opponent), settings = self._pairing, self._config.collection
-        with self._timed("physics"):
+        with self._in_games:
             match = Match(self._game, seed)
         late: deque[Match] = deque(maxlen=settings.rewind_turns)
-        made = self._play(match, late if settings.rewinds else None)
+        made = yield from self._play(match, late if settings.rewinds else None)
         for _ in range(settings.rewinds):
-            made += self._play(late[self._rng.integers(len(late))].imagine(self._seed()), None)
+            ending = late[self._rng.integers(len(late))].imagine(self._seed())
+            made += yield from self._play(ending, None)
         result, size = match.result(), self._game.layout.size
         return Rollout(
             result,
             (1 + result.payoff(match.side(seat))) / 2,
             opponent.name if opponent else None,
-            self._seconds,
             np.array([d.observation["observation"] for d in made]).reshape(-1, size),
             np.array([d.observation["action_mask"] for d in made], np.int8),
             np.array([d.action for d in made], np.intp),
@@ -112,7 +141,7 @@ class _Collector:
             np.array([d.advantage for d in made]),
         )
 
-    def _play(self, match: Match, turn_starts: deque[Match] | None) -> list[_Decision]:
+    def _play(self, match: Match, turn_starts: deque[Match] | None) -> Play[list[_Decision]]:
         """Play to the end, and give the learner's decisions with their advantages."""
         opponent, everyone = self._pairing.opponent, range(self._game.players)
         own = match.side(self._pairing.seat) if opponent else everyone
@@ -120,30 +149,30 @@ class _Collector:
         others = {seat: opponent for seat in everyone if opponent and seat not in own}
         rivals, turn = Players(match, others, {seat: self._seed() for seat in others}), -1
         while not match.is_over:
-            with self._timed("physics"):
+            with self._in_games:
                 if turn_starts is not None and match.progress.turn != turn:
                     turn = match.progress.turn
                     turn_starts.append(match.clone())
                 observation = match.observe(match.mover)
-            with self._timed("inference"):
-                if match.mover in others:
-                    action = rivals.choose(observation)
-                else:
-                    seats[match.mover].append(self._decide(observation, match.progress.turn))
-                    action = seats[match.mover][-1].action
+            if match.mover in others:
+                action = yield from rivals.decide(observation)
+            else:
+                decision = yield from self._decide(observation, match.progress.turn)
+                seats[match.mover].append(decision)
+                action = decision.action
             leads = [match.lead(seat) for seat in own]
-            with self._timed("physics"):
+            with self._in_games:
                 match.apply_action(action)
             for seat, lead in zip(own, leads, strict=True):
                 if made := seats[seat]:
                     bonus = self._config.collection.lead_weight * (match.lead(seat) - lead)
                     made[-1].reward += match.rewards[seat] + bonus
         for seat, made in seats.items():
-            self._credit(made, self._final_value(match, seat, made))
+            self._credit(made, (yield from self._final_value(match, seat, made)))
         return [decision for made in seats.values() for decision in made]
 
-    def _decide(self, observation: Observation, turn: int) -> _Decision:
-        [log_probs], [value] = predict(self._network, [observation])
+    def _decide(self, observation: Observation, turn: int) -> Play[_Decision]:
+        log_probs, value = yield Query(self._judge, observation)
         action = sample(log_probs, self._rng)
         return _Decision(observation, action, log_probs[action], value, turn)
 
@@ -154,7 +183,7 @@ class _Collector:
         for decision, advantage in zip(made, found, strict=True):
             decision.advantage = advantage
 
-    def _final_value(self, match: Match, seat: int, made: Sequence[_Decision]) -> float:
+    def _final_value(self, match: Match, seat: int, made: Sequence[_Decision]) -> Play[float]:
         """What a seat could still have earned, had the game not been truncated.
 
         The network only learns values for whoever is to move, so others keep their last estimate.
@@ -163,13 +192,8 @@ class _Collector:
             return 0.0
         if seat != match.mover:
             return made[-1].value
-        return float(predict(self._network, [match.observe(seat)])[1][0])
+        _, value = yield Query(self._judge, match.observe(seat))
+        return float(value)
 
     def _seed(self) -> int:
         return int(self._rng.integers(2**53))
-
-    @contextmanager
-    def _timed(self, work: str) -> Iterator[None]:
-        started = time.thread_time()
-        yield
-        self._seconds[work] += time.thread_time() - started

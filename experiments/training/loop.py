@@ -126,15 +126,16 @@ class Trainer:
         config, games = self._config, range(self._config.collection.games_per_update)
         seeds = (derive_seed(Purpose.TRAINING, config.seed, state.updates, n) for n in games)
         pairings = (state.league.pair(s, config.league, self._start.roster, game) for s in seeds)
-        tasks = in_tasks(pairings, config.collection.games_per_task)
+        size = config.collection.group_size
+        tasks = in_tasks(pairings, size * math.ceil(config.collection.games_per_task / size))
         work, busy = partial(collect, config, game, state.policy), time.process_time()
         with self._timed("collection"):
-            rollouts = [*chain(*self._in_time(self._runner.map(work, tasks)))]
+            collected = list(self._in_time(self._runner.map(work, tasks)))
         if not self._runner.is_inline:  # All that this process did meanwhile was send and receive.
             self._seconds["transfer"] += time.process_time() - busy
-        for kind, seconds in chain(*(rollout.seconds.items() for rollout in rollouts)):
+        for kind, seconds in chain(*(each.seconds.items() for each in collected)):
             self._seconds[kind] += seconds
-        return rollouts
+        return [rollout for each in collected for rollout in each.rollouts]
 
     def _baseline_wins(self, state: RunState) -> dict[str, float]:
         """The share of games that the policy wins with its likeliest actions."""
@@ -147,7 +148,8 @@ class Trainer:
         with self._timed("baselines"):
             for baseline in self._start.baselines:
                 fixtures = duel([learner, baseline], game.players, games, seed)
-                points = duel_points(list(self._in_time(play(game, fixtures, self._runner))))
+                played = play(game, fixtures, self._runner, config.collection.group_size)
+                points = duel_points(list(self._in_time(played)))
                 wins[f"wins/{baseline.name}"] = points.count(1) / games
         return wins
 

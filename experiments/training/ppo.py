@@ -11,11 +11,14 @@ import gymnasium
 import numpy as np
 import torch
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableRolloutBufferSamples
-from sb3_contrib.common.maskable.distributions import MaskableCategorical
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from torch import Tensor, nn
 
 from teeter.experiments.training.collector import Rollout
+
+# The logit of an illegal action, as in the library. Unlike -inf, it can be multiplied by 0.
+MASKED = -1e8
+_FUSING = ("cpu", "cuda")
 
 
 class NoEnv(gymnasium.Env[Any, Any]):
@@ -29,15 +32,20 @@ class NetworkPolicy(MaskableActorCriticPolicy):
     def __init__(self, *args: Any, network: nn.Module, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.network = network
-        self.optimizer = torch.optim.Adam(network.parameters(), eps=1e-5)
+        # The fused step is one call for all the parameters. It only takes real numbers.
+        fused = all(
+            p.is_floating_point() and p.device.type in _FUSING for p in network.parameters()
+        )
+        self.optimizer = torch.optim.Adam(network.parameters(), eps=1e-5, fused=fused)
 
     def evaluate_actions(
         self, obs: Tensor, actions: Tensor, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         logits, values = self.network(obs)
-        # Rounding in a softmax over hundreds of actions can fail torch's check that it sums to 1.
-        choice = MaskableCategorical(logits=logits, masks=action_masks, validate_args=False)
-        return values, choice.log_prob(actions), choice.entropy()  # type: ignore[no-untyped-call]
+        # The library's distribution gives the same, but normalises the logits three times.
+        log_probs = logits.masked_fill(action_masks == 0, MASKED).log_softmax(dim=1)
+        entropy = -(log_probs * log_probs.softmax(dim=1)).sum(dim=1)
+        return values, log_probs.gather(1, actions[:, None])[:, 0], entropy
 
 
 class GamesBuffer(MaskableRolloutBuffer):
@@ -58,4 +66,6 @@ class GamesBuffer(MaskableRolloutBuffer):
     ) -> Generator[MaskableRolloutBufferSamples, None, None]:
         order = self._rng.permutation(len(self.values))
         for batch in np.split(order, range(batch_size, len(order), batch_size)):
-            yield MaskableRolloutBufferSamples(*(self.to_torch(c[batch]) for c in self._columns))
+            yield MaskableRolloutBufferSamples(
+                *(self.to_torch(c[batch], copy=False) for c in self._columns)
+            )

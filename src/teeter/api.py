@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
+from numbers import Integral
 from typing import Any
 
 import gymnasium
@@ -12,10 +13,14 @@ from teeter.agents.networks.architecture import Networks, named_networks
 from teeter.agents.protocol import AgentLike
 from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.adapters.single_seat import SingleSeatEnv
+from teeter.envs.adapters.vector import VectorSeatEnv
 from teeter.envs.core.game import Game
-from teeter.envs.core.registry import SPECS
+from teeter.envs.core.registry import SPECS, find_id
+from teeter.envs.errors import InputError
 from teeter.envs.geometry.block import Block
 from teeter.envs.render.display import RENDER_FPS, RENDER_MODES
+
+_VECTOR_SETTINGS = ("copy", "observation_mode", "autoreset_mode")
 
 
 def make(game: str, *, render_mode: str | None = None, **options: Any) -> TeeterEnv:
@@ -58,6 +63,16 @@ def single_seat(
     return SingleSeatEnv(env, resolve, opponent, seat)
 
 
+def vector_seat(game: str, num_envs: int = 1, **arguments: Any) -> VectorSeatEnv:
+    """What `gymnasium.make_vec` calls. It takes the arguments of `single_seat`, of `gymnasium.make`
+    and of `SyncVectorEnv`."""
+    if not isinstance(num_envs, Integral) or num_envs < 1:
+        raise InputError(f"num_envs is a whole number from 1 up, not {num_envs!r}")
+    settings = {name: arguments.pop(name) for name in _VECTOR_SETTINGS if name in arguments}
+    make_one = partial(gymnasium.make, str(find_id(game)), **arguments)
+    return VectorSeatEnv([make_one] * num_envs, **settings)
+
+
 def stands(blocks: Iterable[Block], physics: str = "fast", friction: float = 0.4) -> bool:
     """Whether no block of this structure falls in ten seconds, by the games' own physics.
 
@@ -75,4 +90,9 @@ def register() -> None:
     vars(single_seat)["metadata"] = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}
     for game in map(str, SPECS):
         pettingzoo.register("aec", game, "teeter:make", kwargs={"game": game})
-        gymnasium.register(game, "teeter:single_seat", kwargs={"game": game})
+        gymnasium.register(
+            game,
+            "teeter:single_seat",
+            vector_entry_point="teeter.api:vector_seat",
+            kwargs={"game": game},
+        )

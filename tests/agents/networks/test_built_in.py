@@ -6,7 +6,7 @@ from playing import actions, small
 import teeter
 from teeter.agents.networks.architecture import BUILT_IN, Architecture
 from teeter.agents.networks.building import arrays_of, build, torch_seed
-from teeter.agents.networks.inference import predict
+from teeter.agents.networks.inference import LikeliestActions, predict
 
 each_network = pytest.mark.parametrize("name", BUILT_IN)
 
@@ -52,3 +52,16 @@ def test_an_observation_is_judged_alike_alone_and_in_a_batch(name, game):
 def test_no_weight_depends_on_the_options(name, game):
     few, many = (arrays_of(fresh(name, env.layout)) for env in (small(game), teeter.make(game)))
     assert {k: a.shape for k, a in few.items()} == {k: a.shape for k, a in many.items()}
+
+
+def test_the_rounding_of_a_batch_does_not_decide_between_two_actions():
+    class Unsteady(torch.nn.Module):
+        def forward(self, observations):
+            logits = observations.clone()
+            logits[:, 1] += 1e-6 * (len(observations) - 1.5)
+            return logits, logits[:, 0]
+
+    seen = [
+        {"observation": v, "action_mask": [1, 1, 1]} for v in ([0, 0, -1], [0, 0, 1], [0, 1, 0])
+    ]
+    assert LikeliestActions(Unsteady())(seen) == [0, 2, 1]

@@ -125,3 +125,16 @@ def test_progress_counts_the_games_of_a_round_robin():
 def test_a_bad_argument_is_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         teeter.evaluate("jenga", **{"agents": "random", **arguments})
+
+
+def test_a_network_plays_the_same_games_together_as_beside_an_object(batches):
+    """An object may remember its game, so it is given one game after another."""
+    kind = first_legal()
+    results, largest = [], []
+    for rival in (kind, kind()):
+        games = teeter.evaluate("agnej", ["trained", rival], 8, options={"blocks": 6}).games
+        results.append([(game.seed, game.scores, game.turns) for game in games])
+        largest.append(max(batches))
+        batches.clear()
+    assert results[0] == results[1]
+    assert largest == [4, 1]

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from training_runs import run
 
 from teeter.agents.networks.architecture import Architecture
 from teeter.agents.networks.building import arrays_of, build
@@ -17,7 +18,7 @@ def rollouts(name, options, games, seat=0, opponent=None, **keys):
     weights = {key: 0 * array for key, array in arrays_of(build(architecture, game.layout)).items()}
     rival = opponent and enter([opponent], game)[0]
     pairings = [Pairing(seed, seat, rival) for seed in range(games)]
-    return game, collect(config, game, Policy(architecture, weights), pairings)
+    return game, collect(config, game, Policy(architecture, weights), pairings).rollouts
 
 
 def returns(rollout):
@@ -93,3 +94,14 @@ def test_a_rewind_adds_decisions_from_the_last_turns_and_leaves_the_game_as_it_w
             round(float(game.layout.read(o).header["turn"])) >= once.result.turns for o in extra
         )
     assert sum(len(r.actions) for r in rewound) > sum(len(r.actions) for r in plain)
+
+
+def test_games_share_calls_in_groups_that_tasks_do_not_change(batches, tmp_path):
+    keys, seen = {"steps": 1, "games_per_update": 7, "games_at_once": 3, "pool_share": 0}, []
+    for games_per_task in (1, 4, 100):
+        folder = tmp_path / str(games_per_task)
+        run(folder, "agnej", {"blocks": 4}, games_per_task=games_per_task, **keys)
+        seen.append((batches.copy(), (folder / "policy.safetensors").read_bytes()))
+        batches.clear()
+    assert seen[0] == seen[1] == seen[2]
+    assert max(seen[0][0]) == 3

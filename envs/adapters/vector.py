@@ -1,0 +1,87 @@
+"""Gymnasium's vector environment for one seat, with the opponents' networks called in batches."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, cast
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode, SyncVectorEnv
+
+from teeter.envs.adapters.lockstep import Play, together
+from teeter.envs.adapters.single_seat import SingleSeatEnv
+
+
+class VectorSeatEnv(SyncVectorEnv):
+    """A `SyncVectorEnv` of single seats. Make one with `gymnasium.make_vec`.
+
+    It first plays all the games' moves together. The base class then steps each environment through
+    its wrappers, as it always does, and the environment hands over the result that is ready.
+    """
+
+    def __init__(
+        self, env_fns: Sequence[Callable[[], gymnasium.Env[Any, Any]]], **settings: Any
+    ) -> None:
+        super().__init__(env_fns, **settings)
+        self._made = list(self.envs)
+        self._seats = [cast(SingleSeatEnv, env.unwrapped) for env in self.envs]
+        self._share_opponents()
+
+    def set_opponent(self, opponent: Any) -> None:
+        """From each game's next reset on, play against this agent, or one drawn from this list."""
+        self._seats[0].set_opponent(opponent)
+        self._share_opponents()
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        results = super().call(name, *args, **kwargs)
+        if name == "set_opponent":
+            self._share_opponents()
+        return results
+
+    def reset(
+        self,
+        *,
+        seed: int | list[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Any, dict[str, Any]]:
+        plays: dict[int, Play[Any]] = {}
+        # Other resets are rare, and go one by one.
+        if self._is_as_made and not options and isinstance(seed, int | None):
+            for number, seat in enumerate(self._seats):
+                plays[number] = seat.resetting(None if seed is None else seed + number, options)
+        with self._played_ahead(plays):
+            return super().reset(seed=seed, options=options)
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        plays: dict[int, Play[Any]] = {}
+        # The base class has its own errors for a missing reset and a wrong number of actions.
+        begun = all(seat.has_begun for seat in self._seats)
+        if self._is_as_made and begun and np.shape(actions) == (self.num_envs,):
+            resets_at_once = self.autoreset_mode == AutoresetMode.SAME_STEP
+            for number, (seat, action) in enumerate(zip(self._seats, actions, strict=True)):
+                if resets_at_once or not self._autoreset_envs[number]:
+                    plays[number] = seat.stepping(action)
+                elif self.autoreset_mode == AutoresetMode.NEXT_STEP:
+                    plays[number] = seat.resetting(None, None)
+        with self._played_ahead(plays):
+            return super().step(actions)
+
+    @property
+    def _is_as_made(self) -> bool:
+        """A wrapper that was put into `envs` later may change the actions, so it must go first."""
+        return self.envs == self._made
+
+    def _share_opponents(self) -> None:
+        """Games share a call only of the very same network."""
+        for seat in self._seats[1:]:
+            seat.league = self._seats[0].league
+
+    @contextmanager
+    def _played_ahead(self, plays: Mapping[int, Play[Any]]) -> Iterator[None]:
+        try:
+            for number, result in zip(plays, together(plays.values()), strict=True):
+                self._seats[number].ready = result
+            yield
+        finally:
+            for seat in self._seats:
+                seat.ready = None
