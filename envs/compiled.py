@@ -1,0 +1,125 @@
+"""`kernel`, which compiles a function with numba and keeps the result on disk.
+
+Numba builds the kernels that a kernel calls, and the constants that it reads, into its machine
+code. Yet its own cache only notices changes to the kernel's file. This one notices them all.
+"""
+
+# Numba's cache has no type annotations.
+# mypy: allow-untyped-calls
+
+import contextlib
+import hashlib
+import inspect
+import logging
+import pickle
+from collections.abc import Callable, Iterator
+from functools import cache
+from types import CodeType, FunctionType, ModuleType
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core.caching import FunctionCache
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Dividing by zero gives infinity or NaN, as in numpy. No kernel is called through a C pointer.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+# What reading a damaged cache raises, or one that names a class which has since been removed.
+_UNREADABLE = (OSError, EOFError, pickle.UnpicklingError, AttributeError, ImportError, TypeError)
+
+
+def kernel(function: F, **options: Any) -> F:
+    """Compile a function when it is first called. Python and other kernels can both call it.
+
+    `options` are numba's, as in the decorator `partial(kernel, fastmath=True)`.
+    """
+    compiled: Any = numba.njit(**_OPTIONS | options)(function)
+    if not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        try:
+            compiled._cache = _Cache(compiled)
+        except RuntimeError:
+            _say_that_nothing_is_kept()
+    return cast(F, compiled)
+
+
+class _Cache(FunctionCache):
+    """A kernel's machine code, under its fingerprint. If the disk fails, it is compiled anew."""
+
+    def __init__(self, compiled: Any) -> None:
+        super().__init__(compiled.py_func)
+        self._compiled = compiled
+
+    def load_overload(self, signature: object, context: object) -> object:
+        try:
+            return super().load_overload(signature, context)
+        except _UNREADABLE:
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: object, result: object) -> None:
+        with contextlib.suppress(*_UNREADABLE):
+            super().save_overload(signature, result)
+
+    def _index_key(self, signature: object, codegen: object) -> tuple[object, str]:
+        return super()._index_key(signature, codegen), _fingerprint(self._compiled)
+
+
+def _fingerprint(compiled: Any) -> str:
+    """A hash of a kernel, of all that it names, and so on through the functions among those."""
+    digest, seen, waiting = hashlib.sha256(), {compiled}, [compiled]
+    while waiting:
+        caller = waiting.pop()
+        function, options = getattr(caller, "py_func", caller), getattr(caller, "targetoptions", {})
+        digest.update(_contents((function.__code__, *options.items())).encode())
+        for value in _named_by(function):
+            if not isinstance(getattr(value, "py_func", value), FunctionType):
+                digest.update(_contents(value).encode())
+            elif value not in seen:
+                seen.add(value)
+                waiting.append(value)
+    return digest.hexdigest()
+
+
+def _named_by(function: FunctionType) -> Iterator[object]:
+    """Its globals, what it takes from modules of its own package, and its arguments' types."""
+    names = _names(function.__code__)
+    package = function.__module__.partition(".")[0]
+    for value in (function.__globals__[name] for name in names if name in function.__globals__):
+        yield value
+        if isinstance(value, ModuleType) and value.__name__.startswith(f"{package}."):
+            yield from (vars(value)[name] for name in names if name in vars(value))
+    yield from (cell.cell_contents for cell in function.__closure__ or ())
+    yield function.__defaults__, *function.__annotations__.values()
+
+
+def _names(code: CodeType) -> list[str]:
+    inner = (_names(constant) for constant in code.co_consts if isinstance(constant, CodeType))
+    return sorted(set(code.co_names).union(*inner))
+
+
+def _contents(value: object) -> str:
+    """All that a value means to compiled code, in words that are the same in every process."""
+    if isinstance(value, CodeType):
+        return _contents((value.co_code, value.co_consts, value.co_names, value.co_varnames))
+    if isinstance(value, np.ndarray):
+        return _contents((value.dtype, value.shape, value.tobytes()))
+    if isinstance(value, tuple):
+        return f"{getattr(value, '_fields', '')}({', '.join(map(_contents, value))})"
+    if isinstance(value, set | frozenset):
+        return str(sorted(map(_contents, value)))
+    if isinstance(value, ModuleType):
+        return value.__name__
+    if isinstance(value, type):  # Named tuples by their fields, and enums by their members.
+        members = getattr(value, "__members__", {}), getattr(value, "_field_defaults", {})
+        return _contents((value.__name__, *members, *inspect.get_annotations(value).items()))
+    return repr(value)
+
+
+@cache
+def _say_that_nothing_is_kept() -> None:
+    logging.getLogger("teeter").warning(
+        "teeter: there is nowhere to keep compiled code, so each process compiles it anew; "
+        "set NUMBA_CACHE_DIR to a folder that can be written"
+    )

@@ -1,0 +1,96 @@
+"""Compiled code is kept for as long as it is right, and no longer."""
+
+import importlib
+import sys
+
+import numba
+import pytest
+
+from teeter.envs import compiled
+
+SOURCES = {
+    "inner": """
+from typing import NamedTuple
+import numpy as np
+from teeter.envs.compiled import kernel
+NUMBER, TABLE = 10, np.array([100])
+class Pair(NamedTuple):
+    first: int
+    second: int
+@kernel
+def deepest(): return 1000
+@kernel
+def callee(): return deepest() + TABLE[0]
+""",
+    "outer": """
+from teeter.envs.compiled import kernel
+from kernels import inner
+from kernels.inner import Pair, callee
+@kernel
+def caller(pair: Pair): return callee() + inner.NUMBER + pair.first
+""",
+}
+
+
+@pytest.fixture
+def package(tmp_path, monkeypatch):
+    folder = tmp_path / "kernels"
+    folder.mkdir()
+    for name, source in SOURCES.items():
+        (folder / f"{name}.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
+    return folder
+
+
+def call():
+    """What a new process would get, and whether it would have to compile."""
+    outer = importlib.import_module("kernels.outer")
+    try:
+        return outer.caller(outer.Pair(1, 2)), bool(outer.caller.stats.cache_misses)
+    finally:
+        for name in ("kernels", "kernels.inner", "kernels.outer"):
+            del sys.modules[name]
+
+
+def edit(package, old, new):
+    (package / "inner.py").write_text(SOURCES["inner"].replace(old, new))
+
+
+def test_a_kernel_is_compiled_once(package):
+    assert call() == (1111, True)
+    edit(package, "import numpy as np", "import numpy as np  # No matter.")
+    assert call() == (1111, False)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "result"),
+    [
+        ("return 1000", "return 2000", 2111),
+        ("[100]", "[200]", 1211),
+        ("= 10,", "= 20,", 1121),
+        ("first: int\n    second: int", "second: int\n    first: int", 1112),
+    ],
+)
+def test_a_kernel_follows_an_edit_to_another_file(package, old, new, result):
+    call()
+    edit(package, old, new)
+    assert call() == (result, True)
+
+
+@pytest.mark.parametrize("files", ["*.nbi", "*.nbc"])
+def test_a_damaged_cache_is_made_again(package, files):
+    call()
+    for file in (package / "__pycache__").glob(files):
+        file.write_bytes(file.read_bytes()[:40])
+    assert [call(), call()] == [(1111, True), (1111, False)]
+
+
+def test_kernels_run_where_nothing_can_be_written(package, monkeypatch, caplog):
+    (package / "__pycache__").touch()  # Not even root can make a folder in a file.
+    for name in ("HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(name, str(package / "__pycache__"))
+    compiled._say_that_nothing_is_kept.cache_clear()
+    assert call() == (1111, True)
+    assert caplog.text.count("NUMBA_CACHE_DIR") == 1
