@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 from scipy.special import erf
 
 from teeter.agents.scripted.base import Scripted
-from teeter.envs.arrays import Floats
+from teeter.envs.arrays import Floats, Records
 from teeter.envs.games.agnej.field import THICKNESS, WIDTH
 from teeter.envs.games.agnej.offers import PIECE
 from teeter.envs.games.agnej.state import Decision
-from teeter.envs.spaces.layout import Features, Observation, Records
+from teeter.envs.spaces.layout import Features, Observation
 
 Mask = NDArray[np.int8]
 

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from teeter.agents.scripted.base import Scripted
-from teeter.envs.arrays import Floats
+from teeter.envs.arrays import Floats, Records
 from teeter.envs.games.jenga.rules import TAP_LIMIT, Decision
 from teeter.envs.games.jenga.tower import PITCH, WIDTH
-from teeter.envs.spaces.layout import Features, Observation, Records
+from teeter.envs.spaces.layout import Features, Observation
 
 # N. A block that carries nothing slides at 0.075 N.
 LOOSE = 0.1

@@ -15,7 +15,7 @@ from teeter.envs.errors import InputError
 from teeter.envs.physics.table import Table
 from teeter.envs.render.views import Motion
 from teeter.envs.spaces.decoder import PLACE
-from teeter.envs.spaces.layout import BOUND, IDLE, Move, Observation
+from teeter.envs.spaces.layout import BOUND, IDLE, Move, Observation, moves_on
 
 # The outcomes that every game has.
 TRUNCATED, FORFEIT = "max_turns", "forfeit"
@@ -66,7 +66,7 @@ class Match:
         return self.progress.lead(seat, self.side(seat))
 
     def legal_actions(self) -> list[int]:
-        return np.flatnonzero(self._mask).tolist()
+        return self._mask.nonzero()[0].tolist()
 
     def is_legal(self, action: object) -> bool:
         return self.move_of(action) is not None and bool(self._mask[_index(action)])
@@ -90,9 +90,10 @@ class Match:
         """Make the mover's choice. What happens on the table is added to `motions`, if given."""
         if self.is_over:
             raise RuntimeError("the game is over")
-        self.check_action(action)
+        if not (is_legal := self.is_legal(action)):
+            self.check_action(action)
         seat, self.table.motions = self.mover, motions
-        if self.is_legal(action):
+        if is_legal:
             self._turn_last_asked = self.progress.turn
             self._play(self.game.layout.moves[action])
         else:
@@ -149,7 +150,7 @@ class Match:
         """Play on to the next decision that is worth asking, or to the end."""
         spec, progress = self.game.spec, self.progress
         while not self.is_over and progress.turn < self.game.options.max_turns:
-            spots = (Move(PLACE, spot) for spot in spec.decoder.open_spots(self.state))
+            spots = moves_on(PLACE, spec.decoder.open_spots(self.state))
             moves = [*spec.rules.legal_moves(self.state), *spots]
             turn_has_a_decision = (
                 self._turn_last_asked == progress.turn

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from teeter.envs.errors import InputError
 
 BlockId = int
@@ -43,22 +45,17 @@ class Block:
         shape: Shape = "box",
     ) -> None:
         edges = _numbers("size", size, 3)
-        turn = _numbers("quaternion", quaternion, 4)
-        length = math.hypot(*turn)
+        turn = _unit(quaternion)
         if shape not in ("box", "cylinder"):
             raise InputError(f'a block\'s shape is "box" or "cylinder", not {shape!r}')
-        if not all(MIN_EDGE <= edge <= MAX_EDGE for edge in edges):
+        if not MIN_EDGE <= min(edges) <= max(edges) <= MAX_EDGE:
             raise InputError(f"a block's edges are {MIN_EDGE} to {MAX_EDGE} metres, not {edges}")
         if shape == "cylinder" and edges[0] != edges[1]:
             raise InputError(f"a cylinder's size is (d, d, h), not {edges}")
-        if length == 0:
-            raise InputError("a block's quaternion cannot be zero")
         if mass is None:
             mass = WOOD_DENSITY * math.prod(edges) * (math.pi / 4 if shape == "cylinder" else 1)
         if not _numbers("mass", [mass], 1)[0] > 0:
             raise InputError(f"a block's mass must be above zero, not {mass}")
-        if abs(length - 1) > 1e-9:
-            turn = tuple(part / length for part in turn)
         vars(self).update(
             size=edges,
             position=_numbers("position", position, 3),
@@ -69,8 +66,10 @@ class Block:
 
     def at(self, position: Iterable[float], quaternion: Iterable[float] | None = None) -> "Block":
         """The same block somewhere else."""
-        turn = self.quaternion if quaternion is None else quaternion
-        return Block(self.size, position, turn, self.mass, self.shape)
+        turn = self.quaternion if quaternion is None else _unit(quaternion)
+        moved = object.__new__(Block)  # Its size, mass and shape have been checked already.
+        vars(moved).update(vars(self), position=_numbers("position", position, 3), quaternion=turn)
+        return moved
 
 
 class Placement(NamedTuple):
@@ -79,9 +78,17 @@ class Placement(NamedTuple):
     blocks: Sequence[Block]
 
 
+def _unit(quaternion: Iterable[float]) -> tuple[float, ...]:
+    turn = _numbers("quaternion", quaternion, 4)
+    length = math.hypot(*turn)
+    if length == 0:
+        raise InputError("a block's quaternion cannot be zero")
+    return tuple(part / length for part in turn) if abs(length - 1) > 1e-9 else turn
+
+
 def _numbers(name: str, values: Iterable[float], count: int) -> tuple[float, ...]:
     try:
-        numbers = tuple(map(float, values))
+        numbers = tuple(map(float, values.tolist() if isinstance(values, np.ndarray) else values))
     except (TypeError, ValueError):
         numbers = ()
     if len(numbers) != count or not all(map(math.isfinite, numbers)):

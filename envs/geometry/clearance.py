@@ -3,15 +3,15 @@
 import math
 
 import numpy as np
-from numba import njit
 
-from teeter.envs.arrays import Bools, Floats
-from teeter.envs.geometry.points import Point, cross, dot, length, minus, point, times
+from teeter.envs.arrays import Floats, Record, Records
+from teeter.envs.compiled import kernel
+from teeter.envs.geometry.points import Point, cross, dot, length, minus, times
+from teeter.envs.geometry.solids import centre, own_axis, reach
 from teeter.envs.geometry.structure import Structure
 
 UP = np.array([0.0, 0.0, 1.0])
 
-_Blocks = tuple[Floats, Floats, Floats, Bools]
 # Faces and crossed edges decide it for boxes. The level line between the centres serves cylinders.
 _AXES = 3 + 3 + 9 + 1
 
@@ -21,7 +21,7 @@ def gaps(piece: Structure, others: Structure) -> tuple[Floats, Floats]:
 
     An overlap is a negative gap. A gap is never overstated.
     """
-    return _gaps(_arrays(piece), _arrays(others))
+    return _gaps(piece.solids, others.solids)
 
 
 def sweep(
@@ -32,63 +32,59 @@ def sweep(
     Distances are signed. One that it misses, or cuts by less than `graze`, gives (inf, -inf).
     """
     x, y, z = map(float, direction)
-    return _sweep(_arrays(piece), _arrays(others), (x, y, z), float(graze))
+    return _sweep(piece.solids, others.solids, (x, y, z), float(graze))
 
 
-def _arrays(blocks: Structure) -> _Blocks:
-    return np.ascontiguousarray(blocks.pose), blocks.rotation, blocks.size, blocks.cylinder
-
-
-@njit(cache=True)
-def _gaps(piece: _Blocks, others: _Blocks) -> tuple[Floats, Floats]:
-    count = len(others[0])
-    gap, away = np.full(count, -np.inf), np.zeros((count, 3))
-    for row in range(count):
-        for number in range(_AXES):
-            axis, apart, reach = _project(piece, others, row, number)
-            if abs(apart) - reach > gap[row]:
-                gap[row], away[row] = abs(apart) - reach, times(axis, math.copysign(1, apart))
+@kernel
+def gap_between(piece: Record, other: Record) -> tuple[float, Point]:
+    """`gaps` for one pair."""
+    gap, away = -np.inf, (0.0, 0.0, 0.0)
+    for number in range(_AXES):
+        axis, apart, touching = _project(piece, other, number)
+        if abs(apart) - touching > gap:
+            gap, away = abs(apart) - touching, times(axis, math.copysign(1, apart))
     return gap, away
 
 
-@njit(cache=True)
-def _sweep(piece: _Blocks, others: _Blocks, way: Point, graze: float) -> tuple[Floats, Floats]:
-    count = len(others[0])
-    enter, leave = np.full(count, -np.inf), np.full(count, np.inf)
-    for row in range(count):
-        for number in range(_AXES):
-            axis, apart, reach = _project(piece, others, row, number)
-            rate = dot(axis, way) if abs(dot(axis, way)) > 1e-12 else 1e-12
-            middle, span = -apart / rate, (reach - graze) / abs(rate)
-            enter[row], leave[row] = max(enter[row], middle - span), min(leave[row], middle + span)
-            if enter[row] >= leave[row]:
-                enter[row], leave[row] = np.inf, -np.inf
-                break
+@kernel
+def passage(piece: Record, other: Record, way: Point, graze: float) -> tuple[float, float]:
+    """`sweep` for one pair."""
+    enter, leave = -np.inf, np.inf
+    for number in range(_AXES):
+        axis, apart, touching = _project(piece, other, number)
+        rate = dot(axis, way) if abs(dot(axis, way)) > 1e-12 else 1e-12
+        middle, span = -apart / rate, (touching - graze) / abs(rate)
+        enter, leave = max(enter, middle - span), min(leave, middle + span)
+        if enter >= leave:
+            return np.inf, -np.inf
     return enter, leave
 
 
-@njit(cache=True)
-def _project(piece: _Blocks, others: _Blocks, row: int, number: int) -> tuple[Point, float, float]:
+@kernel
+def _gaps(piece: Records, others: Records) -> tuple[Floats, Floats]:
+    gap, away = np.empty(len(others)), np.empty((len(others), 3))
+    for row in range(len(others)):
+        gap[row], (away[row, 0], away[row, 1], away[row, 2]) = gap_between(piece[0], others[row])
+    return gap, away
+
+
+@kernel
+def _sweep(piece: Records, others: Records, way: Point, graze: float) -> tuple[Floats, Floats]:
+    enter, leave = np.empty(len(others)), np.empty(len(others))
+    for row in range(len(others)):
+        enter[row], leave[row] = passage(piece[0], others[row], way, graze)
+    return enter, leave
+
+
+@kernel
+def _project(piece: Record, other: Record, number: int) -> tuple[Point, float, float]:
     """An axis, the centres' distance along it, and the distance at which the blocks touch."""
-    between, mine, theirs = (
-        minus(point(piece[0][0]), point(others[0][row])),
-        piece[1][0],
-        others[1][row],
-    )
+    between = minus(centre(piece), centre(other))
     if number < 6:
-        axis = point((mine if number < 3 else theirs)[:, number % 3])
+        axis = own_axis(piece if number < 3 else other, number % 3)
     elif number < 15:
-        axis = cross(point(mine[:, number // 3 - 2]), point(theirs[:, number % 3]))
+        axis = cross(own_axis(piece, number // 3 - 2), own_axis(other, number % 3))
     else:
         axis = between[0], between[1], 0.0
     axis = times(axis, 1 / length(axis)) if length(axis) > 1e-7 else (0.0, 0.0, 1.0)
-    return axis, dot(axis, between), _reach(piece, 0, axis) + _reach(others, row, axis)
-
-
-@njit(cache=True)
-def _reach(blocks: _Blocks, row: int, axis: Point) -> float:
-    _, rotation, size, cylinder = blocks
-    x = abs(dot(point(rotation[row, :, 0]), axis)) * size[row, 0]
-    y = abs(dot(point(rotation[row, :, 1]), axis)) * size[row, 1]
-    z = abs(dot(point(rotation[row, :, 2]), axis)) * size[row, 2]
-    return float((math.hypot(x, y) if cylinder[row] else x + y) + z) / 2
+    return axis, dot(axis, between), reach(piece, axis) + reach(other, axis)

@@ -1,16 +1,17 @@
 """What anyone can see of a structure from above: its blocks' footprints."""
 
+import math
+
 import numpy as np
 
-from teeter.envs.arrays import Floats
-from teeter.envs.geometry.structure import Structure
+from teeter.envs.arrays import Floats, Record
+from teeter.envs.compiled import kernel
 
 # m. Players see positions no finer than this.
 EYE = 5e-4
 
-
-def by_eye(lengths: Floats) -> Floats:
-    return np.round(lengths / EYE) * EYE
+# x, y, the cosine and sine of the heading, half the length and half the width.
+Footprint = tuple[float, float, float, float, float, float]
 
 
 def in_frame(offsets: Floats, heading: Floats | float) -> Floats:
@@ -23,20 +24,53 @@ def in_frame(offsets: Floats, heading: Floats | float) -> Floats:
     return turned
 
 
-def footprints(blocks: Structure) -> Floats:
-    """For each block, a row of x, y, heading, half length and half width."""
-    return np.column_stack([blocks.position[:, :2], blocks.heading, blocks.half[:, :2]])
+def all_by_eye(lengths: Floats) -> Floats:
+    return np.rint(lengths / EYE) * EYE
 
 
-def inside(points: Floats, blocks: Structure) -> Floats:
-    """How far each level point (k, 2) is inside each block's footprint (k, n). Outside is < 0."""
-    own = in_frame(points[:, None] - blocks.position[:, :2], blocks.heading)
-    box = (blocks.half[:, :2] - np.abs(own)).min(axis=2)
-    return np.where(blocks.cylinder, blocks.half[:, 0] - np.hypot(own[..., 0], own[..., 1]), box)
+@kernel
+def by_eye(length: float) -> float:
+    return float(np.rint(length / EYE) * EYE)
 
 
-def nearest(points: Floats, blocks: Structure) -> Floats:
-    """For each point, the nearest in each block's footprint, taken as a rectangle (k, n, 2)."""
-    own = in_frame(points[:, None] - blocks.position[:, :2], blocks.heading)
-    within = np.clip(own, -blocks.half[:, :2], blocks.half[:, :2])
-    return blocks.position[:, :2] + in_frame(within, -blocks.heading)
+@kernel
+def to_frame(x: float, y: float, cos: float, sin: float) -> tuple[float, float]:
+    """A level offset as along and across a heading."""
+    return x * cos + y * sin, y * cos - x * sin
+
+
+@kernel
+def from_frame(along: float, across: float, cos: float, sin: float) -> tuple[float, float]:
+    return along * cos - across * sin, across * cos + along * sin
+
+
+@kernel
+def footprint(block: Record) -> Footprint:
+    return block.position[0], block.position[1], block.cos, block.sin, block.half[0], block.half[1]
+
+
+@kernel
+def from_centre(block: Record, x: float, y: float) -> tuple[float, float]:
+    """A level point as along and across a block, from its centre."""
+    return to_frame(x - block.position[0], y - block.position[1], block.cos, block.sin)
+
+
+@kernel
+def inside(block: Record, x: float, y: float) -> float:
+    """How far a level point is inside a block's footprint. Outside is below 0."""
+    along, across = from_centre(block, x, y)
+    if block.cylinder:
+        return float(block.half[0] - math.hypot(along, across))
+    return float(min(block.half[0] - abs(along), block.half[1] - abs(across)))
+
+
+@kernel
+def toward(block: Record, x: float, y: float) -> tuple[float, float]:
+    """From a level point to the nearest in a block's footprint, taken as a rectangle.
+
+    It is exactly 0 from a point inside.
+    """
+    along, across = from_centre(block, x, y)
+    along = min(max(along, -block.half[0]), block.half[0]) - along
+    across = min(max(across, -block.half[1]), block.half[1]) - across
+    return from_frame(along, across, block.cos, block.sin)

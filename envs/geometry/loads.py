@@ -4,17 +4,32 @@ A load is (mass, mass * x, mass * y). On one support it passes down whole, which
 several it is a guess: by the lever rule, or as an even slope of pressure over the shared areas.
 """
 
-import numpy as np
-from numba import njit
+import itertools
+import math
+from typing import NamedTuple
 
-from teeter.envs.arrays import Bools, Floats
+import numpy as np
+
+from teeter.envs.arrays import Bools, Floats, Ints, Records
+from teeter.envs.compiled import kernel
+from teeter.envs.geometry.balance import load_of
 from teeter.envs.geometry.block import TABLE
-from teeter.envs.geometry.footprints import EYE, nearest
-from teeter.envs.geometry.points import Point, dot, point
+from teeter.envs.geometry.footings import Moments
+from teeter.envs.geometry.footprints import EYE, toward
+from teeter.envs.geometry.points import Point
 from teeter.envs.geometry.structure import Structure, Supports
 
 # m2. A block on less than this has no footing to speak of.
 MIN_AREA = 1e-7
+
+
+class Joints(NamedTuple):
+    """What rests on what, by row. Row i rests on the rows `below[first[i] : first[i + 1]]`."""
+
+    first: Ints
+    below: Ints
+    on_table: Bools
+    upward: Ints  # The rows, from the lowest underside to the highest.
 
 
 def unit_loads(position: Floats) -> Floats:
@@ -24,67 +39,69 @@ def unit_loads(position: Floats) -> Floats:
     return loads
 
 
-def rows_under(structure: Structure, supports: Supports) -> list[list[int]]:
-    """For each row, the rows that it rests on."""
-    below = (sorted(supports.get(block, ())) for block in structure.ids.tolist())
-    return [[structure.row(block) for block in blocks if block != TABLE] for blocks in below]
+def joints_of(structure: Structure, supports: Supports) -> Joints:
+    """Supports that are not in the structure are left out."""
+    under = [supports.get(block, ()) for block in structure.ids.tolist()]
+    counts = np.fromiter(map(len, under), np.intp, len(under))
+    blocks = np.fromiter(itertools.chain.from_iterable(under), np.intp)
+    rows = structure.ids.searchsorted(blocks)
+    return Joints(*_by_row(structure.ids, counts, blocks, rows), structure.bottom.argsort())
 
 
-def by_lever(structure: Structure, under: list[list[int]]) -> Floats:
+@kernel
+def by_lever(solids: Records, joints: Joints) -> Floats:
     """Each block's load. Supports share one by the lever rule, each at its point nearest to it."""
-    loads = structure.mass[:, None] * unit_loads(structure.position)
-    for row in np.argsort(-structure.bottom).tolist():
-        if len(below := under[row]) == 1:
-            loads[below[0]] += loads[row]
-        elif below:
-            centre = loads[row, 1:] / loads[row, 0]
-            points = nearest(centre[None], structure)[0, below]
-            share = 1 / (np.linalg.norm(points - centre, axis=1) + EYE)
-            share *= loads[row, 0] / share.sum()
-            loads[below] += share[:, None] * unit_loads(points)
+    loads = np.empty((len(solids), 3))
+    for row, block in enumerate(solids):
+        own = load_of(block.mass, block.position[0], block.position[1])
+        loads[row, 0], loads[row, 1], loads[row, 2] = own
+    for row in joints.upward[::-1]:
+        first, end = joints.first[row], joints.first[row + 1]
+        if end - first == 1:
+            for k in range(3):
+                loads[joints.below[first], k] += loads[row, k]
+            continue
+        mass, total = loads[row, 0], 0.0
+        x, y = loads[row, 1] / mass, loads[row, 2] / mass
+        for joint in range(first, end):
+            to_x, to_y = toward(solids[joints.below[joint]], x, y)
+            total += 1 / (math.hypot(to_x, to_y) + EYE)
+        for joint in range(first, end):
+            to_x, to_y = toward(solids[joints.below[joint]], x, y)
+            share = load_of(mass / total / (math.hypot(to_x, to_y) + EYE), x + to_x, y + to_y)
+            for k in range(3):
+                loads[joints.below[joint], k] += share[k]
     return loads
 
 
-def by_pressure(moments: Floats) -> Floats:
-    """The matrix (3 n, 3 n) from loads that are put on blocks to the loads that blocks bear.
+@kernel
+def by_pressure(moments: Moments, load: Point) -> Point:
+    """The even slope of pressure, to be taken times (1, x, y), with which an area bears a load.
 
-    `moments` is from `footings.shared_areas`, for the first n blocks of a structure on all of it.
+    A part of the area takes its own moments times that. Too small an area takes next to nothing.
     """
-    count, totals = len(moments), moments.sum(axis=1)
-    totals = np.where(totals[:, :1, :1] > MIN_AREA, totals, np.eye(3))  # These hand nothing on.
-    shares = moments[:, :count] @ np.linalg.inv(totals)[:, None]
-    handed_down = shares.transpose(1, 2, 0, 3).reshape(3 * count, 3 * count)
-    return np.asarray(np.linalg.inv(np.eye(3 * count) - handed_down), float)
-
-
-@njit(cache=True)
-def passed_down(position: Floats, moments: Floats, rests_on: Bools, influence: Floats) -> Floats:
-    """The loads (k, n, 3) that the blocks come to carry, from a unit mass at each position."""
-    count = len(influence) // 3
-    added = np.zeros((len(position), 3 * count))
-    for spot in range(len(position)):
-        under, total = np.flatnonzero(rests_on[spot]), np.zeros((3, 3))
-        for row in under:
-            total += moments[spot, row]
-        pressure = _pressure(total, position[spot, 0], position[spot, 1])
-        for row in under[under < count]:
-            for part in range(3):
-                put = dot(point(moments[spot, row, part]), pressure)
-                for other in range(3 * count):
-                    added[spot, other] += put * influence[other, 3 * row + part]
-    return added.reshape(len(position), count, 3)
-
-
-@njit(cache=True)
-def _pressure(moments: Floats, x: float, y: float) -> Point:
-    """The even slope of pressure, to be taken times (1, x, y), that bears a unit mass at x, y."""
-    area = moments[0, 0]
+    area = moments[0][0]
     if area <= MIN_AREA:
-        return 1.0, x, y
-    mid_x, mid_y = moments[0, 1] / area, moments[0, 2] / area
-    xx, yy = moments[1, 1] - area * mid_x**2, moments[2, 2] - area * mid_y**2
-    xy = moments[1, 2] - area * mid_x * mid_y
+        return load
+    mid_x, mid_y = moments[0][1] / area, moments[0][2] / area
+    xx, yy = moments[1][1] - area * mid_x**2, moments[2][2] - area * mid_y**2
+    xy = moments[1][2] - area * mid_x * mid_y
     scale = 1 / max(xx * yy - xy**2, 1e-300)
-    slope_x = scale * (yy * (x - mid_x) - xy * (y - mid_y))
-    slope_y = scale * (xx * (y - mid_y) - xy * (x - mid_x))
-    return 1 / area - slope_x * mid_x - slope_y * mid_y, slope_x, slope_y
+    off_x, off_y = load[1] - load[0] * mid_x, load[2] - load[0] * mid_y
+    slope_x, slope_y = scale * (yy * off_x - xy * off_y), scale * (xx * off_y - xy * off_x)
+    return load[0] / area - slope_x * mid_x - slope_y * mid_y, slope_x, slope_y
+
+
+@kernel
+def _by_row(ids: Ints, counts: Ints, blocks: Ints, rows: Ints) -> tuple[Ints, Ints, Bools]:
+    first, below = np.zeros(len(counts) + 1, np.intp), np.zeros(len(blocks), np.intp)
+    on_table, read, written = np.zeros(len(counts), np.bool_), 0, 0
+    for row, count in enumerate(counts):
+        for joint in range(read, read + count):
+            if blocks[joint] == TABLE:
+                on_table[row] = True
+            elif rows[joint] < len(ids) and ids[rows[joint]] == blocks[joint]:
+                below[written] = rows[joint]
+                written += 1
+        first[row + 1], read = written, read + count
+    return first, below[:written], on_table

@@ -1,11 +1,15 @@
 """Nudging: pushing a standing block a little way with the block in hand."""
 
-import numpy as np
-from numba import njit
+import math
 
-from teeter.envs.arrays import Bools, Floats
+import numpy as np
+
+from teeter.envs.arrays import Bools, Floats, Ints, Record, Records
+from teeter.envs.compiled import kernel
 from teeter.envs.geometry.block import BlockId
-from teeter.envs.geometry.footprints import in_frame
+from teeter.envs.geometry.footprints import from_frame
+from teeter.envs.geometry.points import Point, dot, minus
+from teeter.envs.geometry.solids import centre, own_axis
 from teeter.envs.geometry.structure import Structure
 
 # m. How far a nudge pushes.
@@ -22,37 +26,53 @@ _WAYS = {
     "nudge_right": (0.0, -1.0),
 }
 NUDGES = tuple(_WAYS)
+_DIRECTIONS = tuple(_WAYS.values())
 
 
 def nudge_direction(structure: Structure, block: BlockId, verb: str) -> Floats:
     heading = float(structure.heading[structure.row(block)])
-    return np.append(in_frame(np.array(_WAYS[verb]), -heading), 0.0)
+    return np.array([*from_frame(*_WAYS[verb], math.cos(heading), math.sin(heading)), 0.0])
 
 
-def open_nudges(structure: Structure) -> list[tuple[str, BlockId]]:
-    """Every nudge whose face the block in hand can reach: there is room before its middle."""
-    ways = in_frame(np.array(list(_WAYS.values()))[:, None], -structure.heading)
-    depth = structure.half[:, [0, 0, 1, 1]].T + ELBOW_ROOM / 2
-    probes = np.repeat(structure.position[None], len(_WAYS), axis=0)
-    probes[..., :2] -= ways * depth[..., None]
-    solids = structure.pose, structure.rotation, structure.size
-    blocked = _inside_any(probes.reshape(-1, 3), *solids).reshape(len(_WAYS), -1)
-    ids = structure.ids.tolist()
-    return [(NUDGES[way], ids[row]) for way, row in np.argwhere(~blocked).tolist()]
+def open_nudges(structure: Structure) -> Bools:
+    """For each of `NUDGES` and each row, whether the block in hand can reach the face to push."""
+    return structure.derived(_open_nudges)
 
 
-@njit(cache=True)
-def _inside_any(points: Floats, poses: Floats, rotations: Floats, sizes: Floats) -> Bools:
-    inside = np.zeros(len(points), np.bool_)
-    for row in range(len(poses)):
-        axes, size = rotations[row], sizes[row]
-        for point in range(len(points)):
-            x, y = points[point, 0] - poses[row, 0], points[point, 1] - poses[row, 1]
-            z, axis = points[point, 2] - poses[row, 2], 2
-            while (
-                axis >= 0
-                and abs(x * axes[0, axis] + y * axes[1, axis] + z * axes[2, axis]) < size[axis] / 2
-            ):
-                axis -= 1
-            inside[point] |= axis < 0
-    return inside
+def _open_nudges(structure: Structure) -> Bools:
+    return _with_room(structure.solids, structure.position[:, 2].argsort())
+
+
+@kernel
+def _with_room(solids: Records, upward: Ints) -> Bools:
+    """A face can be reached if no block holds the point half an `ELBOW_ROOM` before its middle."""
+    free, first = np.ones((len(_DIRECTIONS), len(solids)), np.bool_), 0
+    tallest = 0.0
+    for block in solids:
+        tallest = max(tallest, block.position[2] - block.lowest)
+    for row in upward:
+        block = solids[row]
+        x, y, z = centre(block)
+        while solids[upward[first]].position[2] < z - tallest:
+            first += 1
+        for way, (along, across) in enumerate(_DIRECTIONS):
+            depth = block.half[0 if along else 1] + ELBOW_ROOM / 2
+            ahead = from_frame(along * depth, across * depth, block.cos, block.sin)
+            for rank in range(first, len(solids)):
+                other = solids[upward[rank]]
+                if other.position[2] > z + tallest:
+                    break
+                if _holds(other, (x - ahead[0], y - ahead[1], z)):
+                    free[way, row] = False
+                    break
+    return free
+
+
+@kernel
+def _holds(block: Record, probe: Point) -> bool:
+    offset = minus(probe, centre(block))
+    return bool(
+        abs(dot(offset, own_axis(block, 2))) < block.size[2] / 2
+        and abs(dot(offset, own_axis(block, 1))) < block.size[1] / 2
+        and abs(dot(offset, own_axis(block, 0))) < block.size[0] / 2
+    )

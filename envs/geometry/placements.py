@@ -11,12 +11,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from teeter.envs.arrays import Bools, Floats
+from teeter.envs.arrays import Bools, Floats, Record, Records
+from teeter.envs.compiled import kernel
 from teeter.envs.geometry import rotations
 from teeter.envs.geometry.block import TABLE, Block, BlockId
 from teeter.envs.geometry.contacts import contacts
-from teeter.envs.geometry.footprints import in_frame
+from teeter.envs.geometry.footprints import from_frame
+from teeter.envs.geometry.points import Point
 from teeter.envs.geometry.structure import Structure
+
+# Half the extent of something along and across a target.
+Extent = tuple[float, float]
 
 
 class Posture(IntEnum):
@@ -53,23 +58,22 @@ class Spots:
     @property
     def open(self) -> list[int]:
         """The spots that fit."""
-        spots: list[int] = np.flatnonzero(self.fits).tolist()
+        spots: list[int] = self.fits.nonzero()[0].tolist()
         return spots
 
     def block(self, spot: int) -> Block:
         lie = _lie(self.piece.size, self.piece.shape, self.stance.posture)[1]
-        return self.piece.at(
-            self.position[spot], rotations.compose(rotations.yaw(self.heading), lie)
-        )
+        turn = rotations.product(rotations.yaw(self.heading).tolist(), lie)
+        return self.piece.at(self.position[spot], turn)
 
 
 class Placer(ABC):
     """A game's way of offering placements. It holds no state of the game."""
 
-    stances: Sequence[Stance]
+    stances: tuple[Stance, ...]
 
     @abstractmethod
-    def offsets(self, target: Floats, piece: Floats) -> Floats:
+    def offsets(self, target: Extent, piece: Extent) -> Floats:
         """The spots (k, 2), from the half extents of both along and across the target.
 
         There are as many whatever the sizes. On the table, the target's extents are 0.
@@ -81,48 +85,50 @@ class Placer(ABC):
 
     def spots(self, structure: Structure, piece: Block, stance: Stance, target: BlockId) -> Spots:
         half = _lie(piece.size, piece.shape, stance.posture)[0]
-        origin, frame, extent = np.zeros(3), 0.0, np.zeros(2)
-        if target != TABLE:
+        reach = extent(half[0], half[1], stance.turn)
+        if target == TABLE:
+            offsets, heading = self.offsets((0.0, 0.0), reach), stance.turn
+            position = np.empty((len(offsets), 3))
+            position[:, :2], position[:, 2] = offsets, half[2]
+        else:
             row = structure.row(target)
-            origin = np.append(structure.position[row, :2], structure.top[row])
-            frame, extent = float(structure.heading[row]), structure.half[row, :2]
-        cos, sin = abs(math.cos(stance.turn)), abs(math.sin(stance.turn))
-        offsets = self.offsets(extent, np.array([[cos, sin], [sin, cos]]) @ half[:2])
-        level = in_frame(offsets, -frame)
-        height = np.full(len(level), half[2])
-        if target != TABLE:  # Follow the target's top face, which may tilt a little.
-            height -= level @ structure.up[row, :2]
-        position = origin + np.column_stack([level, height])
-        heading = frame + stance.turn
+            length, width, _ = structure.half[row].tolist()
+            offsets = self.offsets((length, width), reach)
+            heading = float(structure.heading[row]) + stance.turn
+            position = _all_over(structure.solids, row, offsets, half[2])
         rests_on, clear = contacts(structure, position, heading, half, piece.shape == "cylinder")
         fits = clear if target == TABLE else clear & rests_on[:, row]
         spots = Spots(piece, stance, target, half, heading, offsets, position, rests_on, fits)
         fits &= self.allows(structure, spots)
         return spots
 
-    def distinct_stances(self, piece: Block) -> list[int]:
+    def distinct_stances(self, piece: Block) -> Sequence[int]:
         """The stances that differ for this piece. A cylinder only stands upright."""
-        seen: dict[tuple[float, ...], int] = {}
-        for index, stance in enumerate(self.stances):
-            half = _lie(piece.size, piece.shape, stance.posture)[0]
-            period = math.pi / 2 if half[0] == half[1] else math.pi
-            turn = 0 if piece.shape == "cylinder" else round(stance.turn % period, 6)
-            seen.setdefault((*half, turn), index)
-        return list(seen.values())
+        return _distinct(self.stances, piece.size, piece.shape)
 
-    def open_stances(self, structure: Structure, piece: Block, target: BlockId) -> list[int]:
-        return [
-            i for i in self.distinct_stances(piece) if self._has_spot(structure, piece, i, target)
-        ]
 
-    def fits(self, structure: Structure, piece: Block, target: BlockId) -> bool:
-        """Whether the piece fits on the target in any way. It stops at the first that does."""
-        return any(
-            self._has_spot(structure, piece, i, target) for i in self.distinct_stances(piece)
-        )
+@kernel
+def extent(length: float, width: float, turn: float) -> Extent:
+    """That of a footprint with these half sides, turned this far from the target's length."""
+    cos, sin = abs(math.cos(turn)), abs(math.sin(turn))
+    return cos * length + sin * width, sin * length + cos * width
 
-    def _has_spot(self, structure: Structure, piece: Block, stance: int, target: BlockId) -> bool:
-        return bool(self.spots(structure, piece, self.stances[stance], target).fits.any())
+
+@kernel
+def over(target: Record, along: float, across: float, height: float) -> Point:
+    """The point this high over a target's top face, which may tilt a little."""
+    x, y = from_frame(along, across, target.cos, target.sin)
+    height -= x * target.up[0] + y * target.up[1]
+    return target.position[0] + x, target.position[1] + y, target.top + height
+
+
+@kernel
+def _all_over(solids: Records, row: int, offsets: Floats, height: float) -> Floats:
+    position = np.empty((len(offsets), 3))
+    for spot in range(len(offsets)):
+        at = over(solids[row], offsets[spot, 0], offsets[spot, 1], height)
+        position[spot, 0], position[spot, 1], position[spot, 2] = at
+    return position
 
 
 def grid(along: Sequence[float] | Floats, across: Sequence[float] | Floats) -> Floats:
@@ -143,6 +149,17 @@ _LAYINGS = {
     (2, 0, 1): (0.5, 0.5, 0.5, 0.5),
     (1, 2, 0): (0.5, -0.5, -0.5, -0.5),
 }
+
+
+@cache
+def _distinct(stances: tuple[Stance, ...], size: tuple[float, ...], shape: str) -> tuple[int, ...]:
+    seen: dict[tuple[float, ...], int] = {}
+    for index, stance in enumerate(stances):
+        half = _lie(size, shape, stance.posture)[0]
+        period = math.pi / 2 if half[0] == half[1] else math.pi
+        turn = 0 if shape == "cylinder" else round(stance.turn % period, 6)
+        seen.setdefault((*half, turn), index)
+    return tuple(seen.values())
 
 
 @cache

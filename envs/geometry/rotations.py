@@ -1,11 +1,14 @@
 """Quaternions, as (w, x, y, z). SciPy's cost a hundred times as much for a handful of blocks."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from teeter.envs.arrays import Floats
+
+Quaternion = tuple[float, float, float, float]
 
 _CROSS = np.cross(np.eye(3)[:, None], np.eye(3)[None])
 # Both a rotation matrix and a product are bilinear in quaternions, so each is one contraction.
@@ -26,8 +29,22 @@ def matrices(quaternions: Floats) -> Floats:
 
 def compose(second: Floats, first: Floats | tuple[float, ...]) -> Floats:
     """The rotation `first` and then `second`. Either may be a row of rotations."""
-    result: Floats = np.einsum("...a,...b,abc->...c", second, np.asarray(first), _PRODUCT)
+    first = np.asarray(first)
+    if second.ndim == first.ndim == 1:
+        return np.array(product(second.tolist(), first.tolist()))
+    result: Floats = np.einsum("...a,...b,abc->...c", second, first, _PRODUCT)
     return result
+
+
+def product(second: Sequence[float], first: Sequence[float]) -> Quaternion:
+    """`compose` for one pair, in plain numbers, so that it can be compiled too."""
+    (a, b, c, d), (w, x, y, z) = second, first
+    return (
+        a * w - b * x - c * y - d * z,
+        a * x + b * w + c * z - d * y,
+        a * y - b * z + c * w + d * x,
+        a * z + b * y - c * x + d * w,
+    )
 
 
 def inverse(quaternion: Floats) -> Floats:
@@ -45,7 +62,7 @@ def about(turn: ArrayLike) -> Floats:
 
 def yaw(heading: float) -> Floats:
     """The rotation about the vertical."""
-    return about((0, 0, heading))
+    return np.array([math.cos(heading / 2), 0.0, 0.0, math.sin(heading / 2)])
 
 
 def cross(first: Floats, second: Floats) -> Floats:

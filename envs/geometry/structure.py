@@ -1,18 +1,32 @@
 """Many blocks at once, as arrays."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from teeter.envs.arrays import Bools, Floats, Ints
+from teeter.envs.arrays import Bools, Floats, Ints, Records
 from teeter.envs.geometry import rotations
 from teeter.envs.geometry.block import Block, BlockId, Shape
 
 # For each block, the blocks that it rests on. The table is among them as `TABLE`.
 Supports = Mapping[BlockId, frozenset[BlockId]]
+
+T = TypeVar("T")
+
+
+class _once(Generic[T]):  # noqa: N801
+    """`functools.cached_property`, without the lock that makes it slow before Python 3.12."""
+
+    def __init__(self, work_out: Callable[["Structure"], T]) -> None:
+        self._work_out, self.__doc__ = work_out, work_out.__doc__
+
+    def __get__(self, structure: "Structure", owner: type) -> T:
+        if structure is None:
+            return self
+        value = vars(structure)[self._work_out.__name__] = self._work_out(structure)
+        return value
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +61,19 @@ class Structure:
         return self
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return Structure, tuple(self._columns)
+        return Structure, (self.ids, self.size, self.pose, self.mass, self.cylinder)
+
+    def derived(self, work_out: Callable[..., T], *given: object) -> T:
+        """`work_out(self, *given)`, kept for as long as it is asked for with equal arguments.
+
+        Nothing may change the arguments or the result. The result must not hold this structure,
+        which could then be freed only by the garbage collector.
+        """
+        kept = self._derived.get(work_out)
+        if kept is None or kept[0] != given:
+            kept = self._derived[work_out] = given, work_out(self, *given)
+        value: T = kept[1]
+        return value
 
     def row(self, block: BlockId) -> int:
         return self._rows[block]
@@ -60,10 +86,16 @@ class Structure:
 
     def among(self, blocks: Collection[BlockId]) -> Bools:
         """Which rows hold these blocks."""
-        return np.array([block in blocks for block in self._rows], bool)
+        found, rows = np.zeros(len(self.ids), bool), self._rows
+        for block in blocks:
+            if block in rows:
+                found[rows[block]] = True
+        return found
 
     def where(self, rows: Bools | Ints) -> "Structure":
-        return Structure(*(column[rows] for column in self._columns))
+        rows = rows.nonzero()[0] if rows.dtype == bool else rows
+        size, pose = self.size.take(rows, 0), self.pose.take(rows, 0)
+        return Structure(self.ids[rows], size, pose, self.mass[rows], self.cylinder[rows])
 
     def only(self, blocks: Collection[BlockId]) -> "Structure":
         return self.where(self.among(blocks))
@@ -75,17 +107,26 @@ class Structure:
         """Both structures. Where they share an id, the other's block replaces this one's."""
         if not len(other):
             return self
-        pairs = zip(self.without(other._rows)._columns, other._columns, strict=True)
-        columns: list[Any] = [np.concatenate(pair) for pair in pairs]
-        joined = Structure(*columns)
-        return joined.where(np.argsort(joined.ids))
+        joined = Structure(
+            np.concatenate((self.ids, other.ids)),
+            np.concatenate((self.size, other.size)),
+            np.concatenate((self.pose, other.pose)),
+            np.concatenate((self.mass, other.mass)),
+            np.concatenate((self.cylinder, other.cylinder)),
+        )
+        order = joined.ids.argsort(kind="stable")
+        ids, last_of_its_id = joined.ids[order], np.ones(len(order), bool)
+        last_of_its_id[:-1] = ids[:-1] != ids[1:]
+        return joined.where(order[last_of_its_id])
 
     def at(self, pose: Floats) -> "Structure":
         """The same blocks in other poses."""
         return Structure(self.ids, self.size, pose, self.mass, self.cylinder)
 
     def shifted(self, offset: Floats) -> "Structure":
-        return self.at(self.pose + np.concatenate([offset, np.zeros(4)]))
+        pose = self.pose.copy()
+        pose[:, :3] += offset
+        return self.at(pose)
 
     def turned(self, quaternion: Floats, pivot: Floats) -> "Structure":
         """The blocks turned about a point, as one body."""
@@ -93,47 +134,54 @@ class Structure:
         position = pivot + (self.position - pivot) @ matrix.T
         return self.at(np.hstack([position, rotations.compose(quaternion, self.pose[:, 3:])]))
 
-    @property
+    @_once
     def position(self) -> Floats:
         return self.pose[:, :3]
 
-    @cached_property
-    def rotation(self) -> Floats:
-        return rotations.matrices(self.pose[:, 3:])
+    @_once
+    def solids(self) -> Records:
+        """The blocks for compiled code, as `solids.SOLID`."""
+        from teeter.envs.geometry.solids import solids_of  # Numba loads only once a game is played.
 
-    @property
+        return solids_of(self.size, self.pose, self.mass, self.cylinder)
+
+    @_once
+    def rotation(self) -> Floats:
+        return self._field("rotation")
+
+    @_once
     def half(self) -> Floats:
         """Half the length, width and height of each block as it lies. Length is the longer."""
-        return self._lie[0]
+        return self._field("half")
 
-    @property
+    @_once
     def lengthwise(self) -> Floats:
         """The unit vector along each block's length."""
-        return self._lie[1]
+        return self._field("lengthwise")
 
-    @property
+    @_once
     def up(self) -> Floats:
         """The normal of each block's top face."""
-        return self._lie[2]
+        return self._field("up")
 
-    @cached_property
+    @_once
     def heading(self) -> Floats:
         """The angle from the x axis to each block's length."""
-        return np.arctan2(self.lengthwise[:, 1], self.lengthwise[:, 0])
+        return self._field("heading")
 
-    @cached_property
+    @_once
     def top(self) -> Floats:
         """The height of the middle of each top face."""
-        return self.position[:, 2] + self.half[:, 2]
+        return self._field("top")
 
-    @cached_property
+    @_once
     def bottom(self) -> Floats:
-        return self.position[:, 2] - self.half[:, 2]
+        return self._field("bottom")
 
-    @property
+    @_once
     def lowest(self) -> Floats:
         """The height of each block's lowest corner."""
-        return self._lie[3]
+        return self._field("lowest")
 
     def reach(self, directions: Floats) -> Floats:
         """How far each block extends from its centre along its row of unit vectors (n, k, 3)."""
@@ -141,21 +189,16 @@ class Structure:
         round_ = np.hypot(along[..., 0], along[..., 1]) + along[..., 2]
         return np.where(self.cylinder[:, None], round_, along.sum(axis=2))
 
-    @cached_property
-    def _lie(self) -> tuple[Floats, Floats, Floats, Floats]:
-        from teeter.envs.geometry.lying import (
-            how_they_lie,  # Numba loads only once a game is played.
-        )
+    def _field(self, name: str) -> Floats:
+        return self.solids[name].copy()  # Contiguous, so that a kernel is compiled only once.
 
-        return how_they_lie(self.pose[:, 2].copy(), self.rotation, self.size, self.cylinder)
-
-    @cached_property
+    @_once
     def _rows(self) -> dict[BlockId, int]:
-        return {block: row for row, block in enumerate(self.ids.tolist())}
+        return dict(zip(self.ids.tolist(), range(len(self.ids)), strict=True))
 
-    @property
-    def _columns(self) -> list[Any]:
-        return [self.ids, self.size, self.pose, self.mass, self.cylinder]
+    @_once
+    def _derived(self) -> dict[object, tuple[tuple[object, ...], Any]]:
+        return {}
 
 
 EMPTY = Structure.of({})

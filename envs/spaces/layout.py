@@ -7,21 +7,21 @@ the layout, so no index is written by hand.
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from teeter.envs.arrays import Vector
+from teeter.envs.arrays import Records, Vector
 from teeter.envs.errors import InputError, unknown
 
 # The header has room for this many seats.
 MAX_PLAYERS = 8
 # Scaled values are about -1 to 1, and are cut off here.
 BOUND = 10.0
+_LOWEST, _HIGHEST = np.float32(-BOUND), np.float32(BOUND)
 
-Records = NDArray[Any]  # A structured array with a column for each field.
 Observation = dict[str, Any]  # The vector as "observation", and the "action_mask".
 Batch = TypeVar("Batch", bound=Any)  # A numpy array or a torch tensor.
 
@@ -83,6 +83,21 @@ class Move(NamedTuple):
 
 # The only action open to a player who is not to move, so that no mask is ever empty.
 IDLE = Move("idle")
+_move = cache(Move)  # Looking one up takes a fifth as long as making it.
+
+
+def moves_on(verb: str, rows: Iterable[int]) -> list[Move]:
+    return [_move(verb, row) for row in rows]
+
+
+def row_type(fields: Sequence[Field]) -> np.dtype[np.void]:
+    """The record of a row with these fields of its own, or of the start of a longer row."""
+    return _dtype((PRESENT, *fields))
+
+
+def copy_rows(rows: Records, source: Records) -> None:
+    """`rows[:] = source`, which numpy would do field by field."""
+    rows.view(np.float32)[:] = source.view(np.float32)
 
 
 class Features:
@@ -124,8 +139,16 @@ class Layout:
             IDLE,
         )
         self.action_count = len(self.moves)
-        self._actions = {move: action for action, move in enumerate(self.moves)}
+        self._actions: dict[tuple[str, int], int] = {
+            move: action for action, move in enumerate(self.moves)
+        }
         assert len(self._actions) == len(self.moves), "two kinds of row share a verb"
+        # For each verb, where its actions lie in a mask.
+        self._verbs = {
+            verb.name: slice(first := self.action(verb.name), first + kind.count)
+            for kind in rows
+            for verb in kind.verbs
+        }
         parts = [(self.header, 1), *((kind.fields, kind.count) for kind in rows)]
         scales = [np.tile(_scales(fields), count) for fields, count in parts]
         self._scale = np.concatenate(scales)
@@ -134,31 +157,32 @@ class Layout:
         # Where the header, and then each kind of row, lies in the vector.
         self._spans = [slice(a, b) for a, b in zip([0, *ends], ends, strict=False)]
         self.size = len(self._scale)
+        names = [kind.name for kind in rows]
+        self._kinds = tuple(zip(names, self._spans[1:], self._dtypes[1:], strict=True))
 
     def __deepcopy__(self, memo: object) -> "Layout":
         return self
 
     def action(self, verb: str, row: int = 0) -> int:
         """The action that applies a verb to a row."""
-        return self._actions[Move(verb, row)]
+        return self._actions[verb, row]
 
     def open_rows(self, mask: NDArray[np.int8], verb: str) -> NDArray[np.intp]:
         """The rows to which a mask allows this verb."""
-        count = next(k.count for k in self.rows if any(v.name == verb for v in k.verbs))
-        first = self.action(verb)
-        return np.flatnonzero(mask[first : first + count])
+        return mask[self._verbs[verb]].nonzero()[0]
 
     def mask(self, moves: Iterable[Move]) -> NDArray[np.int8]:
-        mask = np.zeros(len(self.moves), np.int8)
-        mask[[self._actions[move] for move in moves]] = 1
-        return mask
+        mask = bytearray(self.action_count)  # It takes single items far quicker than an array.
+        for action in map(self._actions.__getitem__, moves):
+            mask[action] = 1
+        return np.frombuffer(mask, np.int8)
 
     def blank(self) -> Features:
         return self._features(np.zeros(self.size, np.float32))
 
     def encode(self, features: Features) -> Vector:
         scaled: Vector = features.values / self._scale
-        return scaled.clip(-BOUND, BOUND)
+        return scaled.clip(_LOWEST, _HIGHEST, out=scaled)
 
     def read(self, observation: Vector) -> Features:
         """The flat vector, by name and in SI units."""
@@ -204,9 +228,8 @@ class Layout:
         return names
 
     def _features(self, values: Vector) -> Features:
-        views = [values[s].view(dtype) for s, dtype in zip(self._spans, self._dtypes, strict=True)]
-        rows = {kind.name: view for kind, view in zip(self.rows, views[1:], strict=True)}
-        return Features(values, views[0].reshape(()), rows)
+        rows = {name: values[span].view(dtype) for name, span, dtype in self._kinds}
+        return Features(values, np.ndarray((), self._dtypes[0], values), rows)
 
 
 def _common_header(decisions: Sequence[str]) -> tuple[Field, ...]:
@@ -224,7 +247,8 @@ def _scales(fields: Sequence[Field]) -> Vector:
     return np.array([f.scale for f in fields for _ in range(f.width)], np.float32)
 
 
-def _dtype(fields: Sequence[Field]) -> np.dtype[np.void]:
+@cache  # Compiled code recognises a type that it has seen by its identity first.
+def _dtype(fields: tuple[Field, ...]) -> np.dtype[np.void]:
     return np.dtype([(f.name, np.float32, () if f.width == 1 else (f.width,)) for f in fields])
 
 

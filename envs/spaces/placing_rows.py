@@ -1,16 +1,18 @@
 """The observation rows that the games with free placement share."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from teeter.envs.arrays import Bools, Floats
-from teeter.envs.geometry.block import TABLE, Block
-from teeter.envs.geometry.footprints import by_eye, in_frame, inside, nearest
-from teeter.envs.geometry.loads import by_lever, rows_under
+from teeter.envs.arrays import Bools, Floats, Ints, Record, Records
+from teeter.envs.compiled import kernel
+from teeter.envs.geometry.block import Block
+from teeter.envs.geometry.footprints import by_eye, from_centre, inside, toward
+from teeter.envs.geometry.loads import Joints
 from teeter.envs.geometry.placements import Spots, Stance, half_extents
-from teeter.envs.geometry.structure import Structure, Supports
-from teeter.envs.spaces.layout import Field, Records, Verb
+from teeter.envs.geometry.structure import Structure
+from teeter.envs.spaces.layout import Field, Verb, row_type
 
 BLOCK_FIELDS = (
     Field("position", "x, y and z of the centre.", 0.15, 3),
@@ -42,56 +44,80 @@ NUDGE_VERBS = (
     Verb("nudge_right", "Push it 5 mm to the right of its heading."),
 )
 
+# Every game's rows start with these, so kernels that see only the start serve all games.
+_BLOCK, _SPOT = row_type(BLOCK_FIELDS), row_type(SPOT_FIELDS)
 
-def write_blocks(rows: Records, structure: Structure, supports: Supports) -> None:
-    """Fill `BLOCK_FIELDS` in the row of each standing block. A block's row is its id."""
-    ids, under = structure.ids, rows_under(structure, supports)
-    loads = by_lever(structure, under)
-    centres, rests_on = loads[:, 1:] / loads[:, :1], np.zeros((len(ids), len(ids)), bool)
-    for row, lower in enumerate(under):
-        rests_on[row, lower] = True
-    rows["present"][ids] = 1
-    rows["position"][ids] = by_eye(structure.position)
-    rows["extent"][ids] = 2 * structure.half
-    rows["heading"][ids] = np.column_stack([np.cos(structure.heading), np.sin(structure.heading)])
-    rows["on_table"][ids] = [TABLE in supports.get(block, ()) for block in ids.tolist()]
-    rows["supports"][ids] = rests_on.sum(axis=1)
-    rows["carries"][ids] = rests_on.sum(axis=0)
-    rows["load"][ids] = loads[:, 0]
-    offset = in_frame(centres - structure.position[:, :2], structure.heading)
-    rows["load_offset"][ids] = by_eye(offset)
-    rows["margin"][ids] = _best_margin(centres, structure, rests_on)
+
+def write_blocks(rows: Records, structure: Structure, joints: Joints, loads: Floats) -> None:
+    """Fill `BLOCK_FIELDS` in the blank row of each standing block. A block's row is its id."""
+    _write_blocks(rows.getfield(_BLOCK), structure.ids, structure.solids, joints, loads)
 
 
 def write_stances(
     rows: Records, piece: Block, stances: Sequence[Stance], shown: Iterable[int]
 ) -> None:
+    present, extent, turns = rows["present"], rows["extent"], rows["turn"]
     for index in shown:
         posture, turn = stances[index]
-        rows["present"][index] = 1
-        rows["extent"][index] = 2 * half_extents(piece, posture)
-        rows["turn"][index] = np.cos(2 * turn), np.sin(2 * turn)
+        present[index], extent[index] = 1, half_extents(piece, posture)
+        turns[index, 0], turns[index, 1] = math.cos(2 * turn), math.sin(2 * turn)
+    extent *= 2
 
 
 def write_spots(rows: Records, structure: Structure, spots: Spots) -> None:
     """Fill `SPOT_FIELDS` in the row of each spot that fits."""
-    shown = np.flatnonzero(spots.fits)
-    rows["present"][shown] = 1
-    rows["position"][shown] = by_eye(spots.position[shown])
-    rows["offset"][shown] = spots.offsets[shown]
-    rows["distance"][shown] = np.linalg.norm(spots.offsets[shown], axis=1)
-    used = np.asarray(spots.rests_on[shown].any(axis=0))
-    if not used.any():
-        return
-    below, rests_on = structure.where(used), spots.rests_on[shown][:, used]
-    centres = spots.position[shown, :2]
-    toward = (nearest(centres, below) - centres[:, None]) * rests_on[..., None]
-    rows["supports"][shown] = rests_on.sum(axis=1)
-    rows["margin"][shown] = _best_margin(centres, below, rests_on)
-    rows["bridges"][shown] = (toward @ toward.transpose(0, 2, 1) < 0).any(axis=(1, 2))
+    offered = spots.offsets, spots.position, spots.rests_on, spots.fits
+    _write_spots(rows.getfield(_SPOT), structure.solids, *offered)
 
 
-def _best_margin(points: Floats, blocks: Structure, rests_on: Bools) -> Floats:
-    """How far each point is inside the best of its supports, or 0 on the table."""
-    margin = np.where(rests_on, inside(points, blocks), -np.inf).max(axis=1, initial=-np.inf)
-    return by_eye(np.where(np.isfinite(margin), margin, 0))
+@kernel
+def write_pose(row: Record, block: Record) -> None:
+    """Fill the `position` and `heading` of a block's row."""
+    for k in range(3):
+        row.position[k] = by_eye(block.position[k])
+    row.heading[0], row.heading[1] = block.cos, block.sin
+
+
+@kernel
+def _write_blocks(rows: Records, ids: Ints, solids: Records, joints: Joints, loads: Floats) -> None:
+    for i, block in enumerate(solids):
+        row, first, end = rows[ids[i]], joints.first[i], joints.first[i + 1]
+        row.present, row.on_table, row.supports = 1, joints.on_table[i], end - first
+        write_pose(row, block)
+        for k in range(3):
+            row.extent[k] = 2 * block.half[k]
+        x, y = loads[i, 1] / loads[i, 0], loads[i, 2] / loads[i, 0]
+        along, across = from_centre(block, x, y)
+        row.load = loads[i, 0]
+        row.load_offset[0], row.load_offset[1] = by_eye(along), by_eye(across)
+        best = -np.inf
+        for joint in range(first, end):
+            below = joints.below[joint]
+            rows[ids[below]].carries += 1
+            best = max(best, inside(solids[below], x, y))
+        row.margin = by_eye(best) if end > first else 0
+
+
+@kernel
+def _write_spots(
+    rows: Records, solids: Records, offsets: Floats, position: Floats, rests_on: Bools, fits: Bools
+) -> None:
+    ways = np.empty((len(solids), 2))  # From the spot's centre to each of its supports.
+    for spot in range(len(fits)):
+        if not fits[spot]:
+            continue
+        row, along, across = rows[spot], offsets[spot, 0], offsets[spot, 1]
+        row.present, row.offset[0], row.offset[1] = 1, along, across
+        row.distance = math.sqrt(along**2 + across**2)
+        for k in range(3):
+            row.position[k] = by_eye(position[spot, k])
+        x, y, count, best = position[spot, 0], position[spot, 1], 0, -np.inf
+        for below in range(len(solids)):
+            if rests_on[spot, below]:
+                best = max(best, inside(solids[below], x, y))
+                ways[count, 0], ways[count, 1] = toward(solids[below], x, y)
+                for other in range(count):
+                    if ways[other, 0] * ways[count, 0] + ways[other, 1] * ways[count, 1] < 0:
+                        row.bridges = 1
+                count += 1
+        row.supports, row.margin = count, by_eye(best) if count else 0

@@ -5,8 +5,10 @@ from collections.abc import Collection
 
 import numpy as np
 
-from teeter.envs.arrays import Floats
+from teeter.envs.arrays import Floats, Records
+from teeter.envs.compiled import kernel
 from teeter.envs.geometry.block import JENGA_SIZE, BlockId
+from teeter.envs.geometry.solids import reach
 from teeter.envs.geometry.structure import Structure
 
 LENGTH, WIDTH, THICKNESS = JENGA_SIZE
@@ -33,15 +35,27 @@ def smallest_field(players: int) -> float:
 
 def off_field(structure: Structure, blocks: Collection[BlockId], field_size: float) -> bool:
     """Whether the centre of any of these blocks is outside the field."""
-    centres = structure.position[structure.among(blocks), :2]
-    return bool((np.abs(centres) > field_size / 2).any())
+    rows = (structure.row(block) for block in blocks if block in structure)
+    return any(abs(structure.pose[row, axis]) > field_size / 2 for row in rows for axis in (0, 1))
 
 
 def distances_out(load: Structure, field_size: float) -> Floats:
     """How far the blocks must go along each of `WAYS` until no part of them is over the field."""
-    reach = load.reach(np.broadcast_to(np.eye(3)[:2], (len(load), 2, 3)))
-    behind = reach - np.sign(WAYS[:, None, :2]) * load.position[:, :2]
-    with np.errstate(divide="ignore"):
-        by_axis = np.maximum(field_size / 2 + behind.max(axis=1), 1e-9) / np.abs(WAYS[:, :2])
-    distances: Floats = np.maximum(by_axis.min(axis=1), SHORTEST_CARRY)
+    return _distances_out(load.solids, float(field_size))
+
+
+@kernel
+def _distances_out(load: Records, field_size: float) -> Floats:
+    distances = np.empty(len(WAYS))
+    for way in range(len(WAYS)):
+        distance = np.inf
+        for axis in range(2):
+            speed = WAYS[way, axis]
+            if speed != 0:
+                behind, direction = -np.inf, (0.0, 1.0, 0.0) if axis else (1.0, 0.0, 0.0)
+                for block in load:
+                    ahead = math.copysign(1, speed) * block.position[axis]
+                    behind = max(behind, reach(block, direction) - ahead)
+                distance = min(distance, (field_size / 2 + behind) / abs(speed))
+        distances[way] = max(distance, SHORTEST_CARRY)
     return distances

@@ -1,22 +1,40 @@
 """What an Agnej player sees."""
 
-from collections.abc import Sequence
-from functools import lru_cache
-
 import numpy as np
 
+from teeter.envs.arrays import Bools, Floats, Ints, Records
+from teeter.envs.compiled import kernel
 from teeter.envs.games.agnej import offers, rules
 from teeter.envs.games.agnej.field import WAYS, WIDTH, distances_out
 from teeter.envs.games.agnej.offers import PIECE, SPOTS, STANCES, Hold
 from teeter.envs.games.agnej.options import EARTH, AgnejOptions
 from teeter.envs.games.agnej.state import Decision, Phase, State
-from teeter.envs.games.agnej.survey import AMPLE, Survey
-from teeter.envs.geometry.block import TABLE, BlockId
-from teeter.envs.geometry.footprints import by_eye, inside
+from teeter.envs.games.agnej.survey import (
+    AMPLE,
+    Survey,
+    in_the_way,
+    least_margin,
+    riders_of,
+    survey_of,
+)
+from teeter.envs.geometry.balance import LEAST_MASS, bearing, borne, load_of, margin
+from teeter.envs.geometry.block import TABLE
+from teeter.envs.geometry.footprints import by_eye, inside, to_frame
+from teeter.envs.geometry.loads import Joints, joints_of
 from teeter.envs.geometry.nudging import MAX_NUDGES
 from teeter.envs.geometry.placements import half_extents
-from teeter.envs.geometry.structure import Structure
-from teeter.envs.spaces.layout import MAX_PLAYERS, Features, Field, Layout, Records, Rows, Verb
+from teeter.envs.geometry.points import plus, times
+from teeter.envs.geometry.structure import Structure, Supports
+from teeter.envs.spaces.layout import (
+    MAX_PLAYERS,
+    Features,
+    Field,
+    Layout,
+    Rows,
+    Verb,
+    copy_rows,
+    row_type,
+)
 from teeter.envs.spaces.observer import Observer
 from teeter.envs.spaces.placing_rows import (
     BLOCK_FIELDS,
@@ -94,7 +112,9 @@ _CHOICE_VERBS = (
     Verb("buy_one", "Buy a block from the bank, for a point."),
     Verb("buy_two", "Buy two."),
 )
-_RECORD = np.dtype(Layout(Decision, (), [Rows("block", 1, _BLOCK)], 0).blank()["block"].dtype)
+_RECORD = row_type(_BLOCK)
+_PHASES, _HOLDS = tuple(Phase), tuple(Hold)
+_PIECE_MASS = PIECE.mass
 
 
 def layout(options: AgnejOptions) -> Layout:
@@ -112,32 +132,38 @@ def layout(options: AgnejOptions) -> Layout:
 def write(features: Features, state: State, seat: int) -> None:
     structure, turn = state.table.structure, state.turn
     _write_header(features.header, state, seat)
-    survey, rows = _survey(structure, tuple(state.table.supports.items()), state.options.blocks)
-    features["block"][:] = rows
+    survey, rows = structure.derived(_survey, state.table.supports, state.options.blocks)
+    copy_rows(features["block"], rows)
     features["choice"]["present"] = 1
     if state.last_placed in structure:
         features["block"]["is_last"][state.last_placed] = 1
     if state.progress.ending:
         return
     if turn.target != TABLE:
-        _write_target(features["block"], state, survey)
+        features["block"]["chosen"][turn.target] = 1
+        if state.phase == Phase.BUILD_UP:
+            row = structure.row(turn.target)
+            _write_column(features["block"], structure.ids, structure.solids, survey, row)
     match state.progress.decision:
         case Decision.STANCE:
             write_stances(features["stance"], PIECE, STANCES, range(len(STANCES)))
         case Decision.REGION | Decision.SPOT:
-            features.header["hold"][list(Hold).index(turn.hold)] = 1
+            features.header["hold"][_HOLDS.index(turn.hold)] = 1
             features.header["extent"] = 2 * half_extents(PIECE, STANCES[turn.stance].posture)
             _write_spots(features["spot"], state, survey)
         case Decision.PUSH:
-            features["nudged"][0] = features["block"][turn.nudged]
+            copy_rows(features["nudged"], features["block"][turn.nudged : turn.nudged + 1])
         case Decision.CARRY:
-            _write_ways(features["way"], state, survey)
+            row = structure.row(turn.target)
+            party = survey.carries[row]
+            distances = distances_out(structure.where(party), state.options.field_size)
+            _write_ways(features["way"], structure.solids, party, row, distances)
 
 
 def _write_header(header: Records, state: State, seat: int) -> None:
     options = state.options
     seats = [(seat + step) % options.players for step in range(options.players)]
-    header["phase"][list(Phase).index(state.phase)] = 1
+    header["phase"][_PHASES.index(state.phase)] = 1
     header["direction"] = 1 if options.direction == "clockwise" else -1
     header["gravity"], header["field_size"] = options.gravity, options.field_size
     header["buy_in"], header["bank"] = options.buy_in, state.bank
@@ -150,58 +176,86 @@ def _write_header(header: Records, state: State, seat: int) -> None:
     header["nudges_left"] = MAX_NUDGES - state.turn.nudges
 
 
-@lru_cache(maxsize=1)
-def _survey(
-    structure: Structure, supports: Sequence[tuple[BlockId, frozenset[BlockId]]], blocks: int
-) -> tuple[Survey, Records]:
+def _survey(structure: Structure, supports: Supports, blocks: int) -> tuple[Survey, Records]:
     """What depends on the blocks alone. It serves every decision until one of them moves."""
-    survey, rows = Survey(structure, dict(supports)), np.zeros(blocks, _RECORD)
-    if len(structure):
-        ids, each = structure.ids, np.arange(len(structure))
-        write_blocks(rows, structure, dict(supports))
-        rows["riders"][ids] = survey.carries.sum(axis=1) - 1
-        rows["shared"][ids] = survey.shared_riders()
-        rows["beneath"][ids] = survey.column.sum(axis=1) - 1
-        rows["tips_at"][ids] = survey.tipping_tilts().round(2)
-        centres = structure.position[:, :2]
-        rows["balance_with"][ids] = by_eye(survey.adding(each, centres, PIECE.mass))
-        rows["balance_without"][ids] = by_eye(survey.removing())
+    joints, rows = joints_of(structure, supports), np.zeros(blocks, _RECORD)
+    survey = survey_of(structure.solids, joints)
+    write_blocks(rows, structure, joints, survey.loads)
+    _write_survey(rows, structure.ids, structure.solids, joints, survey)
     return survey, rows
 
 
-def _write_target(rows: Records, state: State, survey: Survey) -> None:
-    structure, target = survey.structure, state.turn.target
-    rows["chosen"][target] = 1
-    if state.phase == Phase.BUILD_UP:
-        row = structure.row(target)
-        column = survey.column[row]
-        margins, lean = survey.joints_adding(row, PIECE.mass)
-        ids = structure.ids[column]
-        rows["under_target"][ids] = 1
-        rows["strain"][ids], rows["lean"][ids] = by_eye(margins[column]), by_eye(lean[column])
-
-
 def _write_spots(rows: Records, state: State, survey: Survey) -> None:
-    structure, turn, spots = survey.structure, state.turn, rules.offered_spots(state)
+    structure, turn, spots = state.table.structure, state.turn, rules.offered_spots(state)
     write_spots(rows, structure, spots)
-    centres = spots.position[spots.fits, :2]
     if turn.target == TABLE:
-        room = -inside(centres, structure).max(axis=1, initial=-state.options.field_size)
-        rows["room"][spots.fits] = by_eye(room)
+        _write_room(rows, structure.solids, spots.position, state.options.field_size)
         return
-    mass = PIECE.mass
+    mass, centres = PIECE.mass, spots.position
     if turn.hold != Hold.ONE:
-        mass, centres = 2 * mass, centres + offers.partner_offset(spots, turn.hold)[:2] / 2
-    rows["balance"][spots.fits] = by_eye(survey.adding(structure.row(turn.target), centres, mass))
+        mass, centres = 2 * mass, centres + offers.partner_offset(spots, turn.hold) / 2
+    _write_balance(rows, survey, structure.row(turn.target), centres, mass)
 
 
-def _write_ways(rows: Records, state: State, survey: Survey) -> None:
-    structure = survey.structure
-    row = structure.row(state.turn.target)
-    load = structure.where(survey.carries[row])
-    rows["present"], rows["heading"] = 1, WAYS[:, :2]
-    rows["distance"] = by_eye(distances_out(load, state.options.field_size))
-    rows["in_the_way"] = survey.in_the_way(row, WIDTH)
+@kernel
+def _write_survey(
+    rows: Records, ids: Ints, solids: Records, joints: Joints, survey: Survey
+) -> None:
+    riders, shared, tilts = riders_of(solids, joints, survey)
+    for i, block in enumerate(solids):
+        row = rows[ids[i]]
+        row.riders, row.shared, row.beneath = riders[i], shared[i], survey.beneath[i]
+        row.tips_at = np.rint(tilts[i] * 100) / 100
+        one_more = load_of(_PIECE_MASS, block.position[0], block.position[1])
+        row.balance_with, without = by_eye(least_margin(survey, i, one_more)), AMPLE
+        if survey.beneath[i]:
+            without = least_margin(survey, survey.support[i], times(borne(survey.loads, i), -1.0))
+        row.balance_without = by_eye(without)
+
+
+@kernel
+def _write_column(rows: Records, ids: Ints, solids: Records, survey: Survey, target: int) -> None:
+    """The target and the column under it, with one more block centred on the target."""
+    x, y = solids[target].position[0], solids[target].position[1]
+    i, one_more = target, load_of(_PIECE_MASS, x, y)
+    for _ in range(survey.beneath[target] + 1):
+        row, load = rows[ids[i]], plus(borne(survey.loads, i), one_more)
+        x, y = bearing(load, LEAST_MASS)
+        x, y = x - survey.middles[i, 0], y - survey.middles[i, 1]
+        along, across = to_frame(x, y, solids[i].cos, solids[i].sin)
+        row.under_target, row.strain = 1, by_eye(margin(survey.footings, i, load, LEAST_MASS))
+        row.lean[0], row.lean[1] = by_eye(along), by_eye(across)
+        i = survey.support[i]
+
+
+@kernel
+def _write_room(rows: Records, solids: Records, position: Floats, field_size: float) -> None:
+    for spot, row in enumerate(rows):
+        if row.present:
+            room = field_size
+            for block in solids:
+                room = min(room, -inside(block, position[spot, 0], position[spot, 1]))
+            row.room = by_eye(room)
+
+
+@kernel
+def _write_balance(
+    rows: Records, survey: Survey, target: int, centres: Floats, mass: float
+) -> None:
+    for spot, row in enumerate(rows):
+        if row.present:
+            added = load_of(mass, centres[spot, 0], centres[spot, 1])
+            row.balance = by_eye(least_margin(survey, target, added))
+
+
+@kernel
+def _write_ways(
+    rows: Records, solids: Records, party: Bools, taken: int, distances: Floats
+) -> None:
+    for way, row in enumerate(rows):
+        row.present, row.heading[0], row.heading[1] = 1, WAYS[way, 0], WAYS[way, 1]
+        row.distance = by_eye(distances[way])
+        row.in_the_way = in_the_way(solids, party, taken, way, WIDTH)
 
 
 OBSERVER = Observer(layout, write)

@@ -3,17 +3,28 @@
 import math
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from functools import lru_cache
 
 import numpy as np
 
-from teeter.envs.arrays import Bools, Floats, Ints
-from teeter.envs.games.agnej.field import LENGTH, WIDTH
+from teeter.envs.arrays import Bools, Floats, Record, Records
+from teeter.envs.compiled import kernel
+from teeter.envs.games.agnej.field import LENGTH
 from teeter.envs.geometry.block import JENGA_SIZE, TABLE, Block, BlockId
-from teeter.envs.geometry.contacts import MIN_BEARING, contacts
-from teeter.envs.geometry.footprints import in_frame
-from teeter.envs.geometry.landing import RELEASE_GAP, SAME_HEIGHT
-from teeter.envs.geometry.placements import Placer, Posture, Spots, Stance, grid, half_extents
+from teeter.envs.geometry.contacts import CUTS, RESTS_ON, Level, level, meets, meets_any, nearby
+from teeter.envs.geometry.footprints import from_frame
+from teeter.envs.geometry.landing import RELEASE_GAP
+from teeter.envs.geometry.placements import (
+    Extent,
+    Placer,
+    Posture,
+    Spots,
+    Stance,
+    extent,
+    grid,
+    half_extents,
+    over,
+)
+from teeter.envs.geometry.points import Point, plus, point
 from teeter.envs.geometry.structure import Structure
 
 PIECE = Block(JENGA_SIZE, (0, 0, 0))
@@ -26,10 +37,13 @@ SIDE = len(_OF_TARGET)
 SPOTS = SIDE**2
 # m. Between two blocks that are held side by side.
 PAIR_GAP = 2e-4
-# m. Every stance and hold has a spot that clears a block this far away, centre to centre.
-_OUT_OF_REACH = 1.5 * LENGTH
-# m. The quick test for a covered block allows this much for rounding.
-_DOUBT = 1e-6
+# m. No part of what the hand holds over a target is further than this from the middle spot.
+_REACH = 2 * LENGTH
+# m. Over a tilted target, spots are higher or lower than the middle one by less than this.
+_TILT_DOUBT = 0.01
+# Each stance's turn, and the piece's half extents in it.
+_TURNS = np.array([stance.turn for stance in STANCES])
+_HALVES = np.array([half_extents(PIECE, stance.posture) for stance in STANCES])
 
 
 class Hold(StrEnum):
@@ -41,12 +55,19 @@ class Hold(StrEnum):
     PAIR_RIGHT = "hold_pair_right"
 
 
+# For each hold, how many pieces to the left of the first the second is, and how many above it.
+_PARTNERS = {
+    Hold.ONE: (0, 0),
+    Hold.STACKED: (0, 1),
+    Hold.PAIR_LEFT: (1, 0),
+    Hold.PAIR_RIGHT: (-1, 0),
+}
+_Partner = tuple[int, int]
+
+
 def partner_offset(spots: Spots, hold: Hold) -> Floats:
     """From the first block of a double placement to the second."""
-    if hold == Hold.STACKED:
-        return np.array([0, 0, 2 * spots.half[2] + RELEASE_GAP])
-    across = (2 * spots.half[1] + PAIR_GAP) * (1 if hold == Hold.PAIR_LEFT else -1)
-    return np.append(in_frame(np.array([0, across]), -spots.heading), 0)
+    return np.array(_partner_offset(spots.half, spots.heading, _PARTNERS[hold]))
 
 
 def aims(spots: Spots, spot: int, hold: Hold) -> list[Block]:
@@ -62,16 +83,14 @@ class OnBlock(Placer):
     hold: Hold = Hold.ONE
     stances = STANCES
 
-    def offsets(self, target: Floats, piece: Floats) -> Floats:
-        return grid(*(target[:, None] * _OF_TARGET + piece[:, None] * _OF_PIECE))
+    def offsets(self, target: Extent, piece: Extent) -> Floats:
+        return _offsets(target, piece)
 
     def allows(self, structure: Structure, spots: Spots) -> Bools:
-        """A partner needs room too, and one that is held alongside needs a block to rest on."""
         if self.hold == Hold.ONE:
             return spots.fits
-        position = spots.position + partner_offset(spots, self.hold)
-        rests_on, clear = contacts(structure, position, spots.heading, spots.half)
-        return clear if self.hold == Hold.STACKED else clear & rests_on.any(axis=1)
+        held = spots.position, spots.half, spots.heading
+        return _partners_fit(structure.solids, *held, _PARTNERS[self.hold], spots.fits)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,8 +101,8 @@ class OnField(Placer):
     shares: Floats
     stances = STANCES
 
-    def offsets(self, target: Floats, piece: Floats) -> Floats:
-        offsets: Floats = self.shares.reshape(-1, 2) * (self.field_size / 2 - piece)
+    def offsets(self, target: Extent, piece: Extent) -> Floats:
+        offsets: Floats = self.shares * (self.field_size / 2 - np.array(piece))
         return offsets
 
 
@@ -100,100 +119,131 @@ def field_spots(structure: Structure, field_size: float, stance: Stance, region:
 def field_regions(structure: Structure, field_size: float, stance: Stance) -> Spots:
     """The middle of each region. It counts as fitting if any spot of the region does."""
     middles = OnField(field_size, _MIDDLES).spots(structure, PIECE, stance, TABLE)
-    fits = middles.fits.copy()
-    if not fits.all():
-        crowded = OnField(field_size, _FIELD_GRID[~fits]).spots(structure, PIECE, stance, TABLE)
-        fits[~fits] = crowded.fits.reshape(-1, SPOTS).any(axis=1)
+    fits = _open_regions(structure.solids, _FIELD_GRID, field_size, STANCES.index(stance))
     return replace(middles, fits=fits)
 
 
 def field_stances(structure: Structure, field_size: float) -> list[int]:
-    """The stances in which a foundation fits somewhere. The regions' middles mostly settle it."""
-    stances = OnField(field_size, _MIDDLES).open_stances(structure, PIECE, TABLE)
-    if len(stances) == len(STANCES):
-        return stances
-    return OnField(field_size, _FIELD_GRID).open_stances(structure, PIECE, TABLE)
+    """The stances in which a foundation fits somewhere."""
+    rooms = (
+        _open_regions(structure.solids, _FIELD_GRID, field_size, i) for i in range(len(STANCES))
+    )
+    return [stance for stance, regions in enumerate(rooms) if True in regions.tolist()]
 
 
 def open_stances(structure: Structure, target: BlockId, hold: Hold) -> list[int]:
     """The stances in which some spot on the target fits."""
-    if _in_the_open(structure)[structure.row(target)]:
-        return list(range(len(STANCES)))
-    return OnBlock(hold).open_stances(structure, PIECE, target)
+    fits = _open_stances(structure.solids, structure.row(target), _PARTNERS[hold])
+    stances: list[int] = fits.nonzero()[0].tolist()
+    return stances
 
 
 def takes_a_block(structure: Structure, target: BlockId) -> bool:
-    in_the_open = _in_the_open(structure)[structure.row(target)]
-    return bool(in_the_open) or OnBlock().fits(structure, PIECE, target)
+    return bool(open_stances(structure, target, Hold.ONE))
 
 
 def open_targets(structure: Structure) -> list[BlockId]:
-    """Every block on which another fits. Most are covered, and are ruled out all at once."""
-    placer = OnBlock()
-    candidates = zip(structure.ids.tolist(), _in_the_open(structure), _room(structure), strict=True)
-    return [
-        target
-        for target, in_the_open, room in candidates
-        if in_the_open
-        or any(
-            placer.spots(structure, PIECE, STANCES[stance], target).fits.any()
-            for stance in np.flatnonzero(room)
-        )
-    ]
+    """Every block on which another fits."""
+    targets: list[BlockId] = structure.ids[
+        _open_targets(structure.solids, _PARTNERS[Hold.ONE])
+    ].tolist()
+    return targets
 
 
-@lru_cache(maxsize=1)
-def _in_the_open(structure: Structure) -> Bools:
-    """The blocks with nothing higher within reach, so that every stance and hold fits on them."""
-    near = _level_distances(structure) < _OUT_OF_REACH
-    higher = structure.top > structure.top[:, None] - 2 * SAME_HEIGHT
-    np.fill_diagonal(higher, False)
-    return ~np.asarray((near & higher).any(axis=1))
+@kernel
+def _offset(target: float, piece: float, step: int) -> float:
+    return float(target * _OF_TARGET[step] + piece * _OF_PIECE[step])
 
 
-def _room(structure: Structure) -> Bools:
-    """For each block and stance, False if every spot is sure to miss it or to cut a neighbour."""
-    rise = structure.top - structure.top[:, None]
-    headroom = structure.bottom - structure.top[:, None]
-    near = _level_distances(structure) < LENGTH
-    targets, covers = np.nonzero(near & (rise > 4 * SAME_HEIGHT) & (headroom < WIDTH))
-    cut = _overlaps(structure, targets, covers) > _DOUBT
-    cut &= (headroom[targets, covers, None] < _HEIGHTS - 2 * SAME_HEIGHT)[..., None, None]
-    each = np.arange(len(structure))
-    free = _overlaps(structure, each, each) > MIN_BEARING - _DOUBT
-    for target, spots in zip(targets.tolist(), cut, strict=True):
-        free[target] &= ~spots
-    return np.asarray(free.any(axis=(2, 3)))
+@kernel
+def _offsets(target: Extent, piece: Extent) -> Floats:
+    offsets = np.empty((SPOTS, 2))
+    for spot in range(SPOTS):
+        offsets[spot, 0] = _offset(target[0], piece[0], spot // SIDE)
+        offsets[spot, 1] = _offset(target[1], piece[1], spot % SIDE)
+    return offsets
 
 
-def _overlaps(structure: Structure, targets: Ints, others: Ints) -> Floats:
-    """By how much a piece's footprint would overlap the other block, in each stance and spot."""
-    # All in the target's frame. The arrays run over pairs, stances, axes and then spots.
-    frame = structure.heading[targets]
-    centre = in_frame(structure.position[others, :2] - structure.position[targets, :2], frame)
-    turns = np.broadcast_arrays(_TURNS, (structure.heading[others] - frame)[:, None])
-    angles = np.stack([turn + right for turn in turns for right in (0, math.pi / 2)], axis=2)
-    axes = np.stack([np.cos(angles), np.sin(angles)], axis=3)
-    sides = np.broadcast_arrays(_FOOTPRINTS, structure.half[others, None, :2])
-    touching = np.abs(axes @ axes.mT) @ np.concatenate(sides, axis=2)[..., None]
-    steps = structure.half[targets, None, :2, None] * _OF_TARGET + _EXTENTS[..., None] * _OF_PIECE
-    apart = axes[..., None] * (steps - centre[:, None, :, None])[:, :, None]
-    along_axes = apart[..., 0, :, None] + apart[..., 1, None, :]
-    overlaps: Floats = (touching[..., None] - np.abs(along_axes)).min(axis=2)
-    return overlaps
+@kernel
+def _partner_offset(half: Floats, heading: float, partner: _Partner) -> Point:
+    across = partner[0] * (2 * half[1] + PAIR_GAP)
+    x, y = from_frame(0.0, across, math.cos(heading), math.sin(heading))
+    return x, y, partner[1] * (2 * half[2] + RELEASE_GAP)
 
 
-def _level_distances(structure: Structure) -> Floats:
-    x, y = structure.position[:, 0], structure.position[:, 1]
-    distances: Floats = np.hypot(x - x[:, None], y - y[:, None])
-    return distances
+@kernel
+def _partner_fits(near: Records, piece: Level, at: Point, partner: _Partner) -> bool:
+    """A partner needs room too, and one that is held alongside needs a block to rest on."""
+    meeting = meets_any(piece, at, near)
+    return meeting == RESTS_ON if partner[0] else meeting != CUTS
 
 
-_TURNS = np.array([stance.turn for stance in STANCES])
-_FOOTPRINTS = np.array([half_extents(PIECE, stance.posture)[:2] for stance in STANCES])
-_HEIGHTS = np.array([2 * half_extents(PIECE, stance.posture)[2] for stance in STANCES])
-# Half of each stance's footprint, along and across the target.
-_EXTENTS = (
-    np.abs(np.cos(_TURNS))[:, None] * _FOOTPRINTS
-    + np.abs(np.sin(_TURNS))[:, None] * _FOOTPRINTS[:, ::-1]
-)
+@kernel
+def _partners_fit(
+    solids: Records, position: Floats, half: Floats, heading: float, partner: _Partner, fits: Bools
+) -> Bools:
+    piece, offset = level(point(half), heading, False), _partner_offset(half, heading, partner)
+    near, both = nearby(solids, point(position[SPOTS // 2]), _REACH, _REACH), fits.copy()
+    for spot in range(SPOTS):
+        both[spot] &= _partner_fits(near, piece, plus(point(position[spot]), offset), partner)
+    return both
+
+
+@kernel
+def _around(solids: Records, target: Record) -> Records:
+    """The blocks that a piece on the target, or its partner, could meet."""
+    return nearby(solids, over(target, 0.0, 0.0, LENGTH), _REACH, LENGTH + _TILT_DOUBT)
+
+
+@kernel
+def _has_spot(near: Records, target: Record, stance: int, partner: _Partner) -> bool:
+    """Whether `OnBlock` would find a spot that fits. It stops at the first."""
+    half, heading = _HALVES[stance], target.heading + _TURNS[stance]
+    piece, offset = level(point(half), heading, False), _partner_offset(half, heading, partner)
+    along, across = extent(piece.length, piece.width, _TURNS[stance])
+    cover = target  # What was in the way of the last spot is nearly always in the way of the next.
+    for spot in range(SPOTS):
+        ahead = _offset(target.half[0], along, spot // SIDE)
+        at = over(target, ahead, _offset(target.half[1], across, spot % SIDE), piece.height)
+        if meets(piece, at, cover) == CUTS or meets(piece, at, target) != RESTS_ON:
+            continue
+        for cover in near:
+            if meets(piece, at, cover) == CUTS:
+                break
+        else:
+            if partner == (0, 0) or _partner_fits(near, piece, plus(at, offset), partner):
+                return True
+    return False
+
+
+@kernel
+def _open_stances(solids: Records, row: int, partner: _Partner) -> Bools:
+    near, fits = _around(solids, solids[row]), np.empty(len(_TURNS), np.bool_)
+    for stance in range(len(fits)):
+        fits[stance] = _has_spot(near, solids[row], stance, partner)
+    return fits
+
+
+@kernel
+def _open_targets(solids: Records, partner: _Partner) -> Bools:
+    fits = np.zeros(len(solids), np.bool_)
+    for row, target in enumerate(solids):
+        near = _around(solids, target)
+        for stance in range(len(_TURNS)):
+            fits[row] = fits[row] or _has_spot(near, target, stance, partner)
+    return fits
+
+
+@kernel
+def _open_regions(solids: Records, shares: Floats, field_size: float, stance: int) -> Bools:
+    piece = level(point(_HALVES[stance]), _TURNS[stance], False)
+    along, across = extent(piece.length, piece.width, _TURNS[stance])
+    fits = np.zeros(SPOTS, np.bool_)
+    for region in range(SPOTS):
+        for spot in range(SPOTS):
+            x = shares[region, spot, 0] * (field_size / 2 - along)
+            y = shares[region, spot, 1] * (field_size / 2 - across)
+            if meets_any(piece, (x, y, piece.height), solids) != CUTS:
+                fits[region] = True
+                break
+    return fits

@@ -1,5 +1,7 @@
 """Agnej's rules, over an explicit state and any table."""
 
+import itertools
+from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
@@ -13,10 +15,10 @@ from teeter.envs.games.agnej.options import AgnejOptions
 from teeter.envs.games.agnej.state import CarryingTable, Decision, Outcome, Phase, State, Turn
 from teeter.envs.geometry.block import TABLE, BlockId, Placement
 from teeter.envs.geometry.nudging import MAX_NUDGES, NUDGES, nudge_direction, open_nudges
-from teeter.envs.geometry.placements import Spots
-from teeter.envs.geometry.structure import Supports
+from teeter.envs.geometry.placements import Spots, Stance
+from teeter.envs.geometry.structure import Structure, Supports
 from teeter.envs.physics.table import Report
-from teeter.envs.spaces.layout import Move
+from teeter.envs.spaces.layout import Move, moves_on
 
 BLOCKS_A_TURN = 2
 PURCHASES = {"buy_one": 1, "buy_two": 2}
@@ -34,13 +36,14 @@ def legal_moves(state: State) -> list[Move]:
         case Decision.STANCE:
             return _stances(state) + _nudges(state) + _openings(state)
         case Decision.REGION:
-            return _each("region", offered_spots(state).open)
+            return moves_on("region", offered_spots(state).open)
         case Decision.SPOT:
             return _nudges(state)
         case Decision.TARGET:
-            return _each("target", offers.open_targets(structure)) + _openings(state)
+            return moves_on("target", offers.open_targets(structure)) + _openings(state)
         case Decision.PUSH:
-            return [Move(verb) for verb, block in open_nudges(structure) if block == turn.nudged]
+            is_open = open_nudges(structure)[:, structure.row(turn.nudged)]
+            return [Move(verb) for verb in itertools.compress(NUDGES, is_open)]
         case Decision.BUY:
             most = min(state.bank, BLOCKS_A_TURN - turn.placed)
             purchases = [Move(verb) for verb, count in PURCHASES.items() if count <= most]
@@ -48,8 +51,8 @@ def legal_moves(state: State) -> list[Move]:
         case Decision.VOTE:
             return [Move("agree"), Move("refuse")]
         case Decision.TAKE:
-            return _each("take", structure.ids.tolist())
-    return _each("carry", range(len(WAYS))) + _nudges(state)
+            return moves_on("take", structure.ids.tolist())
+    return moves_on("carry", range(len(WAYS))) + _nudges(state)
 
 
 def play(state: State, move: Move) -> None:
@@ -102,22 +105,25 @@ def place(state: State, placement: Placement) -> None:
 
 def offered_spots(state: State) -> Spots:
     """The regions or the spots among which the mover now chooses."""
-    structure, turn, size = state.table.structure, state.turn, state.options.field_size
-    stance = STANCES[turn.stance]
-    if turn.target != TABLE:
-        return OnBlock(turn.hold).spots(structure, PIECE, stance, turn.target)
-    if state.progress.decision == Decision.REGION:
-        return offers.field_regions(structure, size, stance)
-    return offers.field_spots(structure, size, stance, turn.region)
+    turn, size = state.turn, state.options.field_size
+    region = None if state.progress.decision == Decision.REGION else turn.region
+    choices = turn.target, STANCES[turn.stance], turn.hold, region
+    return state.table.structure.derived(_spots, size, *choices)
 
 
 def standing_on(block: BlockId, supports: Supports) -> frozenset[BlockId]:
     """Every block whose weight reaches this one, wholly or in part."""
-    found = frontier = frozenset([block])
-    while frontier:
-        frontier = frozenset(b for b, below in supports.items() if below & frontier) - found
-        found |= frontier
-    return found - {block}
+    above = defaultdict(list)
+    for rider, below in supports.items():
+        for support in below:
+            above[support].append(rider)
+    found: set[BlockId] = set()
+    waiting = [block]
+    while waiting:
+        riders = above.pop(waiting.pop(), [])
+        found.update(riders)
+        waiting += riders
+    return frozenset(found - {block})
 
 
 def may_propose(state: State, seat: int) -> bool:
@@ -142,27 +148,39 @@ def begin_build_down(state: State) -> None:
     state.progress.mover, state.progress.decision = state.placers[-1], Decision.TAKE
 
 
-def _each(verb: str, rows: Iterable[int]) -> list[Move]:
-    return [Move(verb, row) for row in rows]
+def _spots(
+    structure: Structure,
+    size: float,
+    target: BlockId,
+    stance: Stance,
+    hold: Hold,
+    region: int | None,
+) -> Spots:
+    if target != TABLE:
+        return OnBlock(hold).spots(structure, PIECE, stance, target)
+    if region is None:
+        return offers.field_regions(structure, size, stance)
+    return offers.field_spots(structure, size, stance, region)
 
 
 def _stances(state: State) -> list[Move]:
     structure, turn = state.table.structure, state.turn
     if turn.target == TABLE:
-        return _each(Hold.ONE.value, offers.field_stances(structure, state.options.field_size))
+        return moves_on(Hold.ONE.value, offers.field_stances(structure, state.options.field_size))
     may_double = not turn.placed and state.supply >= BLOCKS_A_TURN
-    return [
-        Move(hold.value, stance)
-        for hold in (Hold if may_double else [Hold.ONE])
-        for stance in offers.open_stances(structure, turn.target, hold)
-    ]
+    holds = Hold if may_double else [Hold.ONE]
+    each = (moves_on(h.value, offers.open_stances(structure, turn.target, h)) for h in holds)
+    return list(itertools.chain.from_iterable(each))
 
 
 def _nudges(state: State) -> list[Move]:
     if state.phase == Phase.FOUNDATIONS or state.turn.nudges >= MAX_NUDGES:
         return []
-    in_hand = {state.turn.target} if state.phase == Phase.BUILD_DOWN else set()
-    return _each("nudge", sorted({b for _, b in open_nudges(state.table.structure)} - in_hand))
+    structure = state.table.structure
+    blocks = structure.ids[open_nudges(structure).any(axis=0)].tolist()
+    if state.phase == Phase.BUILD_DOWN and state.turn.target in blocks:
+        blocks.remove(state.turn.target)  # It is in hand.
+    return moves_on("nudge", blocks)
 
 
 def _openings(state: State) -> list[Move]:

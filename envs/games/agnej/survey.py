@@ -1,14 +1,23 @@
-"""What a player can work out about a structure by eye: its columns, riders and lanes."""
+"""What a player can work out about a structure by eye: its columns, riders and lanes.
+
+A block's footing is the top of its support, or for a bridge the span of its legs. Weight that is
+added or taken away is followed down a column of single supports, and no further.
+"""
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
-from teeter.envs.arrays import Bools, Floats, Ints
+from teeter.envs.arrays import Bools, Floats, Ints, Records
+from teeter.envs.compiled import kernel
 from teeter.envs.games.agnej.field import LENGTH, WAYS, WIDTH
-from teeter.envs.geometry.balance import Balance
-from teeter.envs.geometry.footings import outlines, span
-from teeter.envs.geometry.footprints import footprints, in_frame
-from teeter.envs.geometry.loads import by_lever, rows_under, unit_loads
-from teeter.envs.geometry.structure import Structure, Supports
+from teeter.envs.geometry.balance import LEAST_MASS, borne, margin
+from teeter.envs.geometry.footings import outline, span
+from teeter.envs.geometry.footprints import footprint
+from teeter.envs.geometry.loads import Joints, by_lever
+from teeter.envs.geometry.points import Point, dot, minus, plus, point
+from teeter.envs.geometry.solids import centre, reach
 
 # m. The margin where there is no joint to judge: that of a block lying flat on the table.
 AMPLE = WIDTH / 2
@@ -16,87 +25,89 @@ AMPLE = WIDTH / 2
 SLIDING_TILT = 0.38
 
 
-class Survey:
-    """Each block's joint with what is under it. Everything is by row of the structure.
+class Survey(NamedTuple):
+    """Each block's joint with what is under it. Everything is by row of the structure."""
 
-    A block's footing is the top of its support, or for a bridge the span of its legs. Weight that
-    is added or taken away is followed down a column of single supports, and no further.
+    loads: Floats
+    footings: Floats
+    middles: Floats  # Of the footings.
+    carries: Bools  # [i, j]: j is i, or stands on it.
+    beneath: Ints  # How many blocks are in the column under it.
+    support: Ints  # The first of those, if there are any.
+
+
+@kernel
+def survey_of(solids: Records, joints: Joints) -> Survey:
+    count = len(solids)
+    footings, middles = np.empty((count, 4, 4)), np.empty((count, 2))
+    beneath, support = np.zeros(count, np.intp), np.zeros(count, np.intp)
+    carries = np.zeros((count, count), np.bool_)
+    for row in joints.upward:
+        legs = joints.below[joints.first[row] : joints.first[row + 1]]
+        footing = footprint(solids[row])
+        if len(legs) == 1:
+            footing = footprint(solids[legs[0]])
+            support[row], beneath[row] = legs[0], beneath[legs[0]] + 1
+        elif len(legs):
+            footing = span(solids[row], solids, legs)
+        outline(footing, solids[row].cylinder, footings, row, 0)
+        middles[row, 0], middles[row, 1], carries[row, row] = footing[0], footing[1], True
+    for row in joints.upward[::-1]:
+        for below in joints.below[joints.first[row] : joints.first[row + 1]]:
+            for rider in range(count):
+                carries[below, rider] |= carries[row, rider]
+    return Survey(by_lever(solids, joints), footings, middles, carries, beneath, support)
+
+
+@kernel
+def least_margin(survey: Survey, row: int, added: Point) -> float:
+    """The least margin of a block and of the column under it, with this load added to it."""
+    least = AMPLE
+    for _ in range(survey.beneath[row] + 1):
+        load = plus(borne(survey.loads, row), added)
+        least, row = min(least, margin(survey.footings, row, load, LEAST_MASS)), survey.support[row]
+    return least
+
+
+@kernel
+def riders_of(solids: Records, joints: Joints, survey: Survey) -> tuple[Ints, Ints, Floats]:
+    """For each block: its riders, those that also rest on a block which would stay behind, and
+    the tilt at which the first of them would tip.
     """
+    count, carries = len(solids), survey.carries
+    riders, shared = np.zeros(count, np.intp), np.zeros(count, np.intp)
+    tilts, first_tilts = np.empty(count), np.empty(count)
+    for row in range(count):
+        heights = 0.0
+        for rider in range(count):
+            if carries[row, rider]:
+                heights += solids[rider].position[2]
+                riders[row] += rider != row
+        inside = margin(survey.footings, row, borne(survey.loads, row), LEAST_MASS)
+        tilts[row] = math.atan2(inside, heights / (riders[row] + 1) - solids[row].bottom)
+    for row in range(count):
+        first_tilts[row] = SLIDING_TILT
+        for rider in range(count):
+            if carries[row, rider] and rider != row:
+                first_tilts[row], rests_elsewhere = min(first_tilts[row], tilts[rider]), False
+                for joint in range(joints.first[rider], joints.first[rider + 1]):
+                    rests_elsewhere |= not carries[row, joints.below[joint]]
+                shared[row] += rests_elsewhere
+    return riders, shared, first_tilts
 
-    def __init__(self, structure: Structure, supports: Supports) -> None:
-        count, self.structure = len(structure), structure
-        self._joints: list[tuple[int, int]] = []  # A row, and one that it rests on.
-        # [i, j]: j is i, or stands on it.
-        self.carries = np.eye(count, dtype=bool)
-        # [i, j]: j is i, or is in the column under it.
-        self.column = np.eye(count, dtype=bool)
-        under, upward = rows_under(structure, supports), np.argsort(structure.bottom).tolist()
-        own = footprints(structure)
-        self._footings = own.copy()
-        for row in upward:
-            if len(under[row]) == 1:
-                self._footings[row] = own[under[row][0]]
-                self.column[row] |= self.column[under[row][0]]
-            elif under[row]:
-                self._footings[row] = span(structure, row, np.array(under[row]))
-        for row in reversed(upward):
-            for below in under[row]:
-                self._joints.append((row, below))
-                self.carries[below] |= self.carries[row]
-        sides = outlines(self._footings, structure.cylinder)
-        self.balance = Balance(by_lever(structure, under), sides)
 
-    def adding(self, targets: Ints | int, points: Floats, mass: float) -> Floats:
-        """The least margin under each target, with this mass on it at a level point (k, 2)."""
-        return self._least(self.column[targets], mass * unit_loads(points))
-
-    def removing(self) -> Floats:
-        """The least margin under each block, once it and its load are gone."""
-        beneath = self.column & ~np.eye(len(self.structure), dtype=bool)
-        return self._least(beneath, -self.balance.loads)
-
-    def joints_adding(self, target: int, mass: float) -> tuple[Floats, Floats]:
-        """With this mass centred on the target: each joint's margin, and where its weight bears.
-
-        That point is measured from the middle of the footing, in the upper block's frame.
-        """
-        added = mass * unit_loads(self.structure.position[target])
-        after = self.balance.plus(self.column[target, :, None] * added)
-        lean = in_frame(after.centres - self._footings[:, :2], self.structure.heading)
-        return after.margins, lean
-
-    def tipping_tilts(self) -> Floats:
-        """For each block, the tilt at which the first of its riders would tip."""
-        structure = self.structure
-        height = self.carries @ structure.position[:, 2] / self.carries.sum(axis=1)
-        tilt = np.arctan2(self.balance.margins, height - structure.bottom)
-        riders = self.carries & ~np.eye(len(structure), dtype=bool)
-        first: Floats = np.where(riders, tilt, np.inf).min(axis=1, initial=SLIDING_TILT)
-        return first
-
-    def shared_riders(self) -> Ints:
-        """For each block, how many of its riders also rest on a block that would stay behind."""
-        rests_elsewhere = np.zeros_like(self.carries)
-        for rider, support in self._joints:
-            rests_elsewhere[:, rider] |= ~self.carries[:, support]
-        np.fill_diagonal(rests_elsewhere, False)
-        counts: Ints = (self.carries & rests_elsewhere).sum(axis=1)
-        return counts
-
-    def in_the_way(self, row: int, lift: float) -> Ints:
-        """For each of `WAYS`, the blocks in the lane of this one and its riders, once lifted."""
-        structure, party = self.structure, self.carries[row]
-        high_enough = ~party & (structure.top > structure.bottom[row] + lift)
-        across = np.column_stack([-WAYS[:, 1], WAYS[:, 0], WAYS[:, 2]])
-        middle = structure.position @ across.T
-        reach = structure.reach(np.broadcast_to(across, (len(structure), *across.shape)))
-        left, right = middle + reach, middle - reach
-        in_lane = (left > right[party].min(axis=0)) & (right < left[party].max(axis=0))
-        ahead = (structure.position - structure.position[row]) @ WAYS.T > -LENGTH / 4
-        counts: Ints = (in_lane & ahead)[high_enough].sum(axis=0)
-        return counts
-
-    def _least(self, joints: Bools, added: Floats) -> Floats:
-        margins = self.balance.margins_with(added[:, None])
-        least: Floats = np.where(joints, margins, np.inf).min(axis=1, initial=AMPLE)
-        return least
+@kernel
+def in_the_way(solids: Records, party: Bools, row: int, way: int, lift: float) -> int:
+    """The blocks in the lane of this one and its party, once lifted, along one of `WAYS`."""
+    ahead, count = point(WAYS[way]), 0
+    across, right, left = (-ahead[1], ahead[0], 0.0), np.inf, -np.inf
+    for other, block in enumerate(solids):
+        if party[other]:
+            middle, half = dot(centre(block), across), reach(block, across)
+            right, left = min(right, middle - half), max(left, middle + half)
+    for other, block in enumerate(solids):
+        if not party[other] and block.top > solids[row].bottom + lift:
+            middle, half = dot(centre(block), across), reach(block, across)
+            is_ahead = dot(minus(centre(block), centre(solids[row])), ahead) > -LENGTH / 4
+            count += is_ahead and middle + half > right and middle - half < left
+    return count

@@ -1,8 +1,11 @@
 """What a player of the domino tower sees."""
 
+import math
+
 import numpy as np
 
-from teeter.envs.arrays import Bools, Floats
+from teeter.envs.arrays import Bools, Floats, Ints, Records
+from teeter.envs.compiled import kernel
 from teeter.envs.games.domino_tower import rules
 from teeter.envs.games.domino_tower.offers import SPOT_COUNT, STANCES
 from teeter.envs.games.domino_tower.options import MAX_STICKS, DominoTowerOptions
@@ -13,19 +16,22 @@ from teeter.envs.games.domino_tower.pieces import (
     Tunnel,
     is_post,
     is_stick,
-    sticks,
     top_two,
 )
 from teeter.envs.games.domino_tower.rules import Decision, State
-from teeter.envs.games.domino_tower.survey import survey
-from teeter.envs.geometry.footprints import by_eye, in_frame
+from teeter.envs.games.domino_tower.survey import LEAST_LOAD, Forecast, reaching, survey
+from teeter.envs.geometry.balance import bearing, borne, load_of, margin
+from teeter.envs.geometry.footprints import all_by_eye, by_eye, from_centre
 from teeter.envs.geometry.nudging import MAX_NUDGES
-from teeter.envs.spaces.layout import Features, Field, Layout, Records, Rows, Verb
+from teeter.envs.geometry.points import minus, times
+from teeter.envs.geometry.structure import Structure
+from teeter.envs.spaces.layout import Features, Field, Layout, Rows, Verb, copy_rows, row_type
 from teeter.envs.spaces.observer import Observer
 from teeter.envs.spaces.placing_rows import (
     NUDGE_VERBS,
     SPOT_FIELDS,
     STANCE_FIELDS,
+    write_pose,
     write_spots,
     write_stances,
 )
@@ -85,6 +91,7 @@ _SPOT = (
     Field("footing", "How far its centre would be inside the outline of its footing.", FULL_MARGIN),
     Field("weakest", "The least margin that the sticks beneath would be left with.", FULL_MARGIN),
 )
+_STICK_ROW, _STOREY_ROW = row_type(_STICK), row_type(_STOREY)
 
 
 def layout(options: DominoTowerOptions) -> Layout:
@@ -106,16 +113,17 @@ def write(features: Features, state: State, seat: int) -> None:
         header["stance"][turn.stance] = 1
     if turn.origin is not None:
         header["taken"], header["origin_upright"] = 1, turn.origin.upright
-        header["origin"] = by_eye(turn.origin.position)
+        header["origin"] = all_by_eye(np.array(turn.origin.position))
     _write_storeys(features["storey"], state)
-    if sticks(structure):
-        _write_sticks(features["stick"], state)
-        header["moved"] = features["stick"]["moved"].sum()
+    _write_sticks(features["stick"], state)
+    for stick in rules.moved_sticks(state):
+        features["stick"]["moved"][stick] = 1
+        header["moved"] += 1
     if state.progress.ending:
         return
     if state.progress.decision == Decision.STANCE:
         assert turn.target is not None
-        shown = rules.offers(state).open_stances(structure, STICK, turn.target)
+        shown = rules.stances(state)
         write_stances(features["stance"], STICK, STANCES, shown)
         features["stance"]["on_post"][shown] = is_post(structure)[structure.row(turn.target)]
     elif state.progress.decision == Decision.SPOT:
@@ -134,57 +142,100 @@ def hidden(state: State) -> Floats:
 
 def _write_storeys(rows: Records, state: State) -> None:
     """Only the top two, since those below can be neither used nor moved without them."""
+    copy_rows(rows, state.table.structure.derived(_storey_rows, state.options))
     for storey in top_two(state.options):
-        middle, heading = Tunnel.of(state.table.structure, storey)
-        rows["present"][storey] = 1
-        rows["position"][storey] = by_eye(middle)
-        rows["heading"][storey] = np.cos(heading), np.sin(heading)
-        rows["top"][storey] = storey == state.options.storeys - 1
         rows["free"][storey] = storey not in state.through.values()
         rows["target"][storey] = storey == state.turn.storey
 
 
+def _storey_rows(structure: Structure, options: DominoTowerOptions) -> Records:
+    rows = np.zeros(options.storeys, _STOREY_ROW)
+    for storey in top_two(options):
+        middle, heading = Tunnel.of(structure, storey)
+        rows["present"][storey] = 1
+        rows["position"][storey] = all_by_eye(middle)
+        rows["heading"][storey] = math.cos(heading), math.sin(heading)
+    rows["top"][-1] = 1
+    return rows
+
+
 def _write_sticks(rows: Records, state: State) -> None:
-    structure, turn = state.table.structure, state.turn
-    ids, seen = sticks(structure), survey(structure)
-    count, balance, passed = len(ids), seen.balance, seen.weights_passed
-    margins = balance.margins
-    position, heading = structure.position[:count], structure.heading[:count]
-    moved = rules.moved_sticks(state)
-    others = ~np.eye(count, dtype=bool)
-    columns = {
-        "present": 1,
-        "position": by_eye(position),
-        "upright": is_post(structure)[:count],
-        "heading": np.column_stack([np.cos(heading), np.sin(heading)]),
-        "tilt": by_eye(structure.up[:count, :2] * STICK_LENGTH) / STICK_LENGTH,
-        "through": [stick in state.through for stick in ids],
-        "depth": by_eye(structure.top[:count].max() - structure.top[:count]),
-        "supports": seen.rests_on.sum(axis=1),
-        "carries": seen.rests_on.sum(axis=0)[:count],
-        "load": balance.loads[:, 0],
-        "load_offset": by_eye(in_frame(balance.centres - position[:, :2], heading)),
-        "margin": by_eye(margins),
-        "weakest": _least(margins[None], passed[..., 0] > _CARRIES),
-        "without": _least(balance.margins_with(-STICK.mass * passed), others),
-        "last": [stick == state.last_placed for stick in ids],
-        "moved": [stick in moved for stick in ids],
-        "target": [stick == turn.target for stick in ids],
-    }
-    for name, values in columns.items():
-        rows[name][ids] = values
+    structure = state.table.structure
+    copy_rows(rows, structure.derived(_stick_rows, len(rows)))
+    marked = {"through": state.through, "last": [state.last_placed], "target": [state.turn.target]}
+    for name, blocks in marked.items():
+        for stick in blocks:
+            if stick is not None and stick in structure:
+                rows[name][stick] = 1
+
+
+def _stick_rows(structure: Structure, count: int) -> Records:
+    """What depends on the blocks alone. It serves every decision until one of them moves."""
+    rows, seen = np.zeros(count, _STICK_ROW), survey(structure)
+    _write_poses(rows, structure.ids, structure.solids, is_post(structure), seen.rests_on)
+    balance = seen.balance.loads, seen.balance.footings, seen.margins, seen.influence
+    _write_balance(rows, structure.ids, structure.solids, *balance)
+    return rows
 
 
 def _write_spots(rows: Records, state: State) -> None:
     structure, spots = state.table.structure, rules.spots(state)
     write_spots(rows, structure, spots)
-    shown, after = np.flatnonzero(spots.fits), survey(structure).forecast(spots, spots.fits)
-    rows["footing"][shown] = by_eye(after.own)
-    rows["weakest"][shown] = _least(after.margins, after.shares > _CARRIES)
+    _write_forecast(rows, spots.fits.nonzero()[0], survey(structure).forecast(spots, spots.fits))
 
 
-def _least(margins: Floats, counted: Bools) -> Floats:
-    return by_eye(np.where(counted, margins, FULL_MARGIN).min(axis=1, initial=FULL_MARGIN))
+@kernel
+def _write_poses(rows: Records, ids: Ints, solids: Records, posts: Bools, rests_on: Bools) -> None:
+    count, highest = len(rests_on), -np.inf
+    for i in range(count):
+        highest = max(highest, solids[i].top)
+    for i in range(count):
+        row, stick = rows[ids[i]], solids[i]
+        row.present, row.upright, row.depth = 1, posts[i], by_eye(highest - stick.top)
+        write_pose(row, stick)
+        for k in range(2):
+            row.tilt[k] = by_eye(stick.up[k] * STICK_LENGTH) / STICK_LENGTH
+        for other in range(len(solids)):
+            row.supports += rests_on[i, other]
+        for other in range(count):
+            row.carries += rests_on[other, i]
+
+
+@kernel
+def _write_balance(
+    rows: Records,
+    ids: Ints,
+    solids: Records,
+    loads: Floats,
+    footings: Floats,
+    margins: Floats,
+    influence: Floats,
+) -> None:
+    for i in range(len(loads)):
+        row, (x, y) = rows[ids[i]], bearing(borne(loads, i), LEAST_LOAD)
+        along, across = from_centre(solids[i], x, y)
+        row.load = loads[i, 0]
+        row.load_offset[0], row.load_offset[1] = by_eye(along), by_eye(across)
+        kilogram = load_of(1.0, solids[i].position[0], solids[i].position[1])
+        weakest = without = FULL_MARGIN
+        for other in range(len(loads)):
+            share = reaching(influence, i, other, kilogram)
+            if share[0] > _CARRIES:
+                weakest = min(weakest, margins[other])
+            if other != i:
+                load = minus(borne(loads, other), times(share, solids[i].mass))
+                without = min(without, margin(footings, other, load, LEAST_LOAD))
+        row.margin, row.weakest, row.without = by_eye(margins[i]), by_eye(weakest), by_eye(without)
+
+
+@kernel
+def _write_forecast(rows: Records, shown: Ints, after: Forecast) -> None:
+    for case, spot in enumerate(shown):
+        weakest = FULL_MARGIN
+        for stick in range(after.margins.shape[1]):
+            if after.shares[case, stick] > _CARRIES:
+                weakest = min(weakest, after.margins[case, stick])
+        rows[spot].footing, rows[spot].weakest = by_eye(after.own[case]), by_eye(weakest)
 
 
 OBSERVER = Observer(layout, write, hidden)

@@ -1,28 +1,47 @@
 """The stances and spots that the stick in hand is offered, on sticks and through tunnels."""
 
+import itertools
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass
 
 import numpy as np
 
-from teeter.envs.arrays import Bools, Floats
-from teeter.envs.games.domino_tower import bans
+from teeter.envs.arrays import Bools, Floats, Ints, Records
+from teeter.envs.compiled import kernel
+from teeter.envs.games.domino_tower.bans import (
+    Bans,
+    Origin,
+    bans_on,
+    cross,
+    high_enough,
+    is_new,
+    may_rest_on,
+)
 from teeter.envs.games.domino_tower.options import DominoTowerOptions
 from teeter.envs.games.domino_tower.pieces import (
     DOMINO_LENGTH,
     STICK,
     STICK_LENGTH,
     Tunnel,
-    is_post,
     is_stick,
     roof,
+    sticks,
 )
-from teeter.envs.geometry.block import Block, BlockId
-from teeter.envs.geometry.contacts import contacts
+from teeter.envs.geometry.block import BlockId
+from teeter.envs.geometry.contacts import CUTS, RESTS_ON, contacts, level, meets, within_reach
 from teeter.envs.geometry.footprints import in_frame
-from teeter.envs.geometry.placements import Placer, Posture, Spots, Stance, grid, half_extents
+from teeter.envs.geometry.placements import (
+    Extent,
+    Placer,
+    Posture,
+    Spots,
+    Stance,
+    extent,
+    grid,
+    half_extents,
+    over,
+)
+from teeter.envs.geometry.points import point
 from teeter.envs.geometry.structure import Structure, Supports
 
 UPRIGHT, ALONG, ACROSS = 0, 1, 2
@@ -30,9 +49,10 @@ STANCES = (
     Stance(Posture.ON_END),
     *(Stance(Posture.FLAT, math.radians(turn)) for turn in (0, 90, 70, 110, 45, 135)),
 )
-_HALF_HEIGHTS = [float(half_extents(STICK, stance.posture)[2]) for stance in STANCES]
-_ON_A_POST = range(len(STANCES))
-_ON_A_LYING_STICK = [i for i in _ON_A_POST if i == UPRIGHT or bans.cross(STANCES[i].turn, 0.0)]
+# Each stance's turn, the stick's half extents in it, and whether it may go on a lying stick.
+_TURNS = np.array([stance.turn for stance in STANCES])
+_HALVES = np.array([half_extents(STICK, stance.posture) for stance in STANCES])
+_ON_A_LYING_STICK = np.array([i == UPRIGHT or cross(turn, 0.0) for i, turn in enumerate(_TURNS)])
 
 
 def _ladder(*millimetres: float) -> tuple[float, ...]:
@@ -49,6 +69,19 @@ _NARROW, _NARROW_COARSE = _ladder(1.5, 3, 4.5, 6, 7.5, 9), _ladder(1.5, 3, 6)
 # m. Half extents above this are a stick's length, and those below it are its width.
 _LONG = STICK_LENGTH / 3
 SPOT_COUNT = len(_ALONG_TARGET) * len(_NARROW_COARSE)
+# m. No part of a stick on a target is further than this from the middle of the target's top.
+_REACH = 1.25 * STICK_LENGTH
+
+
+def _grid(lying_target: bool, long_along: bool, long_across: bool) -> Floats:
+    """Thirteen steps the way that has most room, by seven the other way."""
+    if not lying_target and long_across and not long_along:
+        return grid(_NARROW_COARSE, _ALONG_PIECE)
+    along = _ALONG_TARGET if lying_target else _ALONG_PIECE if long_along else _NARROW
+    return grid(along, _ALONG_PIECE_COARSE if long_across else _NARROW_COARSE)
+
+
+_GRIDS = np.array([_grid(*case) for case in itertools.product((False, True), repeat=3)])
 
 # From the middle of a tunnel. The deepest spot tips; the outer lanes are 0.5 mm from the walls.
 DEPTHS, LANES = _ladder(3, 6, 10, 15, 21, 27), _ladder(4, 8.5)
@@ -66,20 +99,16 @@ class Offers(Placer):
 
     options: DominoTowerOptions
     supports: Supports
-    origin: bans.Origin | None = None
+    origin: Origin | None = None
 
     stances = STANCES
 
-    def offsets(self, target: Floats, piece: Floats) -> Floats:
-        return _offsets(bool(target[0] > _LONG), bool(piece[0] > _LONG), bool(piece[1] > _LONG))
+    def offsets(self, target: Extent, piece: Extent) -> Floats:
+        offsets: Floats = _GRIDS[_grid_for(target, piece)]
+        return offsets
 
     def allows(self, structure: Structure, spots: Spots) -> Bools:
-        if not spots.fits.any():
-            return spots.fits
-        banned = bans.on_a_domino(structure, spots) | bans.along_a_lying_stick(structure, spots)
-        if self.options.limit_arches:
-            banned |= bans.along_an_arch(structure, self.supports, spots)
-        return ~banned & self._is_new(structure, spots)
+        return self._allowed(structure, spots, False)
 
     def on(self, structure: Structure, target: BlockId, stance: int) -> Spots:
         return self.spots(structure, STICK, STANCES[stance], target)
@@ -87,8 +116,9 @@ class Offers(Placer):
     def through(self, structure: Structure, storey: int) -> Spots:
         """The depths and lanes of a tunnel. Whether it already has its stick is for the rules."""
         tunnel, half = Tunnel.of(structure, storey), half_extents(STICK, Posture.FLAT)
-        level = in_frame(THROUGH, -tunnel.heading)
-        position = tunnel.middle + np.column_stack([level, np.full(len(level), half[2])])
+        position = np.zeros((len(THROUGH), 3))
+        position[:, :2], position[:, 2] = in_frame(THROUGH, -tunnel.heading), half[2]
+        position += tunnel.middle
         floor = structure.among(roof(storey - 1))
         rests_on = contacts(structure, position, tunnel.heading, half)[0] & floor
         fits = np.asarray(rests_on.any(axis=1) & ways_in(structure, storey, position).any(axis=0))
@@ -96,33 +126,30 @@ class Offers(Placer):
         spots = Spots(
             STICK, stance, target, half, tunnel.heading, THROUGH, position, rests_on, fits
         )
-        return replace(spots, fits=fits & self._is_new(structure, spots))
+        fits &= self._allowed(structure, spots, True)
+        return spots
 
-    def fits(self, structure: Structure, piece: Block, target: BlockId) -> bool:
-        return next(self._open(structure, target), None) is not None
+    def open_stances(self, structure: Structure, target: BlockId) -> list[int]:
+        """The stances in which some spot on the target fits."""
+        rows = np.array([structure.row(target)])
+        fits = _search(structure.solids, self._bans(structure), rows, len(STANCES))
+        stances: list[int] = fits[0].nonzero()[0].tolist()
+        return stances
 
-    def open_stances(self, structure: Structure, piece: Block, target: BlockId) -> list[int]:
-        return list(self._open(structure, target))
+    def open_targets(self, structure: Structure) -> list[BlockId]:
+        """The sticks on which some spot fits."""
+        rows = np.arange(len(sticks(structure)))
+        fits = _search(structure.solids, self._bans(structure), rows, 1)
+        targets: list[BlockId] = structure.ids[fits.nonzero()[0]].tolist()
+        return targets
 
-    def worth_trying(self, structure: Structure, target: BlockId) -> list[int]:
-        """The stances that the target alone does not rule out. It saves making their spots."""
-        row = structure.row(target)
-        stances = _ON_A_POST if is_post(structure)[row] else _ON_A_LYING_STICK
-        if self.origin is None or not self.options.must_rise:
-            return list(stances)
-        highest = 2 * structure.position[row, 2] - structure.lowest[row]
-        return [i for i in stances if self.origin.risen(highest + _HALF_HEIGHTS[i])]
+    def _bans(self, structure: Structure) -> Bans:
+        return structure.derived(bans_on, self.options, self.supports, self.origin)
 
-    def _open(self, structure: Structure, target: BlockId) -> Iterator[int]:
-        stances = self.worth_trying(structure, target)
-        return (i for i in stances if self.on(structure, target, i).fits.any())
-
-    def _is_new(self, structure: Structure, spots: Spots) -> Bools:
-        if self.origin is None:
-            return np.ones_like(spots.fits)
-        if self.options.must_rise:
-            return self.origin.risen(spots.position[:, 2])
-        return self.origin.elsewhere(structure, spots)
+    def _allowed(self, structure: Structure, spots: Spots, in_a_tunnel: bool) -> Bools:
+        offered = spots.position, spots.rests_on, spots.fits
+        held = spots.heading, spots.stance.posture == Posture.ON_END
+        return _allowed(structure.solids, self._bans(structure), *offered, *held, in_a_tunnel)
 
 
 def ways_in(structure: Structure, storey: int, position: Floats) -> Bools:
@@ -136,10 +163,72 @@ def ways_in(structure: Structure, storey: int, position: Floats) -> Bools:
     return clear.reshape(len(SIDES), -1)
 
 
-@cache
-def _offsets(lying_target: bool, long_along: bool, long_across: bool) -> Floats:
-    """Thirteen steps the way that has most room, by seven the other way."""
-    if not lying_target and long_across and not long_along:
-        return grid(_NARROW_COARSE, _ALONG_PIECE)
-    along = _ALONG_TARGET if lying_target else _ALONG_PIECE if long_along else _NARROW
-    return grid(along, _ALONG_PIECE_COARSE if long_across else _NARROW_COARSE)
+@kernel
+def _grid_for(target: Extent, piece: Extent) -> int:
+    """Which of `_GRIDS` has the spots."""
+    return 4 * (target[0] > _LONG) + 2 * (piece[0] > _LONG) + (piece[1] > _LONG)
+
+
+@kernel
+def _allowed(
+    solids: Records,
+    bans: Bans,
+    position: Floats,
+    rests_on: Bools,
+    fits: Bools,
+    heading: float,
+    upright: bool,
+    in_a_tunnel: bool,
+) -> Bools:
+    allowed = np.zeros(len(fits), np.bool_)
+    for spot in range(len(fits)):
+        if fits[spot] and is_new(bans, rests_on[spot], point(position[spot]), upright):
+            allowed[spot] = in_a_tunnel or may_rest_on(
+                solids, bans, rests_on[spot], heading, upright
+            )
+    return allowed
+
+
+@kernel
+def _search(solids: Records, bans: Bans, targets: Ints, enough: int) -> Bools:
+    """For each of these rows, the stances that have a spot on it, until `enough` are found."""
+    fits, near = np.zeros((len(targets), len(_TURNS)), np.bool_), np.zeros(len(solids), np.intp)
+    for i, row in enumerate(targets):
+        target, count, found = solids[row], 0, 0
+        middle = over(target, 0.0, 0.0, _REACH / 2)
+        for other in range(len(solids)):
+            if within_reach(solids[other], middle, _REACH, _REACH / 2):
+                near[count] = other
+                count += 1
+        highest = 2 * target.position[2] - target.lowest
+        for stance in range(len(_TURNS)):
+            suits = bans.is_post[row] or _ON_A_LYING_STICK[stance]
+            if found < enough and suits and high_enough(bans, highest + _HALVES[stance, 2]):
+                fits[i, stance] = _has_spot(solids, bans, near[:count], row, stance)
+                found += fits[i, stance]
+    return fits
+
+
+@kernel
+def _has_spot(solids: Records, bans: Bans, near: Ints, row: int, stance: int) -> bool:
+    """Whether `Offers.on` would find a spot that fits. It stops at the first."""
+    target, upright = solids[row], stance == UPRIGHT
+    heading, rests_on = target.heading + _TURNS[stance], np.zeros(len(solids), np.bool_)
+    piece = level(point(_HALVES[stance]), heading, False)
+    reach = extent(piece.length, piece.width, _TURNS[stance])
+    offsets = _GRIDS[_grid_for((target.half[0], target.half[1]), reach)]
+    cover = row  # What was in the way of the last spot is nearly always in the way of the next.
+    for spot in range(SPOT_COUNT):
+        at = over(target, offsets[spot, 0], offsets[spot, 1], piece.height)
+        if meets(piece, at, solids[cover]) == CUTS or meets(piece, at, target) != RESTS_ON:
+            continue
+        for cover in near:
+            meeting = meets(piece, at, solids[cover])
+            rests_on[cover] = meeting == RESTS_ON
+            if meeting == CUTS:
+                break
+        else:
+            is_allowed = may_rest_on(solids, bans, rests_on, heading, upright)
+            if is_allowed and is_new(bans, rests_on, at, upright):
+                return True
+    return False

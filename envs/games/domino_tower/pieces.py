@@ -1,6 +1,8 @@
 """The sticks and the dominoes: their sizes, their ids, and where the dominoes stand."""
 
+import bisect
 import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -43,7 +45,9 @@ def top_two(options: DominoTowerOptions) -> range:
 
 
 def sticks(structure: Structure) -> list[BlockId]:
-    return [block for block in structure.ids.tolist() if block < MAX_STICKS]
+    """They are the first rows of the structure."""
+    ids: list[BlockId] = structure.ids.tolist()
+    return ids[: bisect.bisect_left(ids, MAX_STICKS)]
 
 
 def is_stick(structure: Structure) -> Bools:
@@ -57,9 +61,14 @@ def is_post(structure: Structure) -> Bools:
 
 def dominoes(options: DominoTowerOptions) -> dict[BlockId, Block]:
     """A perfect tower, about the z axis."""
+    return dict(_dominoes(options.storeys, options.twist))
+
+
+@cache
+def _dominoes(storeys: int, twist: bool) -> dict[BlockId, Block]:
     blocks = {}
-    for storey in range(options.storeys):
-        heading = math.pi / 2 if options.twist and storey == options.storeys - 1 else 0.0
+    for storey in range(storeys):
+        heading = math.pi / 2 if twist and storey == storeys - 1 else 0.0
         floor = storey * STOREY_HEIGHT
         for side, wall, slab in zip((-1, 1), walls(storey), roof(storey), strict=True):
             x, y = in_frame(np.array([0, side * (DOMINO_LENGTH - DOMINO_THICKNESS) / 2]), -heading)
@@ -79,10 +88,11 @@ class Tunnel(NamedTuple):
 
     @staticmethod
     def of(structure: Structure, storey: int) -> "Tunnel":
-        rows = [structure.row(wall) for wall in walls(storey)]
-        x, y, _ = structure.lengthwise[rows].sum(axis=0)
-        level = structure.position[rows, :2].mean(axis=0)
-        return Tunnel(np.append(level, structure.bottom[rows].mean()), math.atan2(y, x))
+        one, other = map(structure.row, walls(storey))
+        x, y, _ = (structure.lengthwise[one] + structure.lengthwise[other]).tolist()
+        middle = (structure.position[one] + structure.position[other]) / 2
+        middle[2] = (structure.bottom[one] + structure.bottom[other]) / 2
+        return Tunnel(middle, math.atan2(y, x))
 
     @property
     def direction(self) -> Floats:

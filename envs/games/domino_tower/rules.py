@@ -1,7 +1,7 @@
 """The domino tower's rules, over an explicit state and any table."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+import itertools
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Protocol
 
@@ -13,14 +13,14 @@ from teeter.envs.core.spec import Rules
 from teeter.envs.games.domino_tower import fouls, taking
 from teeter.envs.games.domino_tower.bans import ELSEWHERE, Origin
 from teeter.envs.games.domino_tower.offers import RUN_UP, SIDES, UPRIGHT, Offers, ways_in
-from teeter.envs.games.domino_tower.options import MAX_STICKS, DominoTowerOptions
-from teeter.envs.games.domino_tower.pieces import STICK, Tunnel, sticks, top_two
+from teeter.envs.games.domino_tower.options import DominoTowerOptions
+from teeter.envs.games.domino_tower.pieces import Tunnel, sticks, top_two
 from teeter.envs.geometry.block import Block, BlockId, Placement
-from teeter.envs.geometry.nudging import MAX_NUDGES, nudge_direction, open_nudges
+from teeter.envs.geometry.nudging import MAX_NUDGES, NUDGES, nudge_direction, open_nudges
 from teeter.envs.geometry.placements import Spots
 from teeter.envs.geometry.structure import EMPTY, Structure, Supports
 from teeter.envs.physics.table import Report, Table
-from teeter.envs.spaces.layout import Move
+from teeter.envs.spaces.layout import Move, moves_on
 
 
 class TunnelTable(Table, Protocol):
@@ -82,23 +82,19 @@ def begin_turn(state: State) -> None:
         _ask(state, Decision.TAKE)
 
 
-def legal_moves(state: State) -> Iterator[Move]:
+def legal_moves(state: State) -> list[Move]:
     structure, turn = state.table.structure, state.turn
     match state.progress.decision:
         case Decision.TAKE:
-            for stick in takeable(state):
-                for way in taking.ways_out(structure, state.table.supports, stick):
-                    yield Move(way, stick)
+            return [
+                *structure.derived(_takes, offers(state), dict(state.through), state.last_placed)
+            ]
         case Decision.TARGET:
-            yield from _targets(state, structure, turn.stick, turn.origin)
-            if turn.nudges < MAX_NUDGES:
-                yield from (
-                    Move(*nudge) for nudge in open_nudges(structure) if nudge[1] < MAX_STICKS
-                )
+            targets = structure.derived(_targets, offers(state), _filled(state.through, turn.stick))
+            return targets + (_nudges(structure) if turn.nudges < MAX_NUDGES else [])
         case Decision.STANCE:
-            assert turn.target is not None
-            for stance in offers(state).open_stances(structure, STICK, turn.target):
-                yield Move("stance", stance)
+            return moves_on("stance", stances(state))
+    return []
 
 
 def play(state: State, move: Move) -> None:
@@ -145,50 +141,73 @@ def offers(state: State) -> Offers:
     return Offers(state.options, state.table.supports, state.turn.origin)
 
 
+def stances(state: State) -> list[int]:
+    """The stances in which the stick in hand fits on the chosen target."""
+    return state.table.structure.derived(_stances, offers(state), state.turn.target)
+
+
 def spots(state: State) -> Spots:
     """The spots in the chosen tunnel, or on the chosen target in the chosen stance."""
-    turn = state.turn
-    if turn.storey is not None:
-        return offers(state).through(state.table.structure, turn.storey)
-    assert turn.target is not None
-    assert turn.stance is not None
-    return offers(state).on(state.table.structure, turn.target, turn.stance)
-
-
-def takeable(state: State) -> Iterator[BlockId]:
-    """Any stick but the one placed last, if there is somewhere else for it to go."""
-    structure = state.table.structure
-    highest = max(sticks(structure), key=lambda stick: structure.top[structure.row(stick)])
-    # A post on the highest stick will do for nearly all of them, which saves a search for each.
-    summit = offers(state).on(structure, highest, UPRIGHT)
-    rise = summit.position[summit.fits, 2].max(initial=0) - structure.position[:, 2]
-
-    def has_a_place(stick: BlockId) -> bool:
-        if stick != highest and rise[structure.row(stick)] >= ELSEWHERE:
-            return True
-        return any(_targets(state, structure.without([stick]), stick, Origin.of(structure, stick)))
-
-    return (s for s in sticks(structure) if s != state.last_placed and has_a_place(s))
+    choices = state.turn.storey, state.turn.target, state.turn.stance
+    return state.table.structure.derived(_spots, offers(state), *choices)
 
 
 def moved_sticks(state: State) -> set[BlockId]:
     """The sticks, other than the one in hand, that this turn has moved so far."""
     turn = state.turn
-    before = turn.structure.without([] if turn.stick is None else [turn.stick])
-    return fouls.moved(before, turn.supports, state.table.structure)
+    return fouls.moved(turn.structure, turn.supports, state.table.structure, turn.stick)
 
 
-def _targets(
-    state: State, structure: Structure, stick: BlockId | None, origin: Origin | None
-) -> Iterator[Move]:
-    offered = Offers(state.options, state.table.supports, origin)
-    filled = {storey for other, storey in state.through.items() if other != stick}
-    for storey in top_two(state.options):
-        if storey not in filled and offered.through(structure, storey).fits.any():
-            yield Move("through", storey)
-    for target in reversed(sticks(structure)):
-        if offered.fits(structure, STICK, target):
-            yield Move("on", target)
+def _stances(structure: Structure, offered: Offers, target: BlockId) -> list[int]:
+    return offered.open_stances(structure, target)
+
+
+def _spots(
+    structure: Structure, offered: Offers, storey: int | None, target: BlockId, stance: int
+) -> Spots:
+    if storey is not None:
+        return offered.through(structure, storey)
+    return offered.on(structure, target, stance)
+
+
+def _takes(
+    structure: Structure, offered: Offers, through: dict[BlockId, int], last_placed: BlockId | None
+) -> list[Move]:
+    """Any stick but the one placed last may come out, if there is somewhere else for it to go."""
+    standing = sticks(structure)
+    highest = standing[structure.top[: len(standing)].argmax()]
+    # A post on the highest stick will do for nearly all of them, which saves a search for each.
+    summit = offered.on(structure, highest, UPRIGHT)
+    rises = summit.position[summit.fits, 2].max(initial=0) - structure.position[:, 2]
+
+    def has_a_place(stick: BlockId, rise: float) -> bool:
+        if stick != highest and rise >= ELSEWHERE:
+            return True
+        once_out = replace(offered, origin=Origin.of(structure, stick))
+        return bool(_targets(structure.without([stick]), once_out, _filled(through, stick)))
+
+    each = zip(standing, rises.tolist(), strict=False)
+    takeable = [stick for stick, rise in each if stick != last_placed and has_a_place(stick, rise)]
+    lifts = moves_on(taking.LIFT, taking.liftable(structure, offered.supports, takeable))
+    return lifts + [move for pull in taking.PULLS for move in moves_on(pull, takeable)]
+
+
+def _filled(through: dict[BlockId, int], in_hand: BlockId | None) -> set[int]:
+    """The storeys that have their stick."""
+    return {storey for stick, storey in through.items() if stick != in_hand}
+
+
+def _targets(structure: Structure, offered: Offers, filled: set[int]) -> list[Move]:
+    free = (storey for storey in top_two(offered.options) if storey not in filled)
+    tunnels = [storey for storey in free if offered.through(structure, storey).fits.any()]
+    return moves_on("through", tunnels) + moves_on("on", offered.open_targets(structure))
+
+
+def _nudges(structure: Structure) -> list[Move]:
+    standing, moves = sticks(structure), []
+    for verb, is_open in zip(NUDGES, open_nudges(structure).tolist(), strict=True):
+        moves += moves_on(verb, itertools.compress(standing, is_open))
+    return moves
 
 
 def _take(state: State, stick: BlockId, way: str) -> None:
@@ -209,7 +228,7 @@ def _nudge(state: State, stick: BlockId, verb: str) -> None:
 
 def _ask(state: State, decision: Decision) -> None:
     state.progress.decision = decision
-    if not any(legal_moves(state)):
+    if not legal_moves(state):
         _lose(state, Outcome.NO_MOVE)
 
 

@@ -1,10 +1,12 @@
 """The ways in which a stick can be taken out."""
 
-import numpy as np
+from collections.abc import Iterable
 
-from teeter.envs.arrays import Floats
+from teeter.envs.arrays import Floats, Records
+from teeter.envs.compiled import kernel
 from teeter.envs.geometry.block import BlockId
-from teeter.envs.geometry.clearance import UP, sweep
+from teeter.envs.geometry.clearance import UP, passage
+from teeter.envs.geometry.points import point
 from teeter.envs.geometry.structure import Structure, Supports
 
 LIFT = "lift"
@@ -17,18 +19,33 @@ _TOUCH = 5e-4
 _GRAZE = 1e-4
 
 
-def ways_out(structure: Structure, supports: Supports, stick: BlockId) -> list[str]:
+def liftable(structure: Structure, supports: Supports, sticks: Iterable[BlockId]) -> list[BlockId]:
     """Any stick can be pulled, wisely or not. One with nothing above it can also be lifted."""
-    if any(stick in below for below in supports.values()):
-        return list(PULLS)
-    own = structure.among([stick])
-    _, leave = sweep(structure.where(own), structure, UP, _GRAZE)
-    return list(PULLS) if (leave[~own] > _TOUCH).any() else [LIFT, *PULLS]
+    loaded = frozenset[BlockId]().union(*supports.values())
+    bare = (stick for stick in sticks if stick not in loaded)
+    return [stick for stick in bare if not _is_overhung(structure.solids, structure.row(stick))]
 
 
 def path_out(structure: Structure, stick: BlockId, way: str) -> tuple[Floats, float]:
     """The direction in which the hand takes a stick, and how far."""
-    direction = UP if way == LIFT else PULLS[way] * structure.lengthwise[structure.row(stick)]
-    own = structure.among([stick])
-    enter, leave = sweep(structure.where(own), structure.where(~own), direction, -_TOUCH)
-    return direction, float(np.max(leave[enter <= 0], initial=0)) + CLEAR
+    row = structure.row(stick)
+    direction = UP if way == LIFT else PULLS[way] * structure.lengthwise[row]
+    return direction, _past_all_that_it_touches(structure.solids, row, direction) + CLEAR
+
+
+@kernel
+def _is_overhung(solids: Records, row: int) -> bool:
+    for other, block in enumerate(solids):
+        if other != row and passage(solids[row], block, (0.0, 0.0, 1.0), _GRAZE)[1] > _TOUCH:
+            return True
+    return False
+
+
+@kernel
+def _past_all_that_it_touches(solids: Records, row: int, direction: Floats) -> float:
+    distance = 0.0
+    for other, block in enumerate(solids):
+        enter, leave = passage(solids[row], block, point(direction), -_TOUCH)
+        if other != row and enter <= 0:
+            distance = max(distance, leave)
+    return distance

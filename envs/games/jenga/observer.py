@@ -1,15 +1,22 @@
 """What a Jenga player sees."""
 
-import numpy as np
+import itertools
+import math
+from collections.abc import Iterable
+from typing import Any
 
-from teeter.envs.arrays import Floats
+import numpy as np
+from numpy.typing import NDArray
+
+from teeter.envs.arrays import Floats, Ints, Records
+from teeter.envs.compiled import kernel
 from teeter.envs.games.jenga import rules
 from teeter.envs.games.jenga.decoder import open_spots
 from teeter.envs.games.jenga.options import JengaOptions
 from teeter.envs.games.jenga.rules import EASE, TAP_LIMIT, Decision, State
 from teeter.envs.games.jenga.tower import SPOTS, THICKNESS, Site
-from teeter.envs.geometry.footprints import by_eye, in_frame
-from teeter.envs.spaces.layout import Features, Field, Layout, Records, Rows, Verb
+from teeter.envs.geometry.footprints import by_eye, to_frame
+from teeter.envs.spaces.layout import Features, Field, Layout, Rows, Verb, copy_rows
 from teeter.envs.spaces.observer import Observer
 
 _HEADER = (
@@ -75,9 +82,8 @@ def layout(options: JengaOptions) -> Layout:
 
 
 def write(features: Features, state: State, seat: int) -> None:
-    tower, header = state.tower, features.header
-    header["levels"] = tower.top_level + 1
-    header["top_blocks"] = len(tower.level(tower.top_level))
+    header, top = features.header, state.tower.top_level
+    header["levels"], header["top_blocks"] = top + 1, len(state.tower.level(top))
     header["tries"] = len(state.tried)
     header["taps_left"] = (state.options.max_taps or 0) - state.taps
     _write_blocks(features["block"], state)
@@ -85,8 +91,9 @@ def write(features: Features, state: State, seat: int) -> None:
         return
     match state.progress.decision:
         case Decision.COMMIT:
-            features["block"]["held"][state.tried[-1]] = 1
-            features["hand"][0] = features["block"][state.tried[-1]]
+            held = state.tried[-1]
+            features["block"]["held"][held] = 1
+            copy_rows(features["hand"], features["block"][held : held + 1])
         case Decision.PLACE:
             _write_spots(features["spot"], state)
         case Decision.TOUCH:
@@ -104,59 +111,83 @@ def hidden(state: State) -> Floats:
 
 
 def _write_blocks(rows: Records, state: State) -> None:
+    """A pull can end the game with the block in hand, which then has a place but no row."""
     structure, tower = state.table.structure, state.tower
-    ids = structure.ids
-    level, slot = np.array([tower.places[block] for block in ids.tolist()]).T
-    seen = by_eye(structure.position)
-    # Padded, so that the levels under the lowest and over the highest read as empty.
-    filled = np.zeros((level.max() + 2, 3))
-    filled[level, slot + 1] = 1
-    counts = filled.sum(axis=1)
-    totals = np.column_stack(
-        [counts, *(np.bincount(level, seen[:, k], len(counts)) for k in (0, 1))]
-    )
-    higher = np.cumsum(totals[::-1], axis=0)[::-1][level + 1]
-    load = higher[:, :1]
-    offset = np.where(load > 0, higher[:, 1:] / np.maximum(load, 1) - seen[:, :2], 0)
-    columns = {
-        "present": 1,
-        "level": level,
-        "depth": level.max() - level,
-        "slot": slot,
-        "is_middle": slot == 0,
-        "middle_mate": filled[level, 1] * (slot != 0),
-        "side_mates": filled[level, 0] + filled[level, 2] - (slot != 0),
-        "above": counts[level + 1],
-        "below": counts[level - 1],
-        "position": seen[:, :2],
-        "height": seen[:, 2],
-        "load": load[:, 0],
-        "load_offset": in_frame(offset, level % 2 * np.pi / 2),
-    }
-    for name, values in columns.items():
-        rows[name][ids] = values
-    if tapped := [block for block in state.readings if block in structure]:
-        force, turn = np.array([state.readings[block] for block in tapped]).T
-        rows["tapped"][tapped], rows["tap"][tapped] = 1, force
-        rows["tap_age"][tapped] = state.progress.turn - turn
-    rows["takeable"][rules.takeable(tower, state.options.top_rule)] = 1
-    rows["takeable"] *= rows["present"]  # A pull can end the game with the block in hand.
-    rows["tried"][[block for block in state.tried if block in structure]] = 1
+    places = _pairs(map(tower.places.__getitem__, structure.ids.tolist()), np.intp)
+    limit = rules.lowest_forbidden(tower, state.options.top_rule)
+    _write_places(rows, structure.ids, structure.pose, places, limit)
+    tapped, readings = np.fromiter(state.readings, np.intp), _pairs(state.readings.values(), float)
+    _write_readings(rows, tapped, readings, state.progress.turn)
+    for block in state.tried:
+        rows["tried"][block] = block in structure
     for block, pull in state.pulls.items():
-        rows["out"][block] = pull.end * by_eye(np.array(pull.distance))
+        rows["out"][block] = pull.end * by_eye(float(pull.distance))
         rows["stuck"][block] = pull.stuck
+
+
+def _pairs(pairs: Iterable[tuple[float, float]], dtype: type) -> NDArray[Any]:
+    return np.fromiter(itertools.chain.from_iterable(pairs), dtype).reshape(-1, 2)
+
+
+@kernel
+def _write_places(rows: Records, ids: Ints, pose: Floats, places: Ints, limit: int) -> None:
+    top = 0
+    for i in range(len(ids)):
+        top = max(top, places[i, 0])
+    # For each level: its blocks and the sums of their x and y, and whether its middle is there.
+    # They are padded, so that the levels under the lowest and over the highest read as empty.
+    own, higher, middles = np.zeros((top + 2, 3)), np.zeros((top + 2, 3)), np.zeros(top + 2)
+    for i in range(len(ids)):
+        for k, part in enumerate((1.0, by_eye(pose[i, 0]), by_eye(pose[i, 1]))):
+            own[places[i, 0], k] += part
+        middles[places[i, 0]] += places[i, 1] == 0
+    for level in range(top - 1, -1, -1):
+        for k in range(3):
+            higher[level, k] = higher[level + 1, k] + own[level + 1, k]
+    for i in range(len(ids)):
+        row, level, slot = rows[ids[i]], places[i, 0], places[i, 1]
+        x, y, load = by_eye(pose[i, 0]), by_eye(pose[i, 1]), higher[level, 0]
+        row.present, row.level, row.depth, row.takeable = 1, level, top - level, level < limit
+        row.slot, row.is_middle, row.middle_mate = slot, slot == 0, middles[level] * (slot != 0)
+        row.side_mates = own[level, 0] - middles[level] - (slot != 0)
+        row.above, row.below, row.load = own[level + 1, 0], own[level - 1, 0], load
+        row.position[0], row.position[1], row.height = x, y, by_eye(pose[i, 2])
+        if load > 0:
+            x, y = higher[level, 1] / load - x, higher[level, 2] / load - y
+            row.load_offset[0], row.load_offset[1] = (y, -x) if level % 2 else (x, y)
+
+
+@kernel
+def _write_readings(rows: Records, blocks: Ints, readings: Floats, turn: int) -> None:
+    for i in range(len(blocks)):
+        row = rows[blocks[i]]
+        if row.present:
+            row.tapped, row.tap, row.tap_age = 1, readings[i, 0], turn - readings[i, 1]
 
 
 def _write_spots(rows: Records, state: State) -> None:
     structure = state.table.structure
-    site, shown = Site.of(state.tower, structure), open_spots(state)
-    upper = structure.position[structure.position[:, 2] >= np.median(structure.position[:, 2])]
-    slot, offset = np.array(SPOTS)[shown].T
-    centres = np.array([site.position(*SPOTS[row])[:2] for row in shown])
-    rows["present"][shown] = 1
-    rows["slot"][shown], rows["is_middle"][shown], rows["offset"][shown] = slot, slot == 0, offset
-    rows["from_axis"][shown] = by_eye(in_frame(centres, site.heading))
-    rows["lean"][shown] = by_eye(in_frame(upper[:, :2].mean(axis=0), site.heading))
+    site, heights = Site.of(state.tower, structure), structure.position[:, 2]
+    upper = structure.position[heights >= np.sort(heights)[len(heights) // 2]]
+    x, y, _ = (upper.sum(axis=0) / len(upper)).tolist()
+    shown = open_spots(state)
+    offered = np.array([(*SPOTS[spot], *site.position(*SPOTS[spot])) for spot in shown])
+    _write_offered(rows, np.array(shown), offered, site.heading, x, y)
+
+
+@kernel
+def _write_offered(
+    rows: Records, shown: Ints, offered: Floats, heading: float, upper_x: float, upper_y: float
+) -> None:
+    """`offered` has each spot's slot, offset and position."""
+    cos, sin = math.cos(heading), math.sin(heading)
+    lean = to_frame(upper_x, upper_y, cos, sin)
+    for i in range(len(shown)):
+        row, centre = rows[shown[i]], to_frame(offered[i, 2], offered[i, 3], cos, sin)
+        row.present, row.slot, row.offset = 1, offered[i, 0], offered[i, 1]
+        row.is_middle = row.slot == 0
+        for k in range(2):
+            row.from_axis[k], row.lean[k] = by_eye(centre[k]), by_eye(lean[k])
 
 
 OBSERVER = Observer(layout, write, hidden)

@@ -1,5 +1,6 @@
 """Jenga's rules, over an explicit state and any table."""
 
+import itertools
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from teeter.envs.games.jenga.options import JengaOptions
 from teeter.envs.games.jenga.tower import LENGTH, Place, Site, Tower, direction
 from teeter.envs.geometry.block import Block, BlockId, Placement
 from teeter.envs.physics.table import Report, Table
-from teeter.envs.spaces.layout import Move
+from teeter.envs.spaces.layout import Move, moves_on
 
 # m. Easing takes a block a quarter of the way out, and a pull takes it just clear.
 EASE, CLEAR = LENGTH / 4, LENGTH + 0.005
@@ -72,9 +73,14 @@ def new_game(options: JengaOptions, table: Table, rng: np.random.Generator) -> S
     return state
 
 
+def lowest_forbidden(tower: Tower, top_rule: str) -> int:
+    """The lowest level from which no block may be pulled."""
+    return tower.highest_complete_level if top_rule == "official" else tower.top_level
+
+
 def takeable(tower: Tower, top_rule: str) -> list[BlockId]:
     """The blocks that a player may pull."""
-    limit = tower.highest_complete_level if top_rule == "official" else tower.top_level
+    limit = lowest_forbidden(tower, top_rule)
     return [block for block, (level, _) in tower.places.items() if level < limit]
 
 
@@ -85,13 +91,12 @@ def untried(state: State) -> list[BlockId]:
 def legal_moves(state: State) -> list[Move]:
     match state.progress.decision:
         case Decision.PICK:
-            may_tap = state.taps < (state.options.max_taps or 0)
-            return [Move("tap", block) for block in state.tower.places if may_tap] + [
-                Move(verb, block)
-                for block in untried(state)
-                for verb, end in ENDS.items()
-                if block not in state.pulls or state.pulls[block].end == end
-            ]
+            may_tap, blocks = state.taps < (state.options.max_taps or 0), untried(state)
+            moves = moves_on("tap", state.tower.places) if may_tap else []
+            for verb, end in ENDS.items():
+                other_way = {block for block, pull in state.pulls.items() if pull.end != end}
+                moves += moves_on(verb, itertools.filterfalse(other_way.__contains__, blocks))
+            return moves
         case Decision.COMMIT if len(state.tried) < TRIES and untried(state):
             return [Move("finish"), Move("push_back"), Move("leave")]
         case Decision.COMMIT:
@@ -145,11 +150,12 @@ def begin_turn(state: State) -> None:
 
 
 def _tap(state: State, blocks: list[BlockId]) -> None:
-    force = np.array([state.table.resistance[block] for block in blocks])
+    resistance, turn = state.table.resistance, state.progress.turn
+    force = np.array([resistance[block] for block in blocks])
     share, floor = state.rng.normal(size=(2, len(blocks)))
-    felt = np.clip(force * (1 + TAP_NOISE * share) + TAP_FLOOR * floor, 0, TAP_LIMIT)
+    felt = (force * (1 + TAP_NOISE * share) + TAP_FLOOR * floor).clip(0, TAP_LIMIT)
     for block, reading in zip(blocks, felt.tolist(), strict=True):
-        state.readings[block] = Reading(reading, state.progress.turn)
+        state.readings[block] = Reading(reading, turn)
 
 
 def _ease(state: State, block: BlockId, end: int) -> None:

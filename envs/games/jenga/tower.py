@@ -34,7 +34,7 @@ class Tower:
         return Tower({block: Place(block // 3, block % 3 - 1) for block in range(3 * levels)})
 
     def level(self, level: int) -> list[BlockId]:
-        return [block for block, place in self.places.items() if place.level == level]
+        return [block for block, (at, _) in self.places.items() if at == level]
 
     @property
     def top_level(self) -> int:
@@ -43,7 +43,8 @@ class Tower:
     @property
     def highest_complete_level(self) -> int:
         """Or -1, if no level has three blocks."""
-        return next((n for n in range(self.top_level, -1, -1) if len(self.level(n)) == 3), -1)
+        levels = [level for level, _ in self.places.values()]
+        return next((n for n in range(max(levels), -1, -1) if levels.count(n) == 3), -1)
 
     @property
     def open_level(self) -> int:
@@ -72,24 +73,13 @@ class Site:
 
     @staticmethod
     def of(tower: Tower, structure: Structure) -> "Site":
-        level = tower.open_level
-        mates, below = tower.level(level), tower.level(level - 1)
-        if not mates:
-            centre, heading = _middle(tower, structure, below)
-            centre[2] = structure.only(below).top.max()
-            return Site(centre, heading + (math.pi / 2 if level % 2 else -math.pi / 2))
-        centre, heading = _middle(tower, structure, mates)
-        centre[2] = structure.only(mates).bottom.mean()
-        if below:
-            along = np.array([math.cos(heading), math.sin(heading), 0])
-            centre += along * ((_middle(tower, structure, below)[0] - centre) @ along)
-        return Site(centre, heading)
+        return structure.derived(_site, Tower(dict(tower.places)))
 
-    def position(self, slot: int, offset: float) -> Floats:
+    def position(self, slot: int, offset: float) -> tuple[float, float, float]:
         cos, sin = math.cos(self.heading), math.sin(self.heading)
         across = slot * PITCH
-        shift: Floats = np.array([offset * cos - across * sin, offset * sin + across * cos, 0])
-        return self.centre + shift
+        x, y, z = self.centre.tolist()
+        return x + (offset * cos - across * sin), y + (offset * sin + across * cos), z
 
     def laid(self, block: Block, slot: int, offset: float) -> Block:
         x, y, z = self.position(slot, offset)
@@ -106,11 +96,27 @@ class Site:
         return self.laid(Block((1.3 * LENGTH, PITCH, THICKNESS), (0, 0, 0)), 0, 0)
 
 
+def _site(structure: Structure, tower: Tower) -> Site:
+    level = tower.open_level
+    mates, below = tower.level(level), tower.level(level - 1)
+    if not mates:
+        centre, heading = _middle(tower, structure, below)
+        centre[2] = max(structure.top[structure.row(block)] for block in below)
+        return Site(centre, heading + (math.pi / 2 if level % 2 else -math.pi / 2))
+    centre, heading = _middle(tower, structure, mates)
+    centre[2] = sum(structure.bottom[structure.row(block)] for block in mates) / len(mates)
+    if below:
+        along = np.array([math.cos(heading), math.sin(heading), 0])
+        centre += along * ((_middle(tower, structure, below)[0] - centre) @ along)
+    return Site(centre, heading)
+
+
 def _middle(tower: Tower, structure: Structure, blocks: list[BlockId]) -> tuple[Floats, float]:
     """Where the middle slot of these blocks' level is, and the level's heading."""
-    rows = [structure.row(block) for block in blocks]
-    slots = np.array([tower.places[block].slot for block in blocks])
-    axes = structure.rotation[rows]
-    centres = structure.position[rows] - axes[:, :, 1] * slots[:, None] * PITCH
-    x, y, _ = axes[:, :, 0].sum(axis=0)
-    return centres.mean(axis=0), math.atan2(y, x)
+    centre, along = np.zeros(3), np.zeros(3)
+    for block in blocks:
+        row = structure.row(block)
+        axes = structure.rotation[row]
+        centre += structure.position[row] - axes[:, 1] * (tower.places[block].slot * PITCH)
+        along += axes[:, 0]
+    return centre / len(blocks), math.atan2(along[1], along[0])

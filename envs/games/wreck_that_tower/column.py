@@ -1,18 +1,20 @@
 """The tower, as a player can work it out from what is in view."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from teeter.envs.arrays import Bools, Floats
-from teeter.envs.geometry.balance import Balance
+from teeter.envs.arrays import Bools, Floats, Records
+from teeter.envs.compiled import kernel
+from teeter.envs.geometry.balance import Balance, load_of
 from teeter.envs.geometry.block import Block
-from teeter.envs.geometry.footings import outlines
+from teeter.envs.geometry.footings import outline
 from teeter.envs.geometry.footprints import in_frame
 from teeter.envs.geometry.loads import unit_loads
 from teeter.envs.geometry.placements import Stance, half_extents
-from teeter.envs.spaces.layout import Records
 
 
 @dataclass(frozen=True)
@@ -28,11 +30,12 @@ class Column:
     @staticmethod
     def read(blocks: Records) -> "Column":
         """From the block rows of an observation."""
-        rows = blocks[blocks["present"] > 0]
-        rows = rows[rows["level"].argsort()]
-        heading = np.arctan2(rows["heading"][:, 1], rows["heading"][:, 0])
+        rows = blocks["present"].nonzero()[0]
+        rows = rows[blocks["level"][rows].argsort()]
+        cos, sin = blocks["heading"][rows].T
+        position, half = blocks["position"][rows], blocks["extent"][rows] / 2
         return Column(
-            rows["position"], rows["extent"] / 2, heading, rows["round"] > 0, rows["mass"]
+            position, half, np.arctan2(sin, cos), blocks["round"][rows] > 0, blocks["mass"][rows]
         )
 
     def points_on_top(self, spots: Floats) -> Floats:
@@ -58,10 +61,9 @@ class Column:
 
         A joint's footing is what the blocks under and over it have in common.
         """
-        prints = np.column_stack([self.position[:, :2], self.heading, self.half[:, :2]])
-        under = outlines(prints.astype(float), self.round)
-        footings = np.concatenate([under, np.concatenate([under[1:], under[-1:]])], axis=1)
-        return Balance(_above(self.mass[:, None] * unit_loads(self.position)), footings)
+        position, half = self.position.astype(float), self.half.astype(float)
+        heading, mass = self.heading.astype(float), self.mass.astype(float)
+        return Balance(*_joints(position, half, heading, self.round, mass))
 
     def margins(self) -> Floats:
         """How far inside each joint its load bears."""
@@ -74,15 +76,29 @@ class Column:
         """
         return self.balance.margins_with(added * unit_loads(points)[..., None, :])
 
-    def tipping_slope(self, direction: Floats) -> float:
-        """The slope toward this level direction at which some part would tip, up to 1."""
-        centres = _above(self.mass * self.position[:, 2])[:-1] / self.balance.loads[:-1, 0]
-        height = centres - (self.position[:, 2] + self.half[:, 2])[:-1]
-        return float((self.balance.room(direction)[:-1] / height).min(initial=1))
+    def tipping_slopes(self, directions: Iterable[Floats]) -> list[float]:
+        """The slope toward each level direction at which some part would tip, up to 1."""
+        moments = (self.mass * self.position[:, 2])[:0:-1].cumsum()[::-1]
+        tops = (self.position[:, 2] + self.half[:, 2])[:-1]
+        heights = moments / self.balance.loads[:-1, 0] - tops
+        return [min([1, *(self.balance.room(way)[:-1] / heights).tolist()]) for way in directions]
 
 
-def _above(values: Floats) -> Floats:
-    """For each block, the sum over those that stand on it."""
-    sums = np.zeros(values.shape)
-    sums[:-1] = values[:0:-1].cumsum(axis=0)[::-1]
-    return sums
+@kernel
+def _joints(
+    position: Floats, half: Floats, heading: Floats, is_round: Bools, mass: Floats
+) -> tuple[Floats, Floats]:
+    """The load on top of each block, and its footing."""
+    count = len(mass)
+    loads, footings = np.zeros((count, 3)), np.empty((count, 8, 4))
+    for row in range(count - 1, -1, -1):
+        x, y = position[row, 0], position[row, 1]
+        own = x, y, math.cos(heading[row]), math.sin(heading[row]), half[row, 0], half[row, 1]
+        outline(own, is_round[row], footings, row, 0)
+        if row == count - 1:
+            outline(own, is_round[row], footings, row, 4)
+        if row:
+            outline(own, is_round[row], footings, row - 1, 4)
+            for k, part in enumerate(load_of(mass[row], x, y)):
+                loads[row - 1, k] = loads[row, k] + part
+    return loads, footings

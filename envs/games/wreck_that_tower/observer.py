@@ -1,17 +1,25 @@
 """What a Wreck That Tower player sees: everything but the order of the deck."""
 
+from functools import lru_cache
+
 import numpy as np
 
-from teeter.envs.arrays import Floats
+from teeter.envs.arrays import Floats, Records
+from teeter.envs.compiled import kernel
 from teeter.envs.games.wreck_that_tower import rules
 from teeter.envs.games.wreck_that_tower.cards import CARDS, Card
 from teeter.envs.games.wreck_that_tower.column import Column
-from teeter.envs.games.wreck_that_tower.options import MAX_SEATS, WreckOptions
+from teeter.envs.games.wreck_that_tower.options import MAX_SEATS, Piece, WreckOptions
 from teeter.envs.games.wreck_that_tower.pieces import BASE, BASE_SIZE, PLACER, SIDES, SPOTS, STANCES
 from teeter.envs.games.wreck_that_tower.rules import Decision, State
-from teeter.envs.geometry.footprints import by_eye
+from teeter.envs.geometry.balance import LEAST_MASS, borne, load_of, margin
+from teeter.envs.geometry.block import BlockId
+from teeter.envs.geometry.footprints import all_by_eye, by_eye
+from teeter.envs.geometry.loads import by_lever, joints_of
+from teeter.envs.geometry.points import plus
+from teeter.envs.geometry.structure import Structure, Supports
 from teeter.envs.spaces import placing_rows
-from teeter.envs.spaces.layout import Features, Field, Layout, Records, Rows, Verb
+from teeter.envs.spaces.layout import Features, Field, Layout, Rows, Verb, copy_rows, row_type
 from teeter.envs.spaces.observer import Observer
 
 _BY_SEAT = "for each seat, starting with the observer's and padded to four"
@@ -56,6 +64,7 @@ _CARD_VERBS = (
     Verb("remove", "Lift off as many blocks as the card says."),
     Verb("pass", "Do nothing, when Remove or Swap finds the tower empty."),
 )
+_BLOCK_ROW, _KIND_ROW = row_type(_BLOCK), row_type(_KIND)
 
 
 def layout(options: WreckOptions) -> Layout:
@@ -75,10 +84,12 @@ def layout(options: WreckOptions) -> Layout:
 def write(features: Features, state: State, seat: int) -> None:
     players = state.options.players
     hands = [state.hands[state.pool((seat + step) % players)] for step in range(players)]
-    _write_blocks(features["block"], state)
+    standing = state.table.supports, [BASE, *state.tower], len(features["block"])
+    rows, column, balance = state.table.structure.derived(_survey, *standing)
+    copy_rows(features["block"], rows)
     _write_kinds(features["kind"], state, hands)
-    column = Column.read(features["block"])
     _write_header(features.header, state, column)
+    features.header["balance"] = balance
     features.header["hands"][:players] = [len(hand) for hand in hands]
     if state.progress.ending:
         return
@@ -105,37 +116,52 @@ def hidden(state: State) -> Floats:
 def _write_header(header: Records, state: State, column: Column) -> None:
     deck = state.deck
     header["teams"] = state.options.teams
-    header["card"] = [card == state.card for card in CARDS]
+    if state.card:
+        header["card"][CARDS.index(state.card)] = 1
     header["to_go"] = state.to_go
     header["discards"] = _counts(deck.discards)
-    unseen = _counts(deck.face_down or deck.discards)
-    header["next_card"] = unseen / unseen.sum()
+    unseen = deck.face_down or deck.discards
+    header["next_card"] = [count / len(unseen) for count in _counts(unseen)]
     header["tower"] = len(state.tower)
     header["height"] = column.position[-1, 2] + column.half[-1, 2]
     header["top_extent"] = 2 * column.half[-1, :2]
-    header["balance"] = by_eye(column.margins().min(initial=BASE_SIZE[0] / 2))
 
 
-def _write_blocks(rows: Records, state: State) -> None:
-    structure = state.table.structure
-    placing_rows.write_blocks(rows, structure, state.table.supports)
-    rows["level"][[BASE, *state.tower]] = np.arange(len(state.tower) + 1)
-    rows["is_top"][state.top] = 1
+def _survey(
+    structure: Structure, supports: Supports, upward: list[BlockId], blocks: int
+) -> tuple[Records, Column, float]:
+    """The block rows, the column and its balance. They serve until a block moves."""
+    rows, joints = np.zeros(blocks, _BLOCK_ROW), joints_of(structure, supports)
+    placing_rows.write_blocks(rows, structure, joints, by_lever(structure.solids, joints))
+    rows["level"][upward] = np.arange(len(upward))
+    rows["is_top"][upward[-1]] = 1
     rows["round"][structure.ids], rows["mass"][structure.ids] = structure.cylinder, structure.mass
+    column = Column.read(rows)
+    return rows, column, by_eye(min([BASE_SIZE[0] / 2, *column.margins().tolist()]))
 
 
-def _write_kinds(rows: Records, state: State, hands: list[list[int]]) -> None:
-    def count(blocks: list[int]) -> list[int]:
-        kinds = [state.kinds[block] for block in blocks]
-        return [kinds.count(kind) for kind in range(len(rows))]
-
-    blocks = [piece.block() for piece in state.options.blocks]
+@lru_cache(maxsize=32)
+def _kind_rows(pieces: tuple[Piece, ...]) -> Records:
+    """What is the same throughout a game."""
+    rows, blocks = np.zeros(len(pieces), _KIND_ROW), [piece.block() for piece in pieces]
     rows["present"] = 1
     rows["round"] = [block.shape == "cylinder" for block in blocks]
     rows["size"] = [b.size if b.shape == "cylinder" else sorted(b.size)[::-1] for b in blocks]
     rows["mass"] = [block.mass for block in blocks]
+    return rows
+
+
+def _write_kinds(rows: Records, state: State, hands: list[list[int]]) -> None:
+    def count(blocks: list[int]) -> list[int]:
+        counts = [0] * len(rows)
+        for block in blocks:
+            counts[state.kinds[block]] += 1
+        return counts
+
+    copy_rows(rows, _kind_rows(state.options.blocks))
     rows["in_hands"].T[: len(hands)] = [count(hand) for hand in hands]
-    rows["in_pile"] = count(state.pile)
+    if state.pile:
+        rows["in_pile"] = count(state.pile)
     if state.chosen is not None:
         rows["chosen"][state.kinds[state.chosen]] = 1
 
@@ -148,22 +174,38 @@ def _write_spots(features: Features, state: State, column: Column) -> None:
         features["stance"], spots.piece, STANCES, [STANCES.index(spots.stance)]
     )
     placing_rows.write_spots(rows, state.table.structure, spots)
-    points = rows["position"][spots.fits, :2]
+    _write_balance(rows, column.balance.loads, column.balance.footings, spots.piece.mass)
     weighed = slice(1 if state.tower else 0, None)
-    centre = np.average(column.position[weighed, :2], axis=0, weights=column.mass[weighed])
-    rows["balance"][spots.fits] = by_eye(column.margins_with(spots.piece.mass, points).min(axis=1))
-    rows["lean"][spots.fits] = by_eye(np.linalg.norm(points - centre, axis=1))
+    mass = column.mass[weighed, None]
+    centre = (column.position[weighed, :2] * mass).sum(axis=0) / mass.sum(axis=0)
+    x, y = rows["position"][:, 0] - centre[0], rows["position"][:, 1] - centre[1]
+    rows["lean"] = all_by_eye(np.sqrt(x * x + y * y)) * spots.fits
+
+
+@kernel
+def _write_balance(rows: Records, loads: Floats, footings: Floats, mass: float) -> None:
+    for row in rows:
+        if row.present:
+            x, y = np.float64(row.position[0]), np.float64(row.position[1])
+            least, added = np.inf, load_of(mass, x, y)
+            for joint in range(len(loads)):
+                load = plus(borne(loads, joint), added)
+                least = min(least, margin(footings, joint, load, LEAST_MASS))
+            row.balance = by_eye(least)
 
 
 def _write_sides(rows: Records, state: State, column: Column) -> None:
     directions = [rules.side_direction(state, side)[:2] for side in range(len(SIDES))]
     rows["present"], rows["direction"] = 1, directions
-    rows["tips_toward"] = [column.tipping_slope(direction) for direction in directions]
-    rows["tips_away"] = np.roll(rows["tips_toward"], len(SIDES) // 2)
+    slopes, opposite = column.tipping_slopes(directions), len(SIDES) // 2
+    rows["tips_toward"], rows["tips_away"] = slopes, slopes[opposite:] + slopes[:opposite]
 
 
-def _counts(cards: list[Card]) -> Floats:
-    return np.array([cards.count(card) for card in CARDS], float)
+def _counts(cards: list[Card]) -> list[int]:
+    counts = dict.fromkeys(CARDS, 0)
+    for card in cards:
+        counts[card] += 1
+    return list(counts.values())
 
 
 OBSERVER = Observer(layout, write, hidden)

@@ -1,5 +1,6 @@
 """Wreck That Tower's options."""
 
+from functools import lru_cache
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -17,6 +18,8 @@ MAX_SET = 20
 Edge = Annotated[float, Field(ge=0.005, le=0.1)]
 Copies = Annotated[int, Field(ge=0, le=50)]
 
+_block = lru_cache(maxsize=256)(Block)  # Every decision asks for the same few.
+
 
 class Piece(Settings):
     """One kind of block."""
@@ -32,7 +35,7 @@ class Piece(Settings):
         return self
 
     def block(self) -> Block:
-        return Block(self.size, (0, 0, 0), mass=self.mass, shape=self.shape)
+        return _block(self.size, (0, 0, 0), mass=self.mass, shape=self.shape)
 
     @property
     def label(self) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from teeter.envs.arrays import Floats
 from teeter.envs.games.wreck_that_tower.options import WreckOptions
 from teeter.envs.geometry.block import Block, BlockId
-from teeter.envs.geometry.placements import Placer, Posture, Stance, grid
+from teeter.envs.geometry.placements import Extent, Placer, Posture, Stance, grid
 
 # The blocks of the two sets follow it, from 1.
 BASE: BlockId = 0
@@ -28,8 +28,9 @@ STANCES = tuple(Stance(posture, turn) for posture in Posture for turn in (0.0, m
 class OnTop(Placer):
     stances = STANCES
 
-    def offsets(self, target: Floats, piece: Floats) -> Floats:
-        return SPOTS * target
+    def offsets(self, target: Extent, piece: Extent) -> Floats:
+        offsets: Floats = SPOTS * np.array(target)
+        return offsets
 
 
 PLACER = OnTop()

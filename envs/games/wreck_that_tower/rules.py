@@ -17,7 +17,7 @@ from teeter.envs.games.wreck_that_tower.pieces import BASE, PLACER, SIDES, STANC
 from teeter.envs.geometry.block import Block, BlockId, Placement
 from teeter.envs.geometry.placements import Spots
 from teeter.envs.physics.table import Report, Table
-from teeter.envs.spaces.layout import Move
+from teeter.envs.spaces.layout import Move, moves_on
 
 
 class Decision(StrEnum):
@@ -102,15 +102,15 @@ def legal_moves(state: State) -> list[Move]:
     match state.progress.decision:
         case Decision.DRAFT | Decision.BLOCK | Decision.SWAP:
             blocks = state.pile or state.hand
-            return [Move("pick", kind) for kind in sorted({state.kinds[b] for b in blocks})]
+            return moves_on("pick", sorted({state.kinds[b] for b in blocks}))
         case Decision.STANCE:
             assert state.chosen is not None
             # Nothing is higher than the top block, so every stance has room there.
-            return [Move("hold", s) for s in PLACER.distinct_stances(state.piece(state.chosen))]
+            return moves_on("hold", PLACER.distinct_stances(state.piece(state.chosen)))
         case Decision.REMOVE:
             return [Move("remove")]
         case Decision.SIDE:
-            return [Move("swing", side) for side in range(len(SIDES))]
+            return moves_on("swing", range(len(SIDES)))
         case Decision.PASS:
             return [Move("pass")]
     return []

@@ -6,10 +6,11 @@ from itertools import cycle
 import numpy as np
 
 from teeter.agents.scripted.base import Scripted
+from teeter.envs.arrays import Records
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.physics.mujoco_table import MujocoTable
-from teeter.envs.spaces.layout import Observation, Records
+from teeter.envs.spaces.layout import Observation
 from teeter.experiments.evaluation.playing import decisions
 from teeter.experiments.evaluation.seating import line_up
 

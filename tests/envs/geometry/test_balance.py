@@ -10,8 +10,16 @@ from hypothesis import strategies as st
 from teeter import Block
 from teeter.envs.geometry.balance import Balance
 from teeter.envs.geometry.block import TABLE
-from teeter.envs.geometry.footings import outlines, shared_areas, span
-from teeter.envs.geometry.loads import by_lever, rows_under, unit_loads
+from teeter.envs.geometry.footings import (
+    MAX_CORNERS,
+    MAX_SIDES,
+    moments_of,
+    outline,
+    shared_area,
+    span,
+    wrap,
+)
+from teeter.envs.geometry.loads import by_lever, joints_of, unit_loads
 from teeter.envs.geometry.structure import Structure
 
 CENTRES = (-0.05, 0, 0.0075), (0.05, 0, 0.0075), (0, 0, 0.0225), (0, 0.01, 0.0375)
@@ -20,27 +28,31 @@ BRIDGE = Structure.of({n: Block((0.075, 0.025, 0.015), at) for n, at in enumerat
 
 def on_a_footprint(x, y, heading=0.0, is_round=False):
     """A kilogram on a footprint about (1, 2), with half sides of 3 and 1 or a radius of 3."""
-    sides = outlines(np.array([[1, 2, heading, 3, 1.0]]), np.array([is_round]))
+    sides = np.empty((1, 4, 4))
+    outline((1.0, 2.0, math.cos(heading), math.sin(heading), 3.0, 1.0), is_round, sides, 0, 0)
     return Balance(unit_loads(np.array([[x, y]])), sides)
 
 
 def test_weight_passes_down_a_stack_and_divides_under_a_bridge():
-    loads = by_lever(BRIDGE, rows_under(BRIDGE, {0: {TABLE}, 1: {TABLE}, 2: {0, 1}, 3: {2}}))
+    joints = joints_of(BRIDGE, {0: {TABLE}, 1: {TABLE}, 2: {0, 1}, 3: {2}})
+    loads = by_lever(BRIDGE.solids, joints)
     assert loads[:, 0] == pytest.approx(0.019 * np.array([2, 2, 2, 1]))
     assert loads[2, 1:] / loads[2, 0] == pytest.approx([0, 0.005])
 
 
 def test_a_bridge_bears_on_the_span_of_its_legs():
-    assert span(BRIDGE, 2, np.array([0, 1])) == pytest.approx([0, 0, 0, 0.0375, 0.0125])
-    assert span(BRIDGE, 2, np.array([1])) == pytest.approx([0.025, 0, 0, 0.0125, 0.0125])
+    both, one = (span(BRIDGE.solids[2], BRIDGE.solids, np.array(legs)) for legs in ([0, 1], [1]))
+    assert both == pytest.approx([0, 0, 1, 0, 0.0375, 0.0125])
+    assert one == pytest.approx([0.025, 0, 1, 0, 0.0125, 0.0125])
 
 
 def test_two_squares_at_45_degrees_share_an_octagon():
-    squares = np.array([[0, 0, 0, 1, 1], [0, 0, math.pi / 4, 1, 1]])
-    moments, outlines = shared_areas(squares[:1], squares[1:], np.ones((1, 1), bool))
-    assert moments[0, 0, 0] == pytest.approx([8 * (math.sqrt(2) - 1), 0, 0])
-    assert len(np.unique(outlines[0].round(9), axis=0)) == 8
-    assert outlines[0, :, 0] == pytest.approx(1)
+    corners, sides = np.empty((2 * MAX_CORNERS, 2)), np.empty((MAX_SIDES, 4))
+    square, turned = ((0.0, 0.0, math.cos(a), math.sin(a), 1.0, 1.0) for a in (0, math.pi / 4))
+    count = shared_area(square, turned, corners, 0)
+    assert moments_of(corners, 0, count)[0] == pytest.approx([8 * (math.sqrt(2) - 1), 0, 0])
+    wrap(corners, count, sides)
+    assert sides[:9, 0] == pytest.approx([1] * 8 + [math.inf])
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from teeter import Block
 from teeter.envs.geometry import rotations
 from teeter.envs.geometry.block import TABLE
 from teeter.envs.geometry.clearance import gaps
-from teeter.envs.geometry.nudging import open_nudges
+from teeter.envs.geometry.nudging import NUDGES, open_nudges
 from teeter.envs.geometry.placements import Placer, Posture, Stance, grid
 from teeter.envs.geometry.structure import Structure
 
@@ -66,6 +66,5 @@ def test_stances_that_look_alike_are_offered_once(size, shape, count):
 
 def test_a_face_that_a_neighbour_covers_cannot_be_nudged():
     nudges = open_nudges(standing((0, 0, 0.0075), (0, 0.026, 0.0075)))
-    assert len(nudges) == 6
-    assert ("nudge_right", 0) not in nudges
-    assert ("nudge_left", 1) not in nudges
+    closed = [(NUDGES[way], row) for way, row in zip(*(~nudges).nonzero(), strict=True)]
+    assert closed == [("nudge_left", 1), ("nudge_right", 0)]

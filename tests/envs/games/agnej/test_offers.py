@@ -39,17 +39,22 @@ def jumble(seed):
     return structure
 
 
+def tried(structure, target, hold):
+    """The stances that have a spot, found by making all their spots."""
+    each = (OnBlock(hold).spots(structure, PIECE, stance, target) for stance in STANCES)
+    return [stance for stance, spots in enumerate(each) if spots.open]
+
+
 @settings(max_examples=12)
 @given(seeds)
 def test_open_targets_and_stances_are_exactly_those_with_a_spot(seed):
     structure = jumble(seed)
     blocks = structure.ids.tolist()
-    fitting = [block for block in blocks if OnBlock().fits(structure, PIECE, block)]
+    fitting = [block for block in blocks if tried(structure, block, Hold.ONE)]
     assert offers.open_targets(structure) == fitting
     for block in blocks:
         for hold in Hold:
-            expected = OnBlock(hold).open_stances(structure, PIECE, block)
-            assert offers.open_stances(structure, block, hold) == expected
+            assert offers.open_stances(structure, block, hold) == tried(structure, block, hold)
 
 
 @settings(max_examples=20)

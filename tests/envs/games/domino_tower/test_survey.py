@@ -11,7 +11,7 @@ import teeter
 from teeter.envs.games.domino_tower.offers import ACROSS, Offers
 from teeter.envs.games.domino_tower.options import DominoTowerOptions
 from teeter.envs.games.domino_tower.pieces import STICK, dominoes
-from teeter.envs.games.domino_tower.survey import survey
+from teeter.envs.games.domino_tower.survey import reaching, survey
 from teeter.envs.geometry.rotations import yaw
 from teeter.envs.geometry.structure import Structure
 
@@ -32,9 +32,8 @@ def test_a_post_on_one_end_moves_the_load_half_way_there():
     seen = survey(Structure.of(on_the_tower(THROUGH, post(0.04))))
     assert seen.balance.centres[0] == pytest.approx([0.02, 0])
     assert seen.balance.margins == pytest.approx([0.024 - 0.02, 0.0075])
-    assert seen.balance.margins_with(-STICK.mass * seen.weights_passed)[1, 0] == pytest.approx(
-        0.0075
-    )
+    assert reaching(seen.influence, 1, 0, (1.0, 0.04, 0.0)) == pytest.approx([1, 0.04, 0])
+    assert reaching(seen.influence, 0, 1, (1.0, 0.0, 0.0)) == (0, 0, 0)
 
 
 def test_two_posts_share_a_lintel_and_its_footing_spans_them():
