@@ -19,16 +19,17 @@ def bench(
     game: Annotated[str | None, typer.Argument(help="One game. By default, all.")] = None,
     rounds: Annotated[int, typer.Option(min=1, max=1000, help="Interleaved rounds.")] = 3,
     seconds: Annotated[int, typer.Option(min=0, max=3600, help="Each case, each round.")] = 4,
+    training: Annotated[bool, typer.Option(help="Also time training, end to end.")] = True,
     option: Options = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
-    """Measure speed, as a ratio to a literal simulation."""
+    """Measure decisions a CPU second, beside the steps of Gymnasium's Ant-v5."""
     from teeter.experiments.measurement.benchmark import benchmark
 
     games = GAMES if game is None else [game]
     with progress_bar("timing") as progress:
-        result = benchmark(games, parse_options(option), rounds, seconds, seed, progress)
+        result = benchmark(games, parse_options(option), rounds, seconds, seed, progress, training)
     if as_json:
         print_json(asdict(result))
     else:

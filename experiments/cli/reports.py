@@ -85,7 +85,33 @@ def _print_round_robin(result: "RoundRobin") -> None:
 def print_benchmark(result: "Benchmark") -> None:
     timing = result.timing
     print_table(
-        f"Per CPU second, as medians of {result.rounds} rounds. "
+        f"Decisions a CPU second in the environment alone, as medians of {result.rounds} rounds. "
+        f"Ant-v5 ran {timing.ant:,.0f} steps.",
+        ["game", "physics", "play", "decisions", "of Ant", "range", "agent's own ms"],
+        [
+            [
+                *(case.game, case.physics, case.agent),
+                *(f"{case.environment_decisions_per_second:,.0f}", f"{case.ant_ratio:.1%}"),
+                "{:.1%} to {:.1%}".format(*case.ant_ratio_range),
+                f"{case.agent_milliseconds:.2f}",
+            ]
+            for case in sorted(timing.cases, key=lambda case: not case.is_default)
+        ],
+    )
+    if timing.training:
+        print_table(
+            "Decisions a CPU second in training from scratch, and the shares of that time",
+            ["game", "decisions", "of Ant", *timing.training[0].shares],
+            [
+                [
+                    *(run.game, f"{run.decisions_per_second:,.0f}", f"{run.ant_ratio:.1%}"),
+                    *(f"{share:.0%}" for share in run.shares.values()),
+                ]
+                for run in timing.training
+            ],
+        )
+    print_table(
+        "Per CPU second, with the agent's own time. "
         f"The yardstick ran {timing.yardstick:.3f} turns.",
         ["game", "physics", "play", "turns", "decisions", "x yardstick", "range", "turns timed"],
         [
@@ -114,7 +140,7 @@ def print_benchmark(result: "Benchmark") -> None:
         ],
     )
     if timing.peak_megabytes is not None:
-        print(f"Peak memory: {timing.peak_megabytes:.0f} MB")
+        print(f"Peak memory of the games: {timing.peak_megabytes:.0f} MB")
 
 
 def print_validation(result: "Validation") -> None:

@@ -1,4 +1,4 @@
-"""Turns and decisions per CPU second, beside the yardstick."""
+"""Decisions and turns per CPU second, beside `Ant-v5` and the yardstick."""
 
 import sys
 import time
@@ -6,16 +6,18 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
 from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.core.game import Game
-from teeter.envs.core.registry import find_id
 from teeter.envs.physics.modes import MODES
 from teeter.experiments.evaluation.seating import line_up
 from teeter.experiments.execution.seeds import Purpose, agent_seed, derive_seed
 from teeter.experiments.measurement import yardstick
+from teeter.experiments.measurement.training_speed import TrainingSpeed, time_training
 from teeter.experiments.progress import OnProgress
+
+AGENTS = ("careful", "random")
 
 
 @dataclass(frozen=True)
@@ -29,13 +31,22 @@ class Cost:
 
 @dataclass(frozen=True)
 class Speed:
-    """Of one case. Rates are medians of the rounds, and ratios are to the yardstick."""
+    """Of one case. Rates and ratios are medians of the rounds."""
 
     game: str
     physics: str
     agent: str
     games: int
     turns: int
+    # Whether its physics is the one that the game has with these options.
+    is_default: bool
+    # For the environment alone: reset, observe and step. The ratio is to the steps of `Ant-v5`.
+    environment_decisions_per_second: float
+    ant_ratio: float
+    ant_ratio_range: list[float]
+    # What the agent itself takes for each decision.
+    agent_milliseconds: float
+    # With the agent's time. The ratio is of turns, to the yardstick's.
     turns_per_second: float
     decisions_per_second: float
     ratio: float
@@ -45,8 +56,10 @@ class Speed:
 
 @dataclass(frozen=True)
 class Timing:
+    ant: float  # Steps per CPU second.
     yardstick: float
     cases: list[Speed]
+    training: list[TrainingSpeed]
     peak_megabytes: float | None
 
 
@@ -58,49 +71,66 @@ class Benchmark:
     timing: Timing
 
 
+class _Round(NamedTuple):
+    turns: int
+    decisions: int
+    seconds: float
+    agent_seconds: float  # Which are among them.
+
+
 class _Case:
     """One game, physics mode and player, through PettingZoo. Each round goes on with new deals."""
 
-    def __init__(self, game: Game, agent: str, seed: int) -> None:
-        self.game, self.agent, self._seed = game, agent, seed
-        self._games = self._turns = 0
-        self._rates: list[tuple[float, float]] = []
+    def __init__(self, game: Game, agent: str, seed: int, is_default: bool = True) -> None:
+        self.game, self.agent, self._seed, self.is_default = game, agent, seed, is_default
+        self._games = 0
+        self._rounds: list[_Round] = []
         self._seconds: defaultdict[str, float] = defaultdict(float)
         self._counts: Counter[str] = Counter()
 
     def run(self, seconds: float) -> None:
         """Play whole games for at least this long. A turn counts even if it ends the game."""
         env, seating = TeeterEnv(self.game), line_up([self.agent], self.game)
-        turns = steps = 0
+        turns, steps, thinking = 0, 0, 0.0
         self._mark = started = time.process_time()
         while not steps or self._mark - started < seconds:
             self._games += 1
             env.reset(seed := derive_seed(Purpose.BENCHMARK, self._seed, self._games))
+            dealt = time.process_time()
             agents = [each.factory(env, agent_seed(seed, n)) for n, each in enumerate(seating)]
+            thinking += time.process_time() - dealt
             played: set[int] = set()
             while not env.match.is_over:
-                action = agents[env.match.mover].act(env.last()[0])
+                observation, asked = env.last()[0], time.process_time()
+                action = agents[env.match.mover].act(observation)
                 self._charge("observe and choose" if played else "reset")
+                thinking += self._mark - asked
                 played.add(env.match.progress.turn)
                 env.step(action)
                 self._charge(env.layout.moves[action].verb)
                 steps += 1
             turns += len(played)
-        self._turns += turns
-        self._rates.append((turns / (self._mark - started), steps / (self._mark - started)))
+        self._rounds.append(_Round(turns, steps, self._mark - started, thinking))
 
-    def speed(self, yardsticks: Sequence[float]) -> Speed:
-        turns, steps = zip(*self._rates, strict=True)
+    def speed(self, ants: Sequence[float], yardsticks: Sequence[float]) -> Speed:
+        rounds, total, counts = self._rounds, sum(self._seconds.values()), self._counts
+        turns = [each.turns / each.seconds for each in rounds]
+        alone = [each.decisions / (each.seconds - each.agent_seconds) for each in rounds]
         ratios = [rate / baseline for rate, baseline in zip(turns, yardsticks, strict=True)]
-        total, counts = sum(self._seconds.values()), self._counts
+        ant_ratios = [rate / ant for rate, ant in zip(alone, ants, strict=True)]
         return Speed(
             game=self.game.name,
             physics=self.game.options.physics,
             agent=self.agent,
             games=self._games,
-            turns=self._turns,
+            turns=sum(each.turns for each in rounds),
+            is_default=self.is_default,
+            environment_decisions_per_second=median(alone),
+            ant_ratio=median(ant_ratios),
+            ant_ratio_range=[min(ant_ratios), max(ant_ratios)],
+            agent_milliseconds=median(1000 * r.agent_seconds / r.decisions for r in rounds),
             turns_per_second=median(turns),
-            decisions_per_second=median(steps),
+            decisions_per_second=median(each.decisions / each.seconds for each in rounds),
             ratio=median(ratios),
             ratio_range=[min(ratios), max(ratios)],
             costs={
@@ -116,6 +146,27 @@ class _Case:
         self._mark = now
 
 
+class _GameCases:
+    """All that is timed for one game, with `Ant-v5` just before it in each round."""
+
+    def __init__(self, name: str, options: Mapping[str, Any], seed: int) -> None:
+        self.game, self._seed = Game(name, options), seed
+        default = self.game.options.physics
+        self.cases = [
+            _Case(Game(name, {**options, "physics": physics}), agent, seed, physics == default)
+            for physics in ([default] if "physics" in options else sorted(MODES))
+            for agent in AGENTS
+        ]
+        self.ants: list[float] = []
+
+    def warm_up(self) -> None:
+        """Load the compiled code before any clock starts. The other modes add little to it."""
+        for case in self.cases:
+            brief = {} if case.is_default else {"max_turns": 2}
+            game = Game(case.game.id, case.game.stored_options() | brief)
+            _Case(game, case.agent, self._seed).run(0)
+
+
 def benchmark(
     games: Sequence[str],
     options: Mapping[str, Any],
@@ -123,27 +174,33 @@ def benchmark(
     seconds: float,
     seed: int,
     progress: OnProgress,
+    training: bool = True,
 ) -> Benchmark:
-    """Each round runs the yardstick and then every case, so that a slow spell hits all alike."""
-    modes = [options["physics"]] if "physics" in options else list(MODES)
-    cases = [
-        _Case(Game(game, {**options, "physics": physics}), agent, seed)
-        for game in games
-        for physics in modes
-        for agent in ("careful", "random")
-    ]
-    for game in games:  # Load the compiled code before any clock starts.
-        for agent in ("careful", "random"):
-            _Case(Game(game, {**options, "physics": "fast"}), agent, seed).run(0)
-    yardsticks = []
+    """Each round runs the baselines and every case, so that a slow spell hits all alike."""
+    groups, yardsticks = [_GameCases(game, options, seed) for game in games], []
+    for group in groups:
+        group.warm_up()
     for round_ in range(rounds):
         yardsticks.append(yardstick.turns_per_second())
-        for number, case in enumerate(cases):
-            progress((round_ + number / len(cases)) / rounds, f"{case.game.name}, {case.agent}")
-            case.run(seconds)
-    speeds = [case.speed(yardsticks) for case in cases]
-    timing = Timing(median(yardsticks), speeds, peak_megabytes())
-    return Benchmark([find_id(game).name for game in games], dict(options), rounds, timing)
+        for number, group in enumerate(groups):
+            progress((round_ + number / len(groups)) / rounds / (1 + training), group.game.name)
+            group.ants.append(yardstick.ant_steps_per_second())
+            # The default mode goes first, nearest to the ant that it is compared with.
+            for case in sorted(group.cases, key=lambda case: not case.is_default):
+                case.run(seconds)
+    speeds = [case.speed(group.ants, yardsticks) for group in groups for case in group.cases]
+    ants, megabytes = [ant for group in groups for ant in group.ants], peak_megabytes()
+    # Training comes last, since it loads torch, which is no part of the games' memory.
+    trained, each = [], 0.5 / len(groups)
+    for number, group in enumerate(groups if training else ()):
+        part = _share_of(progress, 0.5 + number * each, each)
+        trained.append(time_training(group.game, options, rounds, seconds, seed, part))
+    timing = Timing(median(ants), median(yardsticks), speeds, trained, megabytes)
+    return Benchmark([group.game.name for group in groups], dict(options), rounds, timing)
+
+
+def _share_of(progress: OnProgress, first: float, size: float) -> OnProgress:
+    return lambda done, note: progress(first + size * done, note)
 
 
 def peak_megabytes() -> float | None:

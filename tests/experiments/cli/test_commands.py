@@ -13,9 +13,14 @@ from PIL import Image
 from playing import variants
 
 import teeter
+from teeter.envs.core.game import Game
+from teeter.envs.core.match import Match
+from teeter.envs.physics.modes import MODES
 from teeter.experiments import selfplay
 from teeter.experiments.cli.app import main
 from teeter.experiments.measurement import yardstick
+from teeter.experiments.measurement.training_speed import time_training
+from teeter.experiments.progress import ignore_progress
 from teeter.experiments.training.curves import CurveWriter
 
 SMALL = "--option levels=3"
@@ -215,16 +220,33 @@ def test_without_opengl_the_error_names_the_package(command, monkeypatch, tmp_pa
     assert not list(tmp_path.iterdir())
 
 
-def test_bench_covers_both_modes_and_players_and_each_kind_of_move(command, monkeypatch):
+def test_bench_covers_each_mode_player_and_kind_of_move_and_training(command, monkeypatch):
     monkeypatch.setattr(yardstick, "SECONDS", 0.1)
-    line = f"bench jenga {SMALL} --rounds 1 --seconds 0"
-    timing = command(f"{line} --json")["timing"]
+    monkeypatch.setattr(yardstick, "ANT_STEPS", 50)
+    line, observe = f"bench jenga {SMALL} --rounds 1 --seconds 0", Match.observe
+    timing = command(f"{line} --no-training --json")["timing"]
     cases = {(case["physics"], case["agent"]): case for case in timing["cases"]}
-    assert len(cases) == 4
+    assert cases.keys() == {(mode, agent) for mode in MODES for agent in ("careful", "random")}
     case = cases["fast", "careful"]
     assert case["ratio"] == pytest.approx(case["turns_per_second"] / timing["yardstick"])
+    alone = case["environment_decisions_per_second"]
+    assert case["ant_ratio"] == pytest.approx(alone / timing["ant"])
+    with_agent = 1 / alone + case["agent_milliseconds"] / 1000
+    assert with_agent == pytest.approx(1 / case["decisions_per_second"])
     assert {"reset", "finish", "place", "observe and choose"} <= case["costs"].keys()
-    assert "x yardstick" in command(f"{line} --option physics=fast")
+    assert timing["training"] == []
+    printed = command("bench agnej --option blocks=4 --option physics=fast --rounds 1 --seconds 0")
+    assert printed.index("of Ant") < printed.index("in training") < printed.index("x yardstick")
+    assert Match.observe is observe
+
+
+def test_bench_shares_out_the_time_of_one_run_that_goes_on_in_each_round(monkeypatch):
+    monkeypatch.setattr(yardstick, "ant_steps_per_second", lambda: 1000.0)
+    options = {"blocks": 4}
+    speed = time_training(Game("agnej", options), options, 2, 0, 0, ignore_progress)
+    assert (speed.updates, speed.ant_ratio) == (2, pytest.approx(speed.decisions_per_second / 1000))
+    assert sum(speed.shares.values()) == pytest.approx(1)
+    assert all(speed.shares[part] > 0 for part in ("physics", "observing", "inference", "updates"))
 
 
 def test_the_studies_run_and_play_under_the_names_that_the_docs_give(command):

@@ -1,0 +1,150 @@
+"""Training's decisions per CPU second, and where that time goes."""
+
+import inspect
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial, wraps
+from pathlib import Path
+from statistics import mean
+from tempfile import TemporaryDirectory
+from typing import Any
+from unittest.mock import patch
+
+from teeter.envs.core.game import Game
+from teeter.envs.core.match import Match
+from teeter.experiments.measurement import yardstick
+from teeter.experiments.progress import OnProgress
+from teeter.experiments.training.api import train
+from teeter.experiments.training.run import Update
+
+PHYSICS, OBSERVING, INFERENCE, UPDATES = "physics", "observing", "inference", "updates"
+# The first has the offers and the legal moves. The second has the baselines' scripts, and saving.
+RULES, OTHER = "rules", "other"
+PARTS = PHYSICS, RULES, OBSERVING, INFERENCE, UPDATES, OTHER
+# A run that loads torch and the compiled code before any clock starts.
+_WARM_UP: dict[str, Any] = {
+    "steps": 1,
+    "games_per_update": 2,
+    "updates_per_checkpoint": 1,
+    "baseline_games": 1,
+}
+
+
+@dataclass(frozen=True)
+class TrainingSpeed:
+    """Over all the rounds, since only some of them have a checkpoint."""
+
+    game: str
+    physics: str
+    decisions: int
+    updates: int
+    decisions_per_second: float
+    ant_ratio: float
+    # Of the CPU time, by part.
+    shares: dict[str, float]
+
+
+def time_training(
+    game: Game,
+    options: Mapping[str, Any],
+    rounds: int,
+    seconds: float,
+    seed: int,
+    progress: OnProgress,
+) -> TrainingSpeed:
+    """One run from scratch with the game's preset, in this process.
+
+    A round is whole updates for at least `seconds`. Between two, the clock stops for `Ant-v5`.
+    """
+    clock, ants = _Clock(), list[float]()
+
+    def next_round() -> None:
+        progress(len(ants) / rounds, f"{game.name}, training")
+        with clock.stopped():
+            ants.append(yardstick.ant_steps_per_second())
+
+    def go_on(update: Update) -> bool:
+        if clock.total >= seconds * len(ants):
+            if len(ants) == rounds:
+                return False
+            next_round()
+        return True
+
+    with TemporaryDirectory() as folder:
+        start = partial(train, str(game.id), options=options, seed=seed)
+        start(Path(folder, "warm_up"), **_WARM_UP)
+        with clock.watching(_functions_by_part(game)):
+            next_round()
+            run = start(Path(folder, "run"), callback=go_on, steps=10**12)
+    rate = run.steps / clock.total
+    shares = {part: spent / clock.total for part, spent in clock.seconds.items()}
+    return TrainingSpeed(
+        game.name, game.options.physics, run.steps, run.updates, rate, rate / mean(ants), shares
+    )
+
+
+def _functions_by_part(game: Game) -> list[tuple[str, object, str]]:
+    """Each function that is timed, as its part, its owner and its name."""
+    from teeter.agents.networks import inference
+    from teeter.experiments.training.learner import Learner
+
+    table = type(Match(game, 0).table)
+    commands = (name for name, _ in inspect.getmembers_static(table, inspect.isfunction))
+    return [
+        *((PHYSICS, table, name) for name in commands if not name.startswith("_")),
+        (RULES, Match, "__init__"),
+        (RULES, Match, "apply_action"),
+        (OBSERVING, Match, "observe"),
+        (INFERENCE, inference, "predict"),
+        (UPDATES, Learner, "update"),
+    ]
+
+
+class _Clock:
+    """Charges CPU time to the part of the innermost watched function that is running.
+
+    The functions are wrapped only while it watches, so that games pay for no clock otherwise.
+    """
+
+    def __init__(self) -> None:
+        self.seconds = dict.fromkeys(PARTS, 0.0)
+        self._part, self._mark = OTHER, 0.0
+
+    @property
+    def total(self) -> float:
+        return sum(self.seconds.values())
+
+    @contextmanager
+    def stopped(self) -> Iterator[None]:
+        self._switch_to(self._part)
+        yield
+        self._mark = time.process_time()
+
+    @contextmanager
+    def watching(self, functions: Sequence[tuple[str, object, str]]) -> Iterator[None]:
+        with ExitStack() as patches:
+            for part, owner, name in functions:
+                timed = self._timed(part, getattr(owner, name))
+                patches.enter_context(patch.object(owner, name, timed))
+            self._mark = time.process_time()
+            yield
+            self._switch_to(OTHER)
+
+    def _timed(self, part: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(function)
+        def timed(*args: Any, **kwargs: Any) -> Any:
+            outer = self._part
+            self._switch_to(part)
+            try:
+                return function(*args, **kwargs)
+            finally:
+                self._switch_to(outer)
+
+        return timed
+
+    def _switch_to(self, part: str) -> None:
+        now = time.process_time()
+        self.seconds[self._part] += now - self._mark
+        self._part, self._mark = part, now
