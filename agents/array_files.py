@@ -1,8 +1,9 @@
 """Files of arrays: safetensors, with JSON of Teeter's own in the metadata."""
 
 import json
+import zlib
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import safetensors
@@ -13,7 +14,7 @@ from teeter.envs.arrays import Arrays
 from teeter.envs.errors import InputError
 from teeter.envs.files import check_version, read_limited, write_whole
 
-_KEY = "teeter"
+_KEY, _CHECKSUM = "teeter", "checksum"
 
 
 class Versioned(BaseModel):
@@ -26,7 +27,9 @@ MetadataT = TypeVar("MetadataT", bound=Versioned)
 
 
 def write_arrays(path: Path, arrays: Arrays, metadata: Versioned) -> None:
-    write_whole(path, safetensors.numpy.save(arrays, {_KEY: metadata.model_dump_json()}))
+    label = json.loads(metadata.model_dump_json())
+    label[_CHECKSUM] = _checksum(arrays, label)
+    write_whole(path, safetensors.numpy.save(arrays, {_KEY: json.dumps(label)}))
 
 
 def read_arrays(
@@ -44,6 +47,19 @@ def read_arrays(
         metadata = kind.model_validate_json(text)
     except ValidationError:
         raise InputError(f"{path}: not a {what} of Teeter's, or a damaged one") from None
-    if not all(np.isfinite(array).all() for array in arrays.values()):
+    label = json.loads(text)
+    stored = label.pop(_CHECKSUM, None)  # Files of format 1 have none.
+    if stored is not None and stored != _checksum(arrays, label):
+        raise InputError(f"{path}: damaged {what}: it does not match its checksum")
+    if any(np.isnan(array).any() for array in arrays.values()):
         raise InputError(f"{path}: damaged {what}: it holds values that are not numbers")
     return arrays, metadata
+
+
+def _checksum(arrays: Arrays, label: dict[str, Any]) -> str:
+    """The CRC-32 of all that the file says and holds."""
+    crc = zlib.crc32(json.dumps(label, sort_keys=True).encode())
+    for name, array in sorted(arrays.items()):
+        crc = zlib.crc32(json.dumps([name, array.dtype.name, array.shape]).encode(), crc)
+        crc = zlib.crc32(array.tobytes(), crc)
+    return f"{crc:08x}"

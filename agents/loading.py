@@ -12,19 +12,20 @@ from pkgutil import resolve_name
 from typing import Any
 
 from teeter.agents.classes import CLASS_PATH, class_path, import_class
+from teeter.agents.names import BUILT_IN, agent_name, built_in_name
 from teeter.agents.networks.architecture import Architecture, Networks, named_networks
-from teeter.agents.policy import Policy, SavedPolicy
+from teeter.agents.policy import Policy
 from teeter.agents.protocol import Agent, AgentFactory, AgentLike
+from teeter.agents.saved import POLICY_FILE, SavedPolicy
 from teeter.agents.scripted.base import RandomAgent
-from teeter.agents.weights import POLICY_FILE, read_policy
+from teeter.agents.weights import read_policy
 from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.adapters.single_seat import SingleSeatEnv
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import checked_seed
-from teeter.envs.errors import InputError, canonical, unknown
+from teeter.envs.errors import InputError, unknown
 from teeter.envs.spaces.layout import Layout
 
-BUILT_IN = ("random", "careful", "trained", "lookahead")
 # The trials that `lookahead` makes for a decision, unless it is named like "lookahead:32".
 BUDGET, MAX_BUDGET = 8, 10_000
 _TRAINED = Path(__file__).with_name("trained")
@@ -52,19 +53,12 @@ def load(name: AgentLike, env: Any, seed: int = 0, network: Networks = None) -> 
     return agent_factory(name, inner.game, named_networks(network))(inner, checked_seed(seed))
 
 
-def agent_name(agent: AgentLike) -> str:
-    """What results and configs call an agent. Unless it is an object, the name leads back to it."""
-    if isinstance(agent, str | os.PathLike):
-        return os.fspath(agent)
-    return class_path(agent) if isinstance(agent, type) else f"{type(agent).__name__} object"
-
-
 def agent_factory(
     agent: AgentLike, game: Game, networks: Sequence[Architecture] = ()
 ) -> AgentFactory:
     """A maker of agents. Whatever must be read or checked is done once, here."""
     if isinstance(agent, SavedPolicy):
-        return read_policy(agent.path, game, [agent.architecture])
+        return read_policy(agent.source, game, [agent.architecture])
     if isinstance(agent, str) and (built_in := _built_in(agent, game)):
         return built_in
     if isinstance(agent, type):
@@ -85,8 +79,8 @@ def agent_factory(
 
 
 def _built_in(text: str, game: Game) -> AgentFactory | None:
-    name = canonical(text)
-    if name in BUILT_IN and os.path.exists(f"{text}/{POLICY_FILE}"):
+    name = built_in_name(text)
+    if name and os.path.exists(f"{text}/{POLICY_FILE}"):
         warnings.warn(f'"{text}" is the built-in agent; for the run, write ./{text}', stacklevel=1)
     if name == "random":
         return RandomAgent
@@ -95,7 +89,7 @@ def _built_in(text: str, game: Game) -> AgentFactory | None:
         return careful
     if name == "trained":
         return _trained(game)
-    return _lookahead(text, game) if canonical(text.partition(":")[0]) == "lookahead" else None
+    return _lookahead(name, game) if name else None
 
 
 def _trained(game: Game) -> Policy:
@@ -105,7 +99,7 @@ def _trained(game: Game) -> Policy:
 
 
 def _lookahead(text: str, game: Game) -> AgentFactory:
-    _, colon, budget = (part.strip() for part in text.partition(":"))
+    _, colon, budget = text.partition(":")
     if colon and not (budget.isdecimal() and len(budget) < 9 and 1 <= int(budget) <= MAX_BUDGET):
         raise InputError(f'lookahead\'s budget is 1 to {MAX_BUDGET}, as in "lookahead:32"')
     from teeter.agents.search.lookahead import Lookahead

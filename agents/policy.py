@@ -1,56 +1,50 @@
 """A network's weights, as a maker of agents."""
 
-import os
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from teeter.agents.networks.architecture import Architecture
+from teeter.agents.networks.architecture import Architecture, MisfitError
+from teeter.agents.networks.inference import Network, NetworkAgent
 from teeter.agents.protocol import Agent
 from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.arrays import Arrays
 from teeter.envs.spaces.layout import Layout
 
-if TYPE_CHECKING:
-    from torch import nn
-
 
 @dataclass(frozen=True, eq=False)
 class Policy:
-    """It goes to workers as plain arrays, and loads torch only once it is played."""
+    """It goes to workers as plain arrays. Torch is loaded only to play a network that needs it."""
 
     architecture: Architecture
     weights: Arrays
     # Whether it plays its likeliest action, or draws one as it did in training.
     greedy: bool = True
-    _networks: dict[Layout, "nn.Module"] = field(default_factory=dict, init=False, repr=False)
+    _networks: dict[Layout, Network] = field(default_factory=dict, init=False, repr=False)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return Policy, (self.architecture, self.weights, self.greedy)
 
-    def network(self, layout: Layout) -> "nn.Module":
+    def network(self, layout: Layout) -> Network:
         """The network with these weights. All the policy's agents share it."""
-        from teeter.agents.networks.building import build
-
         if layout not in self._networks:
-            self._networks[layout] = build(self.architecture, layout, self.weights)
+            self._networks[layout] = self._made_for(layout)
         return self._networks[layout]
 
     def __call__(self, env: TeeterEnv, seed: int) -> Agent:
-        from teeter.agents.networks.inference import NetworkAgent
-
         rng = None if self.greedy else np.random.default_rng(seed)
         return NetworkAgent(self.network(env.layout), env.layout, rng)
 
+    def _made_for(self, layout: Layout) -> Network:
+        architecture, weights = self.architecture, self.weights
+        # A user's network may keep -inf in a buffer, as a mask of its own.
+        if not (architecture.user_class or all(np.isfinite(a).all() for a in weights.values())):
+            raise MisfitError("damaged weights: they hold values that are not numbers")
+        if architecture.name == "rows":
+            from teeter.agents.networks.compiled_rows import CompiledRows
 
-@dataclass(frozen=True)
-class SavedPolicy(os.PathLike[str]):
-    """The path of some weights, together with the network that they need."""
+            return CompiledRows(layout, architecture.width, weights)
+        from teeter.agents.networks.building import build
+        from teeter.agents.networks.torch_calls import TorchNetwork
 
-    path: Path
-    architecture: Architecture
-
-    def __fspath__(self) -> str:
-        return str(self.path)
+        return TorchNetwork(build(architecture, layout, weights))

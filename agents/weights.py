@@ -7,8 +7,9 @@ from typing import Any
 from pydantic import Field
 
 from teeter.agents.array_files import Versioned, read_arrays, write_arrays
-from teeter.agents.networks.architecture import DEFAULT_WIDTH, MAX_WIDTH, Architecture
+from teeter.agents.networks.architecture import DEFAULT_WIDTH, MAX_WIDTH, Architecture, MisfitError
 from teeter.agents.policy import Policy
+from teeter.agents.saved import POLICY_FILE
 from teeter.envs.arrays import Arrays
 from teeter.envs.core.game import Game
 from teeter.envs.core.registry import split_id
@@ -17,8 +18,6 @@ from teeter.envs.files import Record
 
 FORMAT_VERSION = 2
 MAX_MEGABYTES = 256
-# In a run folder: the newest weights, and the folder of earlier ones.
-POLICY_FILE, CHECKPOINTS = "policy.safetensors", "checkpoints"
 
 
 class StoredNetwork(Record):
@@ -88,13 +87,14 @@ def read_policy(path: Path, game: Game, named: Sequence[Architecture] = ()) -> P
 
 
 def _try_out(policy: Policy, game: Game, trained_with: dict[str, Any]) -> None:
-    from teeter.agents.networks.building import MisfitError, check_outputs
-
     if policy.architecture.user_class is None:
         policy.network(game.layout)
         return
+    from teeter.agents.networks.building import build, check_outputs
+
     try:
-        check_outputs(policy.network(game.layout), policy.architecture.name, game)
+        network = build(policy.architecture, game.layout, policy.weights)
+        check_outputs(network, policy.architecture.name, game)
     except MisfitError as error:
         now = game.stored_options()
         others = [f"{k}={v}" for k, v in trained_with.items() if now.get(k) != v]

@@ -3,13 +3,14 @@
 Layers are merged as flat keys, which is also all that a file of format 1 has.
 """
 
+import re
 import tomllib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from importlib import resources
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import tomli_w
 from pydantic import Field
@@ -94,13 +95,29 @@ def flatten(written: Mapping[str, Any]) -> Keys:
         elif not isinstance(value, Mapping):
             raise InputError(f"{name} should be a table, headed [{name}]")
         else:
-            pairs += _named(value).items()
-            for key in _named(value):
-                if (home := SECTION_OF.get(key, name)) != name:
-                    where = f"under [{home}]" if home else "above all sections"
-                    raise InputError(f'"{key}" is not a key of [{name}]; put it {where}')
+            pairs += ((_checked_key(key, name), item) for key, item in _named(value).items())
     _refuse_repeats([name for name, _ in pairs])
     return dict(pairs)
+
+
+def _checked_key(key: str, section: str) -> str:
+    """An unknown key keeps its section. What to say of it depends on the game, so it waits."""
+    if key not in SECTION_OF:
+        return f"[{section}]{key}"
+    if (home := SECTION_OF[key]) != section:
+        where = f"under [{home}]" if home else "above all sections"
+        raise InputError(f'"{key}" is not a key of [{section}]; put it {where}')
+    return key
+
+
+def _refuse_key(written: str, options: Collection[str]) -> NoReturn:
+    found = re.fullmatch(rf"\[({'|'.join(SECTIONS)})\](.*)", written, re.DOTALL)
+    section, key = found.groups() if found else ("", written)
+    if key in options:
+        raise InputError(f'"{key}" is an option of the game; put it under [options]')
+    if section:
+        raise unknown("key", key, SECTIONS[section].model_fields, f"[{section}]")
+    raise unknown("key", key, [*SECTION_OF, *SECTIONS], "training")
 
 
 def _read(file: Path) -> Keys:
@@ -173,10 +190,8 @@ def _checked(values: Keys, game: GameId, overridden: bool = False) -> TrainingCo
     """
     known, given = load_spec(game).options.model_fields, values["options"]
     for key in values:
-        if key in known:
-            raise InputError(f'"{key}" is an option of the game; put it under [options]')
         if key not in SECTION_OF:
-            raise unknown("key", key, [*SECTION_OF, *SECTIONS], "training")
+            _refuse_key(key, known)
     if overridden:
         given = {name: value for name, value in given.items() if name not in known}
 

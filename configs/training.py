@@ -1,10 +1,11 @@
 """What a training run is told. No two sections share a key, so each key also stands by itself."""
 
 import math
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
+from teeter.agents.names import agent_name
 from teeter.agents.networks.architecture import BUILT_IN, DEFAULT_WIDTH, MAX_WIDTH
 from teeter.envs.core.game import Game
 from teeter.envs.errors import canonical
@@ -13,6 +14,8 @@ from teeter.envs.settings import Settings
 FORMAT_VERSION = 2
 # The key of a curriculum's stage that says when it ends.
 UNTIL = "until"
+
+AgentName = Annotated[str, AfterValidator(agent_name)]
 
 
 class Collection(Settings):
@@ -44,7 +47,7 @@ class LeagueSettings(Settings):
     """The share of games against frozen past selves, as far as `opponents` leave room."""
     pool_size: int = Field(16, ge=1, le=200)
     """Past selves that are kept. The most beaten one makes way for a new one."""
-    opponents: list[str] = Field([], max_length=32)
+    opponents: list[AgentName] = Field([], max_length=32)
     """Fixed agents to train against."""
     opponent_share: float = Field(0.5, ge=0, le=1)
     """The share of games against those, if there are any. The rest is against the present self."""
@@ -55,7 +58,7 @@ class Checkpoints(Settings):
 
     updates_per_checkpoint: int = Field(10, ge=1)
     """How often the run is saved, the policy joins the pool, and the baselines are played."""
-    baselines: list[str] = Field(["random", "careful"], max_length=32)
+    baselines: list[AgentName] = Field(["random", "careful"], max_length=32)
     """Agents against which the policy is measured at each checkpoint. It learns nothing there."""
     baseline_games: int = Field(12, ge=0, le=100_000)
     """Games against each of them."""
@@ -64,13 +67,13 @@ class Checkpoints(Settings):
 class WarmStart(Settings):
     """What it knows before the first update."""
 
-    start_from: str | None = None
+    start_from: AgentName | None = None
     """Weights to start from: `trained`, a run folder or a file."""
     imitation_games: int = Field(0, ge=0, le=20_000)
     """Games of the teacher's to imitate first, with the final options. They are not `steps`."""
     imitation_epochs: int = Field(8, ge=1, le=1000)
     """Passes over those games."""
-    teacher: str = "careful"
+    teacher: AgentName = "careful"
     """The agent to imitate."""
 
 
@@ -90,6 +93,11 @@ class NetworkSettings(Settings):
     @classmethod
     def _spelt_as_in_the_code(cls, name: str) -> str:
         return canonical(name) if canonical(name) in BUILT_IN else name
+
+    @field_validator("device", mode="before")
+    @classmethod
+    def _by_its_name(cls, device: object) -> object:
+        return str(device) if type(device).__module__ == "torch" else device
 
 
 class Ppo(Settings):

@@ -28,6 +28,17 @@ class WorkerError(RuntimeError):
     """Workers keep dying, or their cluster is gone."""
 
 
+class AgentError(RuntimeError):
+    """A user's agent or network raised something. The message names it, and has the traceback.
+
+    It holds only text, so that it reaches the caller from any worker.
+    """
+
+
+class TimeIsUp(BaseException):
+    """Work was cut short at its deadline. Like Ctrl-C, it passes an agent's `except Exception`."""
+
+
 class GraphicsError(RuntimeError):
     """This machine cannot draw. The message says what to install."""
 

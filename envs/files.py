@@ -16,6 +16,12 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
+def checked_path(given: object, name: str) -> Path:
+    if not isinstance(given, str | os.PathLike) or "\0" in os.fsdecode(given):
+        raise InputError(f"{name} is a path, not {given!r:.60}")
+    return Path(os.path.expanduser(os.fsdecode(given)))
+
+
 def read_limited(path: Path, what: str, megabytes: int) -> bytes:
     try:
         if not path.is_file():

@@ -52,16 +52,26 @@ def batches(monkeypatch):
 
 @pytest.fixture
 def dask():
-    """A scheduler and two workers in processes of their own, on the loopback interface only."""
+    with _local_cluster(2) as local:
+        yield local
+
+
+@pytest.fixture
+def empty_dask():
+    with _local_cluster(0) as local:
+        yield local
+
+
+def _local_cluster(workers):
+    """A scheduler, and workers in processes of their own, on the loopback interface only."""
     from distributed import LocalCluster
 
-    with LocalCluster(
-        n_workers=2,
+    return LocalCluster(
+        n_workers=workers,
         threads_per_worker=1,
         host="127.0.0.1",
         dashboard_address=None,
         worker_dashboard_address="127.0.0.1:0",
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
         silence_logs=logging.CRITICAL,
-    ) as local:
-        yield local
+    )

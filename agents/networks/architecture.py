@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from teeter.agents.classes import CLASS_PATH, class_path, import_class
+from teeter.agents.classes import CLASS_PATH, class_path, import_class, is_of_a_script
 from teeter.envs.errors import InputError, canonical, unknown
 
 BUILT_IN = ("rows", "attention")
@@ -12,6 +12,10 @@ DEFAULT_WIDTH, MAX_WIDTH = 64, 1024
 # What a user may give for a network: a built-in's name, "module:Class" or the class.
 NetworkLike = str | type
 Networks = NetworkLike | Sequence[NetworkLike] | None
+
+
+class MisfitError(InputError):
+    """Some weights are not those of the network that they were given to."""
 
 
 @dataclass(frozen=True)
@@ -44,10 +48,7 @@ class Architecture:
 
     @staticmethod
     def stored(name: str, width: int, named: Sequence["Architecture"]) -> "Architecture":
-        """The network that a file names, among the built-in ones and those that the user named.
-
-        A class is known by its own name, since a script's is in `__main__` only while it runs.
-        """
+        """The network that a file names, among the built-in ones and those that the user named."""
         if name in BUILT_IN:
             return Architecture(name, width)
         alike = {each for each in named if same_network(each.name, name)}
@@ -74,5 +75,7 @@ def named_networks(networks: Networks) -> list[Architecture]:
 
 
 def same_network(first: str, second: str) -> bool:
-    """Whether two names differ in no more than a class's module."""
-    return first.split(":")[1:] == second.split(":")[1:] if ":" in first else first == second
+    """Whether two names can mean one network. A script's class has another module once imported."""
+    if is_of_a_script(first) or is_of_a_script(second):
+        return first.partition(":")[2] == second.partition(":")[2]
+    return first == second

@@ -1,48 +1,31 @@
-"""Asking a network what to play."""
+"""Asking a network what to play. Nothing here loads torch."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import torch
-from torch import nn
+from numpy.typing import NDArray
 
 from teeter.envs.adapters.lockstep import BatchedAgent, Play, Query
-from teeter.envs.arrays import Floats
+from teeter.envs.arrays import Floats, Vector
 from teeter.envs.spaces.layout import Layout, Observation
 
 # Log-probabilities that are closer than this may swap places with the rounding of another batch.
 NEAR_TIE = 1e-4
 
-
-@contextmanager
-def torch_threads(count: int) -> Iterator[None]:
-    """Use this many threads for a while, and then as many as the caller had."""
-    before = torch.get_num_threads()
-    if before == count:
-        yield
-        return
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
+# From a batch of vectors and masks to logits and values. An illegal action's logit may be anything.
+Network = Callable[[Vector, NDArray[np.int8]], tuple[Vector, Vector]]
 
 
-def predict(network: nn.Module, observations: Sequence[Observation]) -> tuple[Floats, Floats]:
-    """For each observation: each action's log-probability, -inf where it is masked, and the value.
-
-    It takes one thread, which is quicker for so little work, and gives the same bits anywhere.
-    """
+def predict(network: Network, observations: Sequence[Observation]) -> tuple[Floats, Floats]:
+    """For each observation: each action's log-probability, -inf if it is masked, and the value."""
     vectors = np.array([each["observation"] for each in observations], np.float32)
-    masks = np.array([each["action_mask"] for each in observations])
-    with torch.inference_mode(), torch_threads(1):
-        logits, values = network(torch.from_numpy(vectors))
-    masked = np.where(masks, logits.detach().numpy().astype(float), -np.inf)
+    masks = np.array([each["action_mask"] for each in observations], np.int8)
+    logits, values = network(vectors, masks)
+    masked = np.where(masks, logits.astype(float), -np.inf)
     masked -= masked.max(axis=1, keepdims=True)
     log_probs = masked - np.log(np.exp(masked).sum(axis=1, keepdims=True))
-    return log_probs, values.detach().numpy().astype(float).reshape(-1)
+    return log_probs, values.astype(float).reshape(-1)
 
 
 def sample(log_probs: Floats, rng: np.random.Generator) -> int:
@@ -54,7 +37,7 @@ def sample(log_probs: Floats, rng: np.random.Generator) -> int:
 class Predictions:
     """A judge whose answer is an observation's log-probabilities, and its value."""
 
-    network: nn.Module
+    network: Network
 
     def __call__(self, observations: Sequence[Observation]) -> list[tuple[Floats, float]]:
         log_probs, values = predict(self.network, observations)
@@ -68,7 +51,7 @@ class LikeliestActions:
     So a game of a tournament goes the same way when it is played by itself, as for a video.
     """
 
-    network: nn.Module
+    network: Network
 
     def __call__(self, observations: Sequence[Observation]) -> list[int]:
         log_probs, _ = predict(self.network, observations)
@@ -84,7 +67,7 @@ class NetworkAgent(BatchedAgent):
     """Plays the action that the network finds most likely or, given a generator, draws one."""
 
     def __init__(
-        self, network: nn.Module, layout: Layout, rng: np.random.Generator | None = None
+        self, network: Network, layout: Layout, rng: np.random.Generator | None = None
     ) -> None:
         self.network, self.layout, self._rng = network, layout, rng
 

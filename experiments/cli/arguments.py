@@ -40,6 +40,11 @@ Json = Annotated[bool, typer.Option("--json", help="Print the result alone, as J
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")]
 
 
+def check_one_place(workers: int | None, cluster: str | None) -> None:
+    if workers is not None and cluster is not None:
+        raise InputError("give --workers or --cluster, not both: a cluster has its own workers")
+
+
 def parse_options(pairs: Sequence[str] | None) -> dict[str, Any]:
     options: dict[str, Any] = {}
     for pair in pairs or ():

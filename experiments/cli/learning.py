@@ -19,9 +19,10 @@ from teeter.experiments.cli.arguments import (
     Overwrite,
     Seed,
     Workers,
+    check_one_place,
     parse_options,
 )
-from teeter.experiments.cli.running import print_json, show, terminate_as_interrupt
+from teeter.experiments.cli.running import print_json, show
 from teeter.experiments.console import progress_bar
 from teeter.experiments.evaluation import api as evaluation
 from teeter.experiments.evaluation.tables import write_games, write_standings
@@ -54,10 +55,12 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train a policy by self-play."""
+    check_one_place(workers, cluster)
+    training.checked_minutes(minutes, "--minutes")
     given = {"steps": steps, "seed": seed, "device": device}
     keys: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
     try:
-        with terminate_as_interrupt(), progress_bar("training") as progress:
+        with progress_bar("training") as progress:
             run = training.train(
                 game,
                 out,
@@ -102,6 +105,7 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Play a tournament: a round robin, given more agents than seats or RUN/checkpoints."""
+    check_one_place(workers, cluster)
     for path, suffixes in ((csv, [".csv"]), (games_csv, [".csv"]), (plot, _PLOT_SUFFIXES)):
         if path is not None:
             check_output(path, overwrite, suffixes)

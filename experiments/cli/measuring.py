@@ -7,7 +7,15 @@ import typer
 
 from teeter.envs.core.registry import GAMES
 from teeter.experiments.cli import reports
-from teeter.experiments.cli.arguments import Cluster, Json, Options, Seed, Workers, parse_options
+from teeter.experiments.cli.arguments import (
+    Cluster,
+    Json,
+    Options,
+    Seed,
+    Workers,
+    check_one_place,
+    parse_options,
+)
 from teeter.experiments.cli.running import print_json
 from teeter.experiments.console import progress_bar
 from teeter.experiments.execution.runner import Runner
@@ -54,6 +62,7 @@ def validate(
     """Check the physics against theory and real blocks, and fast against full."""
     from teeter.experiments.measurement.validation import suite
 
+    check_one_place(workers, cluster)
     sizes = suite.Sizes(towers, positions, moves, games)
     studies = suite.studies(GAMES if game is None else [game], sizes, seed, part or ())
     with Runner(workers, cluster) as runner, progress_bar("validating") as progress:

@@ -1,18 +1,35 @@
 """How a command is stopped, and how it gives its result."""
 
 import json
+import math
 import signal
+import threading
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 from teeter.envs.render.text import printable
 
+# s. `timeout` signals the command and then its whole group, which must not break into the saving.
+_ECHO = 1.0
+
 
 @contextmanager
 def terminate_as_interrupt() -> Iterator[None]:
-    """Schedulers and `timeout` send SIGTERM, which should keep a run's weights as Ctrl-C does."""
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    """Schedulers and `timeout` send SIGTERM, which should save and tidy up as Ctrl-C does."""
+    if threading.current_thread() is not threading.main_thread():  # No other hears signals.
+        yield
+        return
+    heard = -math.inf
+
+    def interrupt(*arguments: object) -> None:
+        nonlocal heard
+        last, heard = heard, time.monotonic()
+        if heard > last + _ECHO:
+            raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGTERM, interrupt)
     try:
         yield
     finally:

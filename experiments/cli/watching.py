@@ -22,7 +22,7 @@ from teeter.experiments.cli.arguments import (
     Overwrite,
     parse_options,
 )
-from teeter.experiments.cli.running import show, terminate_as_interrupt
+from teeter.experiments.cli.running import show
 from teeter.experiments.console import progress_bar
 from teeter.experiments.evaluation.seating import enter
 from teeter.experiments.recording import api as recording
@@ -144,5 +144,5 @@ def _serve(port: int | None, title: str, set_up: Callable[["Server"], object]) -
     with Server(_PORT if port is None else port, printable(title)) as server:
         set_up(server)
         print(f"Open {server.url} in a browser. Ctrl-C stops.", flush=True)
-        with terminate_as_interrupt(), suppress(KeyboardInterrupt):
+        with suppress(KeyboardInterrupt):
             server.run()

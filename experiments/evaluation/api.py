@@ -4,7 +4,7 @@ import os
 import time
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, combinations
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ from pydantic import Field
 from teeter.agents.entrants import Entrant
 from teeter.agents.networks.architecture import Networks
 from teeter.agents.protocol import AgentLike
-from teeter.agents.weights import CHECKPOINTS
+from teeter.agents.saved import CHECKPOINTS
 from teeter.envs.core.game import Game
 from teeter.envs.errors import InputError
 from teeter.envs.settings import Settings
@@ -28,7 +28,7 @@ from teeter.experiments.evaluation.seating import (
     schedule,
 )
 from teeter.experiments.execution.runner import Runner
-from teeter.experiments.progress import OnProgress
+from teeter.experiments.progress import OnProgress, checked_progress
 
 MAX_GAMES, MAX_AGENTS = 10_000_000, 64
 # Of a folder of checkpoints, this many play, evenly spaced from the first to the last.
@@ -71,19 +71,21 @@ def evaluate(
 
     Raises:
         ValueError: An argument cannot be used, or an agent chose an illegal action.
-        RuntimeError: The workers keep dying, or MuJoCo cannot simulate a step.
+        RuntimeError: An agent raised something, the workers keep dying, or
+            MuJoCo cannot simulate a step.
     """
     chosen, given, runner = Game(game, options), as_list(agents), Runner(workers, cluster)
+    progress = checked_progress(progress)
     checked = _Arguments.parse({"games": games, "seed": seed}, "evaluate", "argument")
     games, seed, players = checked.games, checked.seed, chosen.players
-    from teeter.experiments.evaluation.ratings import RoundRobin, duel
+    from teeter.experiments.evaluation.ratings import RoundRobin, duel, meetings
     from teeter.experiments.evaluation.tournament import Tournament
 
     kind: type[Evaluation]
     fixtures: Iterable[Fixture]
     if len(everyone := with_checkpoints(given)) > min(players, len(given)):
         kind, entrants = RoundRobin, _round_robin_entrants(everyone, chosen, network)
-        pairs = list(combinations(entrants, 2))
+        pairs = [(entrants[a], entrants[b]) for a, b in meetings(len(entrants))]
         fixtures = chain.from_iterable(duel(pair, players, games, seed) for pair in pairs)
         total = games * len(pairs) * (2 if players == 1 else 1)
     else:
@@ -94,8 +96,7 @@ def evaluate(
         runner.check_sendable(dict(entrants).items())
         for record in play(chosen, fixtures, runner, task_size(total, entrants)):
             records.append(record)
-            if progress:
-                progress(len(records) / total, "")
+            progress(len(records) / total, "")
     timing = {"seconds": time.monotonic() - started, "workers": runner.workers}
     return kind(chosen, seed, [entrant.name for entrant in entrants], records, timing)
 

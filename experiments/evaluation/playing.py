@@ -1,18 +1,21 @@
 """Agents playing matches, here or on workers."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from functools import partial
 from itertools import chain
 
+from teeter.agents.blame import Blame
 from teeter.agents.entrants import Entrant
 from teeter.agents.loading import SharedObject
 from teeter.agents.policy import Policy
+from teeter.agents.protocol import Agent, AgentFactory
 from teeter.envs.adapters.aec import TeeterEnv
-from teeter.envs.adapters.lockstep import Outcome, Play, alone, ask, together
+from teeter.envs.adapters.lockstep import BatchedAgent, Outcome, Play, alone, together
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
-from teeter.envs.errors import about
+from teeter.envs.errors import InputError, about
 from teeter.envs.spaces.layout import Observation
 from teeter.experiments.evaluation.results import GameRecord
 from teeter.experiments.evaluation.seating import Fixture, Seating
@@ -37,7 +40,7 @@ class Players:
         self._env = TeeterEnv(match.game)
         self._env.follow(match)
         self.agents = {
-            seat: entrant.factory(self._env, agent_seed((seeds or {}).get(seat, match.seed), seat))
+            seat: self._make(entrant, agent_seed((seeds or {}).get(seat, match.seed), seat))
             for seat, entrant in entrants.items()
         }
 
@@ -49,11 +52,21 @@ class Players:
         """As `choose`, for a game that is one of many."""
         match = self._match
         self._env.follow(match)
-        agent = self.agents[match.mover]
-        action = yield from ask(agent, observation or match.observe(match.mover))
-        with about(f'agent "{self._entrants[match.mover].name}"'):
+        agent, name = self.agents[match.mover], f'agent "{self._entrants[match.mover].name}"'
+        observation = observation or match.observe(match.mover)
+        if isinstance(agent, BatchedAgent):
+            action = yield from agent.decide(observation)
+        else:
+            with Blame(name):
+                action = agent.act(observation)
+        with about(name):
             match.check_action(action)
         return action
+
+    def _make(self, entrant: Entrant, seed: int) -> Agent:
+        name = f'agent "{entrant.name}"'
+        with about(name), Blame(name, unless=(InputError,)):
+            return entrant.factory(self._env, seed)
 
 
 def decisions(match: Match, seating: Seating) -> Iterator[int]:
@@ -62,16 +75,20 @@ def decisions(match: Match, seating: Seating) -> Iterator[int]:
     return (players.choose() for _ in iter(lambda: match.is_over, True))
 
 
-def play_out(plays: Iterable[Play[Outcome]], entrants: Iterable[Entrant]) -> list[Outcome]:
+def play_out(
+    plays: Iterable[Play[Outcome]], agents: Sequence[AgentFactory], seed: int
+) -> list[Outcome]:
     """Play games at once, unless an object is among the agents: it may remember its game."""
-    if any(isinstance(entrant.factory, SharedObject) for entrant in entrants):
-        return [alone(each) for each in plays]
-    return together(plays)
+    with _networks_seeded(agents, seed):
+        if any(isinstance(agent, SharedObject) for agent in agents):
+            return [alone(each) for each in plays]
+        return together(plays)
 
 
 def play_fixtures(game: Game, fixtures: Sequence[Fixture]) -> list[GameRecord]:
-    entrants = chain.from_iterable(seating for _, seating in fixtures)
-    return play_out((_play_fixture(game, fixture) for fixture in fixtures), entrants)
+    agents = [entrant.factory for _, seating in fixtures for entrant in seating]
+    plays = (_play_fixture(game, fixture) for fixture in fixtures)
+    return play_out(plays, agents, fixtures[0].seed)
 
 
 def task_size(games: int, entrants: Iterable[Entrant]) -> int:
@@ -86,6 +103,15 @@ def play(
 ) -> Iterator[GameRecord]:
     tasks = in_tasks(fixtures, at_once)
     return chain.from_iterable(runner.map(partial(play_fixtures, game), tasks))
+
+
+def _networks_seeded(agents: Sequence[AgentFactory], seed: int) -> AbstractContextManager[None]:
+    """A user's network may draw random numbers as it plays."""
+    if not any(isinstance(each, Policy) and each.architecture.user_class for each in agents):
+        return nullcontext()
+    from teeter.agents.networks.torch_calls import torch_seed
+
+    return torch_seed(seed)
 
 
 def _play_fixture(game: Game, fixture: Fixture) -> Play[GameRecord]:

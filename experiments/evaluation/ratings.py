@@ -21,6 +21,14 @@ _PRIOR = 0.5
 _DRAWS = 400
 
 
+def meetings(agents: int) -> list[tuple[int, int]]:
+    """Each pair of a round robin. In an odd number of games, its first agent starts more often.
+
+    So each agent comes first in half of its pairs, or the order of entry would decide the ratings.
+    """
+    return [(a, b) if (b - a) % 2 else (b, a) for a, b in combinations(range(agents), 2)]
+
+
 def duel(pair: Sequence[Entrant], players: int, games: int, seed: int) -> Iterator[Fixture]:
     """The two sit alternately, and then change places. In a game for one, each plays every deal."""
     return schedule(alternations(pair, players), 2 * games if players == 1 else games, seed)
@@ -71,7 +79,7 @@ class RoundRobin(Evaluation):
 
     @cached_property
     def _wins_and_draws(self) -> tuple[Ints, Ints]:
-        pairs = list(combinations(range(len(self.names)), 2))
+        pairs = meetings(len(self.names))
         wins, draws = np.zeros((2, len(self.names), len(self.names)), np.intp)
         each = len(self.games) // len(pairs)
         for number, (a, b) in enumerate(pairs):

@@ -37,7 +37,8 @@ def line_up(agents: Sequence[AgentLike], game: Game, network: Networks = None) -
     """An agent for each seat. Too few are repeated in order, so two make the teams A, B, A, B."""
     if len(agents) > game.players:
         raise InputError(
-            f"{len(agents)} agents for {game.players} seats; set the option players={len(agents)}"
+            f"{len(agents)} agents for {game.players} seats; set players={len(agents)} with",
+            "options",
         )
     return list(islice(cycle(enter(agents, game, network)), game.players))
 

@@ -9,7 +9,7 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Future
+from concurrent.futures import BrokenExecutor, Future, wait
 from contextlib import contextmanager, suppress
 from itertools import islice
 from multiprocessing import resource_tracker
@@ -19,6 +19,7 @@ import loky
 import psutil
 
 from teeter.envs.errors import WorkerError
+from teeter.experiments.execution.deadlines import seconds_left
 
 Result = TypeVar("Result")
 
@@ -36,7 +37,9 @@ class Pool:
         self._workers = workers
         self._executor: Any = None
 
-    def map(self, jobs: Iterable[Callable[[], Result]], ahead: int) -> Iterator[Result]:
+    def map(
+        self, jobs: Iterable[Callable[[], Result]], ahead: int, deadline: float
+    ) -> Iterator[Result]:
         """Each job's result in order. If a worker dies, the jobs that were lost are run again."""
         waiting, breaks = iter(jobs), 0
         pending: deque[tuple[Callable[[], Result], Future[Result]]] = deque()
@@ -45,6 +48,8 @@ class Pool:
             pending.extend((job, self._submit(job)) for job in fresh)
             if not pending:
                 return
+            while not wait([pending[0][1]], seconds_left(deadline)).done:
+                continue
             try:
                 result = pending[0][1].result()
             except BrokenExecutor:

@@ -1,7 +1,9 @@
 """Runs pure tasks on worker processes or a cluster, and gives their results in order."""
 
+import math
 import os
 import pickle
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import islice
@@ -10,6 +12,7 @@ from typing import TYPE_CHECKING, Self, TypeVar
 import cloudpickle
 
 from teeter.envs.errors import InputError
+from teeter.experiments.execution.deadlines import alarm
 
 if TYPE_CHECKING:
     from teeter.experiments.execution.cluster import Cluster
@@ -19,6 +22,8 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 MAX_WORKERS = 512
+# Windows can wait on only so many processes. Fewer workers give the same results.
+_MOST_ON_WINDOWS = 60
 # Tasks handed out for each worker, so that none waits behind a slow one.
 _AHEAD = 16
 
@@ -39,15 +44,24 @@ def checked_workers(workers: int | None) -> int:
     """None means one for each core."""
     if workers is not None and workers not in range(1, MAX_WORKERS + 1):
         raise InputError(f"workers must be 1 to {MAX_WORKERS}, not {workers!r}")
-    return core_count() if workers is None else int(workers)
+    count = core_count() if workers is None else int(workers)
+    return min(count, _MOST_ON_WINDOWS) if sys.platform == "win32" else count
 
 
 class Runner:
     """Use it in a `with` block. With one worker, tasks run in this process."""
 
-    def __init__(self, workers: int | None = 1, cluster: str | None = None) -> None:
-        """With neither, there is a worker for each core."""
-        self.workers = checked_workers(workers)
+    def __init__(
+        self, workers: int | None = 1, cluster: str | None = None, patience: float = math.inf
+    ) -> None:
+        """With neither, each core has a worker. An empty cluster gets `patience` seconds."""
+        self.workers, self._patience = checked_workers(workers), patience
+        # When `map` gives up and raises `TimeIsUp`, by `time.monotonic`.
+        self.deadline = math.inf
+        if not isinstance(cluster, str | None):
+            raise InputError(
+                f"cluster is an address like tcp://127.0.0.1:8786, not {cluster!r:.60}"
+            )
         if cluster is not None and workers not in (None, 1):
             raise InputError("give workers or a cluster, not both: a cluster has its own workers")
         self.is_inline = self.workers == 1 and cluster is None
@@ -58,7 +72,7 @@ class Runner:
         if self._address is not None:
             from teeter.experiments.execution.cluster import Cluster
 
-            self._backend = Cluster(self._address)
+            self._backend = Cluster(self._address, self._patience)
             self.workers = self._backend.threads()
         elif not self.is_inline:
             from teeter.experiments.execution.pool import Pool
@@ -73,8 +87,8 @@ class Runner:
     def map(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
         """Each task's result. If a worker dies, the tasks that were lost with it are run again."""
         if self._backend is None:
-            return (work(task) for task in tasks)
-        return self._backend.map((partial(work, task) for task in tasks), _AHEAD)
+            return (self._run_here(work, task) for task in tasks)
+        return self._backend.map((partial(work, task) for task in tasks), _AHEAD, self.deadline)
 
     def check_sendable(self, things: Iterable[tuple[str, object]]) -> None:
         """Raise `InputError`, with its name, for the first thing that cannot reach a worker."""
@@ -92,6 +106,10 @@ class Runner:
                     f'"{name}" cannot be sent to a worker ({failure}); make it picklable and '
                     "importable there, or use one worker"
                 )
+
+    def _run_here(self, work: Callable[[Task], Result], task: Task) -> Result:
+        with alarm(self.deadline):
+            return work(task)
 
 
 def _failure_to_load(parcel: bytes) -> str:

@@ -10,9 +10,9 @@ from teeter.agents.networks.architecture import Networks
 from teeter.agents.protocol import AgentLike
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import checked_seed
-from teeter.envs.files import check_output, write_whole
+from teeter.envs.files import check_output, checked_path, write_whole
 from teeter.experiments.evaluation.seating import as_list, line_up
-from teeter.experiments.progress import OnProgress
+from teeter.experiments.progress import OnProgress, checked_progress
 
 SIZE = "960x720"
 
@@ -46,8 +46,8 @@ def record(
         agents: One for each seat, as for `teeter.evaluate`. Fewer are repeated in order.
         out: A name that ends in .mp4 or .gif. The replay has the same name, with .json.
         options: The game's options.
-        seed: Seeds the deal and the agents. The seed and the seats of a record from
-            `teeter.evaluate` give that game again.
+        seed: Seeds the deal and the agents. A record's seed from `teeter.evaluate`, with the
+            agents in the order of its seats, gives that game again.
         network: The class, or a list of the classes, that paths to your own network's weights need.
         size: The width and height in pixels, as a pair or like "960x720".
         overwrite: Whether to replace a video and a replay that exist.
@@ -55,10 +55,10 @@ def record(
 
     Raises:
         ValueError: An argument cannot be used, or an agent chose an illegal action.
-        RuntimeError: This machine has no OpenGL. The message says what to install.
+        RuntimeError: An agent raised something, or this machine has no OpenGL.
     """
-    chosen, path, seed = Game(game, options), Path(out).expanduser(), checked_seed(seed)
-    seating = line_up(as_list(agents), chosen, network)
+    chosen, path, seed = Game(game, options), checked_path(out, "out"), checked_seed(seed)
+    progress, seating = checked_progress(progress), line_up(as_list(agents), chosen, network)
     from teeter.experiments.recording import replays
     from teeter.experiments.recording.video import Video
 

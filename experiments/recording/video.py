@@ -11,7 +11,7 @@ from teeter.envs.arrays import Pixels
 from teeter.envs.errors import InputError
 from teeter.envs.files import check_output, replacing
 from teeter.envs.render.director import Director
-from teeter.experiments.progress import OnProgress, ignore_progress
+from teeter.experiments.progress import OnProgress
 from teeter.experiments.recording.replays import Replay
 
 MIN_PIXELS, MAX_PIXELS = 64, 4096
@@ -36,9 +36,9 @@ class Video:
     def close(self) -> None:
         self._director.close()
 
-    def write(self, replay: Replay, progress: OnProgress | None = None) -> None:
+    def write(self, replay: Replay, progress: OnProgress) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        frames, (width, height) = self._frames(replay, progress or ignore_progress), self._size
+        frames, (width, height) = self._frames(replay, progress), self._size
         source = f"-f rawvideo -pix_fmt rgb24 -s {width}x{height} -r {FPS[self._suffix]} -i -"
         command = [get_ffmpeg_exe(), "-v", "error", "-y", *source.split(), *_CODECS[self._suffix]]
         with replacing(self.path.absolute()) as scratch:

@@ -3,23 +3,26 @@
 import math
 import os
 from collections.abc import Mapping
-from contextlib import nullcontext
-from pathlib import Path
+from contextlib import ExitStack, nullcontext
+from numbers import Real
 from typing import Any
 
+from teeter.agents.classes import is_of_a_script
 from teeter.agents.entrants import Roster
 from teeter.agents.networks.architecture import (
     DEFAULT_WIDTH,
     Architecture,
     Networks,
+    listed,
     named_networks,
 )
 from teeter.agents.protocol import AgentLike
 from teeter.configs.loading import flatten, resolve
 from teeter.configs.training import NetworkSettings
 from teeter.envs.errors import InputError, about
+from teeter.envs.files import checked_path
 from teeter.experiments.execution.runner import Runner
-from teeter.experiments.progress import OnProgress, ignore_progress
+from teeter.experiments.progress import OnProgress, checked_progress
 from teeter.experiments.training.run import Callback, Run
 
 
@@ -65,45 +68,60 @@ def train(
     Raises:
         ValueError: An argument cannot be used. Nothing has been written then.
         KeyboardInterrupt: On Ctrl-C, once the last whole update is saved.
-        RuntimeError: The workers keep dying, or MuJoCo cannot simulate a step.
+        RuntimeError: An agent raised something, the workers keep dying, or
+            MuJoCo cannot simulate a step.
     """
     from teeter.experiments.training.run_folder import RunFolder
 
-    if minutes is not None and not (isinstance(minutes, int | float) and 0 < minutes < math.inf):
-        raise InputError(f"minutes must be above 0, not {minutes!r}")
+    limit, progress = 60 * checked_minutes(minutes), checked_progress(progress)
     if callback is not None and not callable(callback):
         raise InputError(f"callback is a function that takes an Update, not {callback!r:.60}")
-    folder, runner = RunFolder(Path(out).expanduser()), Runner(workers, cluster)
-    files = [] if config is None else [Path(config).expanduser()]
-    if resume:
-        folder.check_used()
-        files.insert(0, folder.config)
+    folder, runner = RunFolder(checked_path(out, "out")), Runner(workers, cluster, limit)
+    files = [] if config is None else [checked_path(config, "config")]
     given = {"options": options, "network": network}
     keys = flatten(keys | {name: value for name, value in given.items() if value is not None})
     roster = Roster(named_networks(keys.get("architecture")))
     rival = None if against is None else roster.register(against)
-    resolved = resolve(game, files, _by_name(keys, roster), rival)
-    if not resume:
-        folder.check_unused()
-    architecture = _architecture(resolved.network, roster)
-    with runner:
+    with ExitStack() as held:
+        if resume:
+            folder.check_used()
+            held.enter_context(folder.locked())
+            files.insert(0, folder.config)
+        resolved = resolve(game, files, _by_name(keys, roster), rival)
+        if not resume:
+            folder.check_unused()
+        architecture = _architecture(resolved.network, roster)
+        held.enter_context(runner)
         from teeter.experiments.training.loop import Trainer
         from teeter.experiments.training.start import first_state, prepare
 
-        state = folder.last_state(resolved, architecture, roster.networks) if resume else None
+        state = folder.last_state(resolved, architecture, roster) if resume else None
         with about(folder.path) if state else nullcontext():
             state = state or first_state(resolved, architecture, roster)
             start = prepare(resolved, state, roster, runner)
-        with folder.claimed(resolved, resume):
-            trainer = Trainer(resolved, folder, start, runner, progress or ignore_progress)
-            return trainer.train(minutes, callback)
+        if not resume:
+            held.enter_context(folder.locked())
+            folder.check_unused()  # Another run may have come and gone since the first look.
+        return Trainer(resolved, folder, start, runner, progress).train(limit, callback)
+
+
+def checked_minutes(minutes: object, name: str = "minutes") -> float:
+    """None means no limit."""
+    if minutes is None:
+        return math.inf
+    if isinstance(minutes, bool) or not (
+        isinstance(minutes, Real) and 0 < float(minutes) < math.inf
+    ):
+        raise InputError(f"{name} must be above 0, not {minutes!r:.60}")
+    return float(minutes)
 
 
 def _by_name(keys: Mapping[str, Any], roster: Roster) -> dict[str, Any]:
     """The keys as a file can hold them. The roster keeps what the names stand for."""
     named = {key: value for key, value in keys.items() if key != "architecture"}
     if roster.networks:
-        named["architecture"] = roster.networks[0].name
+        first = listed(keys["architecture"])[0]
+        named["architecture"] = first if isinstance(first, str) else roster.networks[0].name
     # Like objects are numbered in this order, so a resumed run need not be given the last two.
     for key in ("opponents", "baselines"):
         if isinstance(keys.get(key), list | tuple):
@@ -117,7 +135,16 @@ def _by_name(keys: Mapping[str, Any], roster: Roster) -> dict[str, Any]:
 def _architecture(settings: NetworkSettings, roster: Roster) -> Architecture:
     """The learner's network. If only a config named it, it joins the roster's."""
     given = roster.networks[0].user_class if roster.networks else None
-    architecture = Architecture.of(given or settings.architecture, settings.width)
+    try:
+        architecture = Architecture.of(given or settings.architecture, settings.width)
+    except InputError:
+        if not is_of_a_script(settings.architecture):
+            raise
+        raise InputError(
+            f'the network "{settings.architecture}" was defined in another script or notebook; '
+            "name that class with",
+            "network",
+        ) from None
     if architecture.user_class and settings.width != DEFAULT_WIDTH:
         raise InputError(f"width is for the built-in networks, and {architecture} sets its own")
     roster.networks = [*roster.networks, architecture]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from teeter.agents.networks.inference import Predictions, sample, torch_threads
+from teeter.agents.networks.inference import Predictions, sample
 from teeter.agents.policy import Policy
 from teeter.configs.training import TrainingConfig
 from teeter.envs.adapters.lockstep import Play, Query
@@ -64,10 +64,10 @@ def collect(
     """Play these games in the config's groups, with the policy in the learner's seats."""
     judge, rollouts = Predictions(policy.network(game.layout)), []
     in_games, started = _Stopwatch(), time.thread_time()
-    with torch_threads(1):
-        for group in in_tasks(pairings, config.collection.group_size):
-            plays = (_Collector(config, game, judge, each, in_games).rollout() for each in group)
-            rollouts += play_out(plays, (each.opponent for each in group if each.opponent))
+    for group in in_tasks(pairings, config.collection.group_size):
+        plays = (_Collector(config, game, judge, each, in_games).rollout() for each in group)
+        rivals = (each.opponent.factory for each in group if each.opponent)
+        rollouts += play_out(plays, [policy, *rivals], group[0].seed)
     rest = time.thread_time() - started - in_games.seconds
     return Collected(rollouts, {"physics": in_games.seconds, "inference": rest})
 
@@ -147,25 +147,26 @@ class _Collector:
         own = match.side(self._pairing.seat) if opponent else everyone
         seats: dict[int, list[_Decision]] = {seat: [] for seat in own}
         others = {seat: opponent for seat in everyone if opponent and seat not in own}
-        rivals, turn = Players(match, others, {seat: self._seed() for seat in others}), -1
+        rivals = Players(match, others, {seat: self._seed() for seat in others}) if others else None
+        lead_weight, turn = self._config.collection.lead_weight, -1
         while not match.is_over:
             with self._in_games:
                 if turn_starts is not None and match.progress.turn != turn:
                     turn = match.progress.turn
                     turn_starts.append(match.clone())
                 observation = match.observe(match.mover)
-            if match.mover in others:
+            if rivals and match.mover in others:
                 action = yield from rivals.decide(observation)
             else:
                 decision = yield from self._decide(observation, match.progress.turn)
                 seats[match.mover].append(decision)
                 action = decision.action
-            leads = [match.lead(seat) for seat in own]
+            leads = {seat: match.lead(seat) for seat in own} if lead_weight else {}
             with self._in_games:
                 match.apply_action(action)
-            for seat, lead in zip(own, leads, strict=True):
-                if made := seats[seat]:
-                    bonus = self._config.collection.lead_weight * (match.lead(seat) - lead)
+            for seat, made in seats.items():
+                if made:
+                    bonus = lead_weight * (match.lead(seat) - leads[seat]) if leads else 0
                     made[-1].reward += match.rewards[seat] + bonus
         for seat, made in seats.items():
             self._credit(made, (yield from self._final_value(match, seat, made)))

@@ -31,7 +31,7 @@ class Member:
     beaten: float = 0.5
 
     def entrant(self, roster: Roster, game: Game) -> Entrant:
-        return Entrant(self.name, self.policy) if self.policy else roster.entrant(self.name, game)
+        return Entrant(self.name, self.policy or roster.entrant(self.name, game).factory)
 
 
 class Pairing(NamedTuple):

@@ -11,8 +11,9 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 from torch import nn
 
-from teeter.agents.networks.building import MisfitError, arrays_of, build, torch_seed
-from teeter.agents.networks.inference import torch_threads
+from teeter.agents.networks.architecture import MisfitError
+from teeter.agents.networks.building import arrays_of, build, check_trainable
+from teeter.agents.networks.torch_calls import torch_seed, torch_threads
 from teeter.agents.policy import Policy
 from teeter.configs.training import TrainingConfig
 from teeter.envs.arrays import Arrays
@@ -37,8 +38,10 @@ class Learner:
         self._layout, self._device = config.game_at().layout, checked_device(config.network.device)
         self._learning_rate = config.ppo.learning_rate
         network = build(self._architecture, self._layout, state.policy.weights)
-        if not any(parameter.requires_grad for parameter in network.parameters()):
-            raise InputError(f"the network {self._architecture} has no parameters to train")
+        if self._architecture.user_class:
+            check_trainable(
+                network, self._architecture.name, config.game_at(), config.ppo.value_weight > 0
+            )
         with torch_seed(0):
             self._ppo = MaskablePPO(
                 NetworkPolicy,
@@ -58,8 +61,12 @@ class Learner:
         self._restore_moments(state.optimiser)
 
     def snapshot(self) -> Policy:
-        weights = arrays_of(self._policy.network)
-        if not all(np.isfinite(array).all() for array in weights.values()):
+        weights = arrays_of(network := self._policy.network)
+        # What is not trained may be infinite, as a mask of the network's own is.
+        trained = {name for name, each in network.named_parameters() if each.requires_grad}
+        if any(
+            (~np.isfinite(a) if k in trained else np.isnan(a)).any() for k, a in weights.items()
+        ):
             raise InputError("training diverged; try a lower learning_rate")
         return Policy(self._architecture, weights)
 
@@ -93,22 +100,24 @@ class Learner:
 
     def imitate(self, examples: Sequence[Examples]) -> Iterator[float]:
         """Learn the teacher's choices. After each pass, give the share that it agreed with."""
-        config, network = self._config, self._policy.network.train()
+        config, network = self._config, self._policy.network
         columns = [
             torch.from_numpy(np.concatenate([getattr(game, name) for game in examples]))
             for name in ("observations", "masks", "actions")
         ]
         rng, count = np.random.default_rng(config.seed), len(columns[0])
+        # BatchNorm cannot learn from one example, so a last batch of one joins the one before.
+        cuts = list(range(IMITATION_BATCH, count - 1, IMITATION_BATCH))
+        network.train(count > 1)
         epochs = config.warm_start.imitation_epochs
         optimiser = torch.optim.Adam(network.parameters(), IMITATION_RATE)
-        batches = epochs * math.ceil(count / IMITATION_BATCH)
-        schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, batches)
+        schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, epochs * (len(cuts) + 1))
         for epoch in range(epochs):
             agreed = 0
             with self._learning(derive_seed(Purpose.IMITATION, config.seed, epoch)):
-                for batch in torch.split(torch.from_numpy(rng.permutation(count)), IMITATION_BATCH):
+                for batch in map(torch.from_numpy, np.split(rng.permutation(count), cuts)):
                     observations, masks, actions = (c[batch].to(self._device) for c in columns)
-                    logits = network(observations)[0].masked_fill(masks == 0, -math.inf)
+                    logits = network(observations)[0].float().masked_fill(masks == 0, -math.inf)
                     optimiser.zero_grad()
                     nn.functional.cross_entropy(logits, actions).backward()  # type: ignore[no-untyped-call]
                     nn.utils.clip_grad_norm_(network.parameters(), 1)

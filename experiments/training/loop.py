@@ -17,6 +17,7 @@ from teeter.configs.training import TrainingConfig
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import TRUNCATED
 from teeter.envs.core.progress import Result
+from teeter.envs.errors import TimeIsUp
 from teeter.experiments.evaluation.playing import play
 from teeter.experiments.evaluation.ratings import duel, duel_points
 from teeter.experiments.evaluation.seating import Fixture
@@ -34,10 +35,6 @@ from teeter.experiments.training.state import RunState
 Item = TypeVar("Item")
 
 
-class _TimeIsUpError(Exception):
-    """The update under way is dropped, and a resumed run makes it again."""
-
-
 class Trainer:
     """One invocation. Each of its steps makes a new state, so any can be abandoned."""
 
@@ -52,12 +49,17 @@ class Trainer:
         self._config, self._folder, self._start, self._runner = config, folder, start, runner
         self._progress, self._done, self._note = progress, 0.0, ""
         self._started, self._limit = time.monotonic(), math.inf
+        self._path = folder.path.absolute()
         self._seconds: defaultdict[str, float] = defaultdict(float)
 
-    def train(self, minutes: float | None, callback: Callback | None) -> Run:
+    def train(self, seconds: float, callback: Callback | None) -> Run:
         """Train until `steps`, or until something stops it. The last whole update is saved."""
         config, folder, state, interrupted = self._config, self._folder, self._start.state, False
-        self._limit = math.inf if minutes is None else 60 * minutes
+        if state.steps >= config.steps:  # The folder keeps the config that it got this far with.
+            folder.save_weights(state, config)
+            return self._run(state, interrupted)
+        self._limit, self._runner.deadline = seconds, self._started + seconds
+        folder.begin(config)
         folder.save(state, config)
         curves = CurveWriter(folder.events, state.steps + 1)
         try:
@@ -72,7 +74,7 @@ class Trainer:
                 go_on = callback(Update(state.steps, state.updates, figures)) if callback else None
                 if go_on is not None and not go_on:
                     break
-        except _TimeIsUpError:
+        except TimeIsUp:  # The update under way is dropped, and a resumed run makes it again.
             pass
         except KeyboardInterrupt:
             interrupted = True
@@ -156,7 +158,8 @@ class Trainer:
     def _run(self, state: RunState, interrupted: bool) -> Run:
         config, seconds = self._config, time.monotonic() - self._started
         return Run(
-            path=self._folder.path,
+            path=self._path,
+            given_path=self._folder.path,
             architecture=state.policy.architecture,
             game=config.game_at(),
             steps=state.steps,
@@ -174,7 +177,7 @@ class Trainer:
             spent = (time.monotonic() - self._started) / self._limit
             self._progress(max(self._done, min(spent, 1)), self._note)
             if spent > 1:
-                raise _TimeIsUpError
+                raise TimeIsUp
             yield item
 
     @contextmanager

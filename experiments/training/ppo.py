@@ -43,9 +43,9 @@ class NetworkPolicy(MaskableActorCriticPolicy):
     ) -> tuple[Tensor, Tensor, Tensor]:
         logits, values = self.network(obs)
         # The library's distribution gives the same, but normalises the logits three times.
-        log_probs = logits.masked_fill(action_masks == 0, MASKED).log_softmax(dim=1)
+        log_probs = logits.float().masked_fill(action_masks == 0, MASKED).log_softmax(dim=1)
         entropy = -(log_probs * log_probs.softmax(dim=1)).sum(dim=1)
-        return values, log_probs.gather(1, actions[:, None])[:, 0], entropy
+        return values.float(), log_probs.gather(1, actions[:, None])[:, 0], entropy
 
 
 class GamesBuffer(MaskableRolloutBuffer):

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from teeter.agents.policy import SavedPolicy
 from teeter.agents.protocol import Agent
-from teeter.agents.weights import POLICY_FILE, read_policy
+from teeter.agents.saved import POLICY_FILE, SavedPolicy
+from teeter.agents.weights import read_policy
 from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.core.game import Game
 from teeter.envs.spaces.layout import Observation
@@ -28,10 +28,9 @@ Callback = Callable[[Update], bool | None]
 
 @dataclass(frozen=True)
 class Run(SavedPolicy):
-    """What `teeter.train` returns. It serves as the folder's path, and as an agent."""
+    """What `teeter.train` returns. It is an agent, and `os.fspath` gives its folder."""
 
     game: Game = field(repr=False)
-    steps: int
     updates: int
     games: int
     rating: float
@@ -45,7 +44,7 @@ class Run(SavedPolicy):
     def summary(self) -> dict[str, Any]:
         """The run, as `teeter train --json` prints it."""
         names = "steps updates games rating against finished interrupted timing"
-        head = {"game": str(self.game.id), "policy": str(self.path / POLICY_FILE)}
+        head = {"game": str(self.game.id), "policy": str(self.folder / POLICY_FILE)}
         return head | {name: getattr(self, name) for name in names.split()}
 
     def act(self, observation: Observation) -> int:
@@ -54,12 +53,12 @@ class Run(SavedPolicy):
 
     @cached_property
     def _agent(self) -> Agent:
-        return read_policy(self.path, self.game, [self.architecture])(TeeterEnv(self.game), 0)
+        return read_policy(self.source, self.game, [self.architecture])(TeeterEnv(self.game), 0)
 
 
 class TrainingInterrupted(KeyboardInterrupt):
     """Ctrl-C, passed on once the run is saved."""
 
     def __init__(self, run: Run) -> None:
-        super().__init__(f"{run.path} is saved, and can be resumed")
+        super().__init__(f"{run.folder} is saved, and can be resumed")
         self.run = run

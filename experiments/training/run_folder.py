@@ -2,16 +2,18 @@
 
 import json
 import platform
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import metadata
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from teeter.agents.entrants import Roster
 from teeter.agents.networks.architecture import Architecture
-from teeter.agents.weights import CHECKPOINTS, POLICY_FILE, write_policy
-from teeter.configs.loading import MAY_CHANGE, as_toml, differences
+from teeter.agents.saved import CHECKPOINTS, POLICY_FILE, checkpoint, checkpoint_steps
+from teeter.agents.weights import write_policy
+from teeter.configs.loading import MAY_CHANGE, as_toml, differences, read_resolved
 from teeter.configs.training import TrainingConfig
 from teeter.envs.errors import InputError
 from teeter.envs.files import write_whole
@@ -23,7 +25,7 @@ _PACKAGES = ("teeter", "mujoco", "numba", "numpy", "torch", "stable-baselines3",
 
 
 class RunFolder:
-    """Nothing is written until it is `claimed`."""
+    """Nothing is written until it is `locked`."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -36,35 +38,36 @@ class RunFolder:
     def check_unused(self) -> None:
         path = self.path
         if path.exists() and not path.is_dir():
-            raise InputError(f"{path} is a file; a run takes a new or empty folder")
+            raise InputError(f"{path} is a file; name a new or empty folder with", "out")
         if self.config.exists() and self._checkpoints.exists():
             raise InputError(
                 f"{path} holds another run; choose a new folder, or go on with", "resume"
             )
         if path.exists() and any(not entry.name.startswith(".") for entry in path.iterdir()):
-            raise InputError(f"{path} holds other files; a run takes a new or empty folder")
+            raise InputError(f"{path} holds other files; name a new or empty folder with", "out")
 
     def check_used(self) -> None:
         if not self.config.is_file():
             raise InputError(f"{self.path} holds no run to resume")
+        read_resolved(self.config)  # An emptied file would pass for a config that changes nothing.
 
     def last_state(
-        self, config: TrainingConfig, learner: Architecture, named: Sequence[Architecture]
+        self, config: TrainingConfig, learner: Architecture, roster: Roster
     ) -> RunState | None:
         """Where a run with this config got to. One that was killed early has saved nothing."""
         if not self._state.exists():
-            if any(int(p.stem) for p in self._checkpoints.glob("[0-9]" * 12 + ".safetensors")):
+            if any(checkpoint_steps(self.path)):
                 raise InputError(f"{self.path} cannot be resumed: it has no {self._state.name}")
             return None
-        state, stored = read_state(self._state, learner, named)
+        state, stored = read_state(self._state, learner, roster)
         if changed := differences(stored, config):
             free = ", ".join(MAY_CHANGE)
             raise InputError(f"{self.path} was trained with {changed[0]}; only {free} may change")
         return state
 
     @contextmanager
-    def claimed(self, config: TrainingConfig, resume: bool) -> Iterator[None]:
-        """Keep other runs out, and write the config."""
+    def locked(self) -> Iterator[None]:
+        """Keep other runs out. Only what is read in here can be relied on."""
         lock = FileLock(self.path / ".lock", timeout=0)
         try:
             self.path.mkdir(parents=True, exist_ok=True)
@@ -74,22 +77,26 @@ class RunFolder:
         except OSError as error:
             raise InputError(f"{self.path}: cannot write there: {error.strerror}") from None
         try:
-            if not resume:
-                self.check_unused()  # Another run may have come and gone since the first look.
-            for left_by_a_kill in self.path.rglob(".*.partial.safetensors"):
-                left_by_a_kill.unlink()
-            write_whole(self.config, as_toml(config).encode())
-            self._checkpoints.mkdir(exist_ok=True)
-            if not (about := self.path / "run.json").exists():
-                write_whole(about, _about().encode())
             yield
         finally:
             lock.release()
 
+    def begin(self, config: TrainingConfig) -> None:
+        for left_by_a_kill in self.path.rglob(".*.partial.safetensors"):
+            left_by_a_kill.unlink()
+        write_whole(self.config, as_toml(config).encode())
+        self._checkpoints.mkdir(exist_ok=True)
+        if not (about := self.path / "run.json").exists():
+            write_whole(about, _about().encode())
+
     def save(self, state: RunState, config: TrainingConfig) -> None:
         """The state goes first, so that a run which is killed midway can write the rest again."""
         write_state(self._state, state, config)
-        for path in (self._checkpoints / f"{state.steps:012}.safetensors", self.policy):
+        self.save_weights(state, config)
+
+    def save_weights(self, state: RunState, config: TrainingConfig) -> None:
+        self._checkpoints.mkdir(exist_ok=True)
+        for path in (checkpoint(self.path, state.steps), self.policy):
             write_policy(path, state.policy, config.game_at(), state.steps)
 
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from teeter.agents.entrants import Entrant, Roster
-from teeter.agents.networks.architecture import Architecture, same_network
-from teeter.agents.networks.building import MisfitError, arrays_of, build, check_outputs, torch_seed
-from teeter.agents.networks.inference import torch_threads
+from teeter.agents.networks.architecture import Architecture, MisfitError, same_network
+from teeter.agents.networks.building import arrays_of, build, check_outputs, check_storable
+from teeter.agents.networks.torch_calls import torch_seed, torch_threads
 from teeter.agents.policy import Policy
 from teeter.agents.weights import check_size
 from teeter.configs.training import TrainingConfig
@@ -32,6 +32,7 @@ def first_state(config: TrainingConfig, architecture: Architecture, roster: Rost
     if source is None:
         with torch_seed(config.seed), torch_threads(config.network.threads):
             network = build(architecture, game.layout)
+        check_storable(network, architecture.name)
         check_outputs(network, architecture.name, game)
         return RunState(Policy(architecture, arrays_of(network)), {}, league)
     policy = roster.entrant(source, game).factory
@@ -52,7 +53,7 @@ def prepare(config: TrainingConfig, state: RunState, roster: Roster, runner: Run
     check_size(state.policy)
     policies = [state.policy, *(m.policy for m in state.league.members if m.policy)]
     for policy in policies:
-        build(policy.architecture, game.layout, policy.weights)
+        policy.network(game.layout)
     for policy in (state.policy, *(m.policy for m in state.league.fixed if m.policy)):
         _check_curriculum(config, policy)
     fixed = [members[member.name] for member in state.league.fixed]

@@ -3,7 +3,6 @@
 No generator's state is among it, because every seed follows from the config's and the counters.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 from pydantic import Field
 
 from teeter.agents.array_files import Versioned, read_arrays, write_arrays
+from teeter.agents.entrants import Roster
 from teeter.agents.networks.architecture import Architecture
 from teeter.agents.policy import Policy
 from teeter.agents.weights import StoredNetwork, stored_architecture
@@ -80,7 +80,7 @@ def write_state(path: Path, state: RunState, config: TrainingConfig) -> None:
 
 
 def read_state(
-    path: Path, learner: Architecture, named: Sequence[Architecture] = ()
+    path: Path, learner: Architecture, roster: Roster
 ) -> tuple[RunState, TrainingConfig]:
     """The state, and the config that it was reached with."""
     arrays, stored = read_arrays(path, "training state", _Metadata, FORMAT_VERSION, MAX_MEGABYTES)
@@ -93,6 +93,7 @@ def read_state(
         if entry.is_past_self:
             policy = Policy(learner, weights, greedy=False)
         elif weights:
+            named = roster.networks_for(entry.name)
             policy = Policy(stored_architecture(entry.network, weights, named), weights)
         return Member(entry.name, policy, entry.is_past_self, entry.rating, entry.beaten)
 

@@ -28,6 +28,7 @@ def save_weights(path, env):
 def relabelled(path, arrays=None, **changes):
     with safetensors.safe_open(path, "np") as file:
         label = json.loads(file.metadata()["teeter"]) | changes
+    del label["checksum"]  # As in a file of format 1, only the other checks are left.
     arrays = safetensors.numpy.load_file(path) | (arrays or {})
     return safetensors.numpy.save(arrays, {"teeter": json.dumps(label)})
 
@@ -99,6 +100,9 @@ def test_an_unknown_agent_is_named(name, message):
     [
         (lambda path: b"", "not a safetensors file"),
         (lambda path: path.read_bytes()[:-40], "damaged"),
+        (lambda path: path.read_bytes()[:-4096] + bytes(4096), "does not match its checksum"),
+        (lambda path: path.read_bytes().replace(b'steps\\": 0', b'steps\\": 1'), "checksum"),
+        (lambda path: relabelled(path, {"context.bias": np.full(8, np.inf, "f")}), "not numbers"),
         (lambda path: pickle.dumps({"weights": 1}), "not a safetensors file"),
         (lambda path: safetensors.numpy.save({"w": np.zeros(2)}), "not a weights file of Teeter's"),
         (lambda path: relabelled(path, game="teeter/chess-v0"), "for 'chess', not jenga"),
@@ -119,7 +123,7 @@ def test_damaged_and_foreign_weights_are_refused(damage, message, weights, tmp_p
 
 @settings(max_examples=60)
 @given(place=st.integers(0, 3500), byte=st.integers(0, 255))
-def test_a_changed_byte_gives_an_agent_or_a_clear_error(weights, place, byte):
+def test_a_changed_byte_is_refused_unless_it_changes_no_weight(weights, place, byte):
     content = bytearray(weights.read_bytes())
     content[place] = byte
     changed = weights.with_name("changed")
@@ -128,7 +132,9 @@ def test_a_changed_byte_gives_an_agent_or_a_clear_error(weights, place, byte):
         outcome = type(teeter.agents.load(changed, small("jenga"))).__name__
     except ValueError as error:
         outcome = str(error).partition(": ")[0]
-    assert outcome in ("NetworkAgent", str(changed))
+    if outcome != str(changed):
+        found, stored = map(safetensors.numpy.load_file, (changed, weights))
+        assert all(np.array_equal(found[name], array) for name, array in stored.items())
 
 
 def test_a_class_is_made_and_an_object_is_given_back():

@@ -33,3 +33,16 @@ class ByRow(nn.Module):
         pairs = zip(self.kinds, self.score, strict=True)
         logits = self.layout.join({rows.name: score(parts[rows.name]) for rows, score in pairs})
         return self.sharpness * logits, self.value(parts["header"])
+
+
+class Noisy(Flat):
+    """It draws random numbers even as it plays, and masks an action by itself."""
+
+    def __init__(self, layout):
+        super().__init__(layout)
+        self.register_buffer("never_idle", torch.zeros(layout.action_count))
+        self.never_idle[-1] = -torch.inf
+
+    def forward(self, observations):
+        logits, values = super().forward(observations)
+        return logits + torch.randn_like(logits) + self.never_idle, values

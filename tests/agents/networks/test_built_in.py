@@ -5,8 +5,10 @@ from playing import actions, small
 
 import teeter
 from teeter.agents.networks.architecture import BUILT_IN, Architecture
-from teeter.agents.networks.building import arrays_of, build, torch_seed
+from teeter.agents.networks.building import arrays_of, build
 from teeter.agents.networks.inference import LikeliestActions, predict
+from teeter.agents.networks.torch_calls import TorchNetwork, torch_seed
+from teeter.agents.policy import Policy
 
 each_network = pytest.mark.parametrize("name", BUILT_IN)
 
@@ -32,19 +34,26 @@ def test_a_row_gets_the_same_score_wherever_it_is(name):
 
 @each_network
 @pytest.mark.parametrize("game", teeter.GAMES)
-def test_an_observation_is_judged_alike_alone_and_in_a_batch(name, game):
+def test_an_observation_is_judged_alike_alone_in_a_batch_and_by_the_learner(name, game):
     env, seen = small(game, max_turns=4), []
     env.reset(seed=0)
     for action in actions(env, daring=0):
         seen.append(env.last()[0])
         env.step(action)
-    network = fresh(name, env.layout)
+    module = fresh(name, env.layout)
+    with torch_seed(0), torch.no_grad():  # New biases are 0, and new logits nearly so.
+        for parameter in module.parameters():
+            parameter += 0.1 * torch.randn_like(parameter)
+    network = Policy(Architecture(name, 16), arrays_of(module)).network(env.layout)
     log_probs, values = predict(network, seen)
+    learners = predict(TorchNetwork(module), seen)
+    assert log_probs == pytest.approx(learners[0], abs=1e-4)
+    assert values == pytest.approx(learners[1], abs=1e-4)
     assert np.array_equal(log_probs > -np.inf, [each["action_mask"] for each in seen])
     for number, observation in enumerate(seen):
         [alone], [value] = predict(network, [observation])
-        assert np.exp(alone) == pytest.approx(np.exp(log_probs[number]), abs=1e-6)
-        assert value == pytest.approx(values[number], abs=1e-6)
+        assert np.exp(alone) == pytest.approx(np.exp(log_probs[number]), abs=1e-5)
+        assert value == pytest.approx(values[number], abs=1e-5)
 
 
 @each_network
@@ -64,4 +73,4 @@ def test_the_rounding_of_a_batch_does_not_decide_between_two_actions():
     seen = [
         {"observation": v, "action_mask": [1, 1, 1]} for v in ([0, 0, -1], [0, 0, 1], [0, 1, 0])
     ]
-    assert LikeliestActions(Unsteady())(seen) == [0, 2, 1]
+    assert LikeliestActions(TorchNetwork(Unsteady()))(seen) == [0, 2, 1]

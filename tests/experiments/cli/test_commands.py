@@ -1,5 +1,6 @@
 import ctypes.util
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -17,6 +18,7 @@ from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.physics.modes import MODES
 from teeter.experiments import selfplay
+from teeter.experiments.cli import running
 from teeter.experiments.cli.app import main
 from teeter.experiments.measurement import yardstick
 from teeter.experiments.measurement.training_speed import time_training
@@ -51,12 +53,13 @@ def edited(recorded, change):
         ("eval jenga random --option levels", "name=value"),
         ("eval jenga random --option levels=99", "30"),
         ("eval jenga random --option levels=3 --option levels=4", "twice"),
-        ("record jenga random random random --out a.mp4", "3 agents for 2 seats"),
+        ("record jenga random random random --out a.mp4", "set players=3 with --option\n"),
         ("eval jenga random careful random", "entered twice"),
         ("eval jenga random --csv a.txt", ".csv"),
         ("eval jenga random --plot a.bmp", ".png"),
         ("eval jenga random --cluster somewhere", "like tcp://"),
         ("eval jenga random --cluster 127.0.0.1:1 --workers 2", "not both"),
+        ("train jenga --out run --cluster 127.0.0.1:1 --workers 1", "--workers or --cluster"),
         ("train jenga --out run --resume", "no run to resume"),
         ("train jenga --out run --against carful", 'did you mean "careful"'),
         ("train jenga --out run --against careful --option players=1", "no seat"),
@@ -77,7 +80,7 @@ def edited(recorded, change):
         ("eval jenga random --seed -1", "--seed"),
         ("eval jenga", "Missing argument"),
         ("evil", "No such command"),
-        ("train jenga --out run --minutes 0", "minutes must be above 0"),
+        ("train jenga --out run --minutes 0", "--minutes must be above 0"),
         ("train jenga --out run --steps 0", "steps"),
         ("train jenga --out run --workers 0", "workers"),
         ("train jenga --out run --config none.toml", "no such config file"),
@@ -118,14 +121,44 @@ def test_selfplay_runs_as_a_script(way):
 
 
 def test_a_terminated_run_keeps_its_weights(command, monkeypatch):
+    echoes = []
+
     def terminated(*arguments):
-        signal.raise_signal(signal.SIGTERM)
+        try:
+            signal.raise_signal(signal.SIGTERM)
+        except KeyboardInterrupt:
+            signal.raise_signal(signal.SIGTERM)  # As `timeout` does.
+            echoes.append("ignored")
+            raise
 
     monkeypatch.setattr(CurveWriter, "write", terminated)
+    monkeypatch.setattr(running, "_ECHO", 1e6)
     result = command(f"train jenga {SMALL} --out run --workers 1 --json", 130)
-    assert (result["interrupted"], result["updates"]) == (True, 1)
+    assert (result["interrupted"], result["updates"], echoes) == (True, 1, ["ignored"])
     resumed = command("train jenga --out run --resume --steps 1 --workers 1 --json")
     assert resumed["steps"] == result["steps"] > 0
+
+
+def test_a_folder_with_other_files_is_refused_with_the_flag(command):
+    Path("notes.txt").touch()
+    for out in (".", "notes.txt"):
+        assert command(f"train jenga --out {out}", 2).endswith("empty folder with --out\n")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM to catch")
+@pytest.mark.parametrize("send", ["kill", "killpg"])
+def test_sigterm_ends_a_command_and_its_workers_without_a_word(send, tmp_path):
+    """`kill` signals the command, and `timeout` and schedulers its workers too."""
+    (tmp_path / "slow.py").write_text(
+        "import time\nclass Agent:\n def __init__(self, env, seed): ...\n"
+        " def act(self, o): print(flush=True); time.sleep(1e6)"
+    )
+    line = [sys.executable, "-m", "teeter", "eval", "agnej", "slow:Agent", "--workers", "2"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(line, cwd=tmp_path, start_new_session=True, **pipes) as process:
+        process.stdout.readline()
+        getattr(os, send)(process.pid, signal.SIGTERM)
+        assert (process.communicate()[1].strip(), process.returncode) == (b"", 130)
 
 
 def test_an_agent_that_plays_illegally_is_named(command):

@@ -1,4 +1,5 @@
 import csv
+import pickle
 import sys
 import threading
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 
 import teeter
 from teeter.agents.scripted.jenga import Careful
+from teeter.experiments.cli.app import main
 
 SMALL = {"levels": 3}
 
@@ -118,6 +120,8 @@ def test_progress_counts_the_games_of_a_round_robin():
         ({"games": 2.5}, "integer"),
         ({"seed": -1}, "seed=-1"),
         ({"workers": "two"}, "workers must be 1 to"),
+        ({"progress": True}, "progress is a function"),
+        ({"cluster": 3}, "cluster is an address"),
         ({"options": ["levels"]}, "a dictionary"),
         ({"options": {"level": 3}}, 'did you mean "levels"'),
     ],
@@ -138,3 +142,43 @@ def test_a_network_plays_the_same_games_together_as_beside_an_object(batches):
         batches.clear()
     assert results[0] == results[1]
     assert largest == [4, 1]
+
+
+def raising(error, when):
+    class Faulty(Careful):
+        def __init__(self, env, seed):
+            if when == "made":
+                raise error()
+
+        def act(self, observation):
+            raise error()
+
+    return Faulty
+
+
+def unpicklable():
+    return ValueError(threading.Lock())
+
+
+@pytest.mark.parametrize("when", ["made", "asked"])
+@pytest.mark.parametrize("error", [StopIteration, SystemExit, GeneratorExit, unpicklable])
+def test_whatever_an_agent_raises_is_told_with_its_name_and_traceback(error, when):
+    with pytest.raises(RuntimeError, match=r'agent ".*:Faulty" raised') as caught:
+        teeter.evaluate("jenga", [raising(error, when), "random"], 2, options=SMALL)
+    story = str(pickle.loads(pickle.dumps(caught.value)))  # As it comes from a worker.
+    assert "raise error()" in story
+    assert type(error()).__name__ in story
+
+
+def test_an_agent_that_exits_fails_the_command(command, capfd):
+    Path("quitter.py").write_text(
+        "import sys\nclass Agent:\n def __init__(s, env, seed): ...\n def act(s, o): sys.exit()"
+    )
+    assert main(["eval", "agnej", "quitter:Agent", "--workers", "1"]) == 1
+    assert 'teeter: agent "quitter:Agent" raised SystemExit\nTraceback' in capfd.readouterr().err
+
+
+def test_the_spelling_of_a_name_changes_no_game():
+    ways = ["random", "random"], ["Random", "random"]
+    plain, mixed = (teeter.evaluate("jenga", way, 4, options=SMALL).games for way in ways)
+    assert plain == mixed

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 from training_runs import run
 
+import teeter
 from teeter.envs.core.progress import Result
 from teeter.experiments.evaluation.api import with_checkpoints
 from teeter.experiments.evaluation.names import short_names
@@ -76,6 +77,18 @@ def test_a_round_robin_gives_a_matrix_ratings_a_table_and_a_plot(command, tmp_pa
         assert np.array(picture.convert("L")).std() > 10
     assert NAME in command(line.replace("12", "1"))
     assert "exists" in command(f"{line} --csv out/a.csv", 2)
+
+
+def test_copies_of_one_agent_are_rated_alike_though_the_first_seat_always_wins():
+    class Fixed:
+        def act(self, observation):
+            return int(observation["action_mask"].argmax())
+
+    result = teeter.evaluate("jenga", [Fixed() for _ in range(5)], 1, options={"levels": 2})
+    assert len({game.winners for game in result.games}) == 1
+    assert [each["rating"] for each in result.summary()["ratings"]] == pytest.approx(
+        [0] * 5, abs=0.01
+    )
 
 
 def test_alone_the_higher_score_wins(command):

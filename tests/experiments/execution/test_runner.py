@@ -9,7 +9,8 @@ import psutil
 import pytest
 from runner_tasks import die_always, die_once, sleep, square
 
-from teeter.envs.errors import WorkerError
+from teeter.envs.errors import TimeIsUp, WorkerError
+from teeter.experiments.execution import deadlines
 from teeter.experiments.execution.runner import Runner
 
 
@@ -31,6 +32,20 @@ def test_leaving_abandons_a_task_that_would_never_end():
     with Runner(2) as runner:
         next(runner.map(sleep, [0, 1e6, 1e6, 1e6]))
     assert not multiprocessing.active_children()
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_task_that_hangs_ends_at_the_deadline(workers, monkeypatch):
+    monkeypatch.setattr(deadlines, "GRACE", 0.01)
+    with Runner(workers) as runner:
+        runner.deadline = time.monotonic() + 0.05
+        with pytest.raises(TimeIsUp):
+            next(runner.map(sleep, [1e6]))
+
+
+def test_windows_gets_no_more_workers_than_it_can_wait_for(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert (Runner(60).workers, Runner(200).workers) == (60, 60)
 
 
 def test_a_task_that_always_kills_its_worker_is_an_error():

@@ -24,9 +24,15 @@ def test_a_video_and_its_replay_are_written_and_kept(tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [({"size": 5}, "960x720"), ({"size": (63, 64)}, "even"), ({"seed": -1}, "seed")],
+    [
+        ({"size": 5}, "960x720"),
+        ({"size": (63, 64)}, "even"),
+        ({"seed": -1}, "seed"),
+        ({"out": None}, "out is a path"),
+        ({"progress": True}, "progress is a function"),
+    ],
 )
 def test_a_bad_argument_is_named_and_nothing_is_written(arguments, message, tmp_path):
     with pytest.raises(ValueError, match=message):
-        teeter.record("jenga", "random", tmp_path / "a.mp4", **arguments)
+        teeter.record("jenga", "random", **{"out": tmp_path / "a.mp4", **arguments})
     assert not list(tmp_path.iterdir())

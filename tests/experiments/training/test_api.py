@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 import subprocess
 import sys
 import threading
@@ -10,10 +11,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from own_networks import ByRow, Flat
+from own_networks import ByRow, Flat, Noisy
 from torch import nn
 
 import teeter
+from teeter.agents.entrants import Roster
 from teeter.experiments.training import learner
 
 SMALL = {"levels": 3}
@@ -36,6 +38,12 @@ def returning(change):
             return change(self.policy(hidden), self.value(hidden))
 
     return Wrong
+
+
+class Coarse(Flat):
+    def __init__(self, layout):
+        super().__init__(layout)
+        self.bfloat16()
 
 
 class First:
@@ -133,12 +141,72 @@ def test_a_run_is_an_agent_wherever_one_is_asked_for():
     assert list(rival.against) == ["run"]
     with pytest.raises(ValueError, match="own_networks:Flat"):
         teeter.train("jenga", "rival", resume=True)
-    more = {"resume": True, "steps": rival.steps + 1}
-    assert teeter.train("jenga", "rival", network=["rows", Flat], **more).updates == 2
+    for updates, given in enumerate([{"network": ["rows", Flat]}, {"against": run}], 2):
+        rival = teeter.train("jenga", "rival", resume=True, steps=rival.steps + 1, **given)
+        assert rival.updates == updates
     heir = teeter.train("jenga", "heir", start_from=run, network=Flat, minutes=1e-9, **TINY)
     assert heir.act(observation) == run.act(observation)
     with pytest.raises(ValueError, match=r"do not fit .* trained with levels=3"):
         teeter.evaluate("jenga", run)
+
+
+def test_a_run_that_is_named_like_a_built_in_agent_stays_apart_from_it():
+    run = teeter.train("jenga", "careful", minutes=1e-9, **TINY)
+    for given in (run, Path("careful")):
+        roster = Roster()
+        with pytest.warns(UserWarning, match="for the run, write ./careful"):
+            script, policy = (roster.entrant(agent, run.game) for agent in ("careful", given))
+        assert (script.name, policy.name) == ("careful", "./careful")
+        assert (script.factory.__name__, policy.factory.architecture.name) == ("Careful", "rows")
+
+
+def test_a_run_keeps_its_weights_when_the_caller_moves_and_the_folder_goes_on(monkeypatch):
+    early = teeter.train("jenga", "run", steps=1, **TINY)
+    shutil.copytree("run", "copy")
+    late = teeter.train("jenga", "run", resume=True, steps=early.steps + 1)
+    Path("elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    roster, game = Roster(), early.game
+    then, copied, now = (roster.entrant(a, game).factory.weights for a in (early, "../copy", late))
+    assert early.path == late.path == Path("../run").resolve()
+    assert np.array_equal(then["header.weight"], copied["header.weight"])
+    assert not np.array_equal(then["header.weight"], now["header.weight"])
+
+
+def test_a_class_of_the_same_name_from_another_module_does_not_open_the_weights():
+    teeter.train("jenga", "run", network=Flat, minutes=1e-9, **TINY)
+    namesake = type("Flat", (Flat,), {"__module__": "others"})
+    with pytest.raises(ValueError, match="for the network 'own_networks:Flat'"):
+        teeter.evaluate("jenga", "run", 1, options=SMALL, network=namesake)
+
+
+def test_a_network_may_mask_by_itself_and_draw_numbers_and_still_repeats():
+    runs, results = [], []
+    for seed in range(2):
+        torch.manual_seed(seed)
+        runs.append(teeter.train("jenga", f"run{seed}", network=Noisy, steps=20, **TINY))
+        results.append(teeter.evaluate("jenga", runs[0], 8, options=SMALL).games)
+    assert weights(runs[0]) == weights(runs[1])
+    assert results[0] == results[1]
+
+
+def test_a_network_may_compute_in_bfloat16_on_a_torch_device_for_numpy_minutes():
+    keys = {"device": torch.device("cpu"), "minutes": np.float32(5), "imitation_games": 1}
+    network = returning(lambda p, v: (p.bfloat16(), v.bfloat16()))
+    assert teeter.train("jenga", "run", network=network, steps=1, **keys, **TINY).finished
+
+
+def test_imitation_leaves_batch_norm_no_batch_of_one(monkeypatch):
+    imitate, counts = learner.Learner.imitate, []
+
+    def with_one_left_over(self, examples):
+        counts.append(sum(len(each.actions) for each in examples))
+        monkeypatch.setattr(learner, "IMITATION_BATCH", counts[0] - 1)
+        return imitate(self, examples)
+
+    monkeypatch.setattr(learner.Learner, "imitate", with_one_left_over)
+    assert teeter.train("jenga", "run", network=ByRow, steps=1, imitation_games=1, **TINY).finished
+    assert counts[0] > 2
 
 
 def test_an_object_can_be_met_and_imitated_and_is_given_again_to_resume():
@@ -167,6 +235,12 @@ def locked():
         ({"network": returning(lambda p, v: (p.squeeze(), v))}, "for a batch of 1"),
         ({"network": returning(lambda p, v: (p.numpy(), v))}, "gave ndarray"),
         ({"network": returning(lambda p, v: p @ p)}, "raised RuntimeError on observations"),
+        ({"network": returning(lambda p, v: (p * torch.nan, v))}, "logits that are NaN"),
+        ({"network": returning(lambda p, v: (p, v / 0))}, "values that are NaN or infinite"),
+        ({"network": returning(lambda p, v: (p.long(), v))}, "logits of torch.int64"),
+        ({"network": returning(lambda p, v: (p.detach(), v))}, "logits that are detached"),
+        ({"network": returning(lambda p, v: (p, v.detach()))}, "values that are detached"),
+        ({"network": Coarse}, "as torch.bfloat16, which a weights file cannot"),
         ({"network": nn.Linear}, r"raised TypeError when it was made as Net\(layout\)"),
         ({"network": nn.Linear(1, 1)}, "a network is a class"),
         ({"network": First}, "not a torch.nn.Module"),
@@ -180,11 +254,16 @@ def locked():
         ({"levels": 3}, "an option of the game"),
         ({"step": 3}, 'did you mean "steps"'),
         ({"callback": 3}, "callback"),
+        ({"progress": True}, "progress is a function"),
+        ({"config": {}}, "config is a path"),
+        ({"out": None}, "out is a path"),
+        ({"cluster": 3}, "cluster is an address"),
+        ({"minutes": "3"}, "minutes must be above 0"),
     ],
 )
 def test_what_cannot_work_gets_one_error_before_anything_is_written(arguments, message):
     with pytest.raises(ValueError, match=message):
-        teeter.train("jenga", "run", steps=1, **TINY, **arguments)
+        teeter.train("jenga", steps=1, **{"out": "run", **TINY, **arguments})
     assert not Path("run").exists()
 
 
@@ -198,5 +277,5 @@ def test_a_scripts_network_is_found_in_the_module_that_it_is_later_imported_from
     helpers = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
     subprocess.run([sys.executable, "mine.py"], env=helpers, check=True)
     line = "train jenga --out run --resume --steps 30 --workers 1 --json"
-    assert 'cannot load network "__main__:Net"' in command(line, 2)
+    assert command(line, 2).endswith("name that class with --network\n")
     assert command(f"{line} --network mine:Net")["updates"] > 1

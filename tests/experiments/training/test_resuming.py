@@ -14,6 +14,7 @@ import pytest
 from filelock import FileLock
 from training_runs import TINY_TOML, contents
 
+from teeter.agents.entrants import Roster
 from teeter.agents.networks.architecture import Architecture
 from teeter.experiments.cli.app import main
 from teeter.experiments.execution import cluster
@@ -29,7 +30,7 @@ def unbroken(tmp_path_factory):
     (folder / "tiny.toml").write_text(TINY_TOML)
     start = ["train", "jenga", "--config", str(folder / "tiny.toml"), "--steps", str(STEPS)]
     assert main([*start, "--out", str(folder / "run"), "--workers", "1"]) == 0
-    assert read_state(folder / "run/state.safetensors", Architecture())[0].updates >= 4
+    assert read_state(folder / "run/state.safetensors", Architecture(), Roster())[0].updates >= 4
     return folder / "run"
 
 
@@ -107,10 +108,35 @@ def test_an_edited_config_a_damaged_state_and_a_run_in_use_are_refused(command, 
     config, state = folder / "config.toml", folder / "state.safetensors"
     config.write_text(config.read_text().replace("epochs = 4", "epochs = 5"))
     assert "epochs = 4, not 5" in command(line, 2)
+    state.write_bytes(state.read_bytes()[:-4096] + bytes(4096))
+    assert "does not match its checksum" in command(line, 2)
     state.write_bytes(state.read_bytes()[:-9])
     assert "damaged" in command(line, 2)
     state.unlink()
     assert "no state.safetensors" in command(line, 2)
+    config.write_text("")
+    for reader in (line, "plot run --out a.png"):
+        assert "run/config.toml: it names no game" in command(reader, 2)
+
+
+def test_a_resume_reads_the_run_only_once_it_has_the_lock(command, start, unbroken, monkeypatch):
+    """Or else it would roll back what another run saves just before it lets go."""
+    command(f"{start} --workers 1 --steps 1")
+    acquire = FileLock.acquire
+
+    def once_another_run_has_ended(lock):
+        shutil.copytree(unbroken, "run", dirs_exist_ok=True)
+        return acquire(lock)
+
+    monkeypatch.setattr(FileLock, "acquire", once_another_run_has_ended)
+    assert command("train jenga --out run --resume --workers 1 --json")["steps"] >= STEPS
+    assert Path("run/state.safetensors").read_bytes() == ending(unbroken)[0][1]
+
+
+def test_a_resume_with_fewer_steps_than_were_made_changes_nothing(command, unbroken):
+    before = contents(Path(shutil.copytree(unbroken, "run")))
+    assert command("train jenga --out run --resume --steps 10 --workers 1 --json")["finished"]
+    assert contents(Path("run")) == before
 
 
 def test_a_full_disk_is_reported_and_the_last_checkpoint_survives(

@@ -1,0 +1,30 @@
+"""What results and configs call an agent."""
+
+import os
+
+from teeter.agents.classes import class_path
+from teeter.agents.protocol import AgentLike
+from teeter.agents.saved import SavedPolicy
+from teeter.envs.errors import canonical
+
+BUILT_IN = ("random", "careful", "trained", "lookahead")
+
+
+def agent_name(agent: AgentLike) -> str:
+    """Unless the agent is an object, or its path is not UTF-8, the name leads back to it."""
+    if isinstance(agent, type):
+        return class_path(agent)
+    if not isinstance(agent, str | os.PathLike):
+        return f"{type(agent).__name__} object"
+    text = os.fsdecode(agent.source if isinstance(agent, SavedPolicy) else agent)
+    if built_in := built_in_name(text):
+        return built_in if isinstance(agent, str) else f"./{text}"
+    return text.encode(errors="backslashreplace").decode()
+
+
+def built_in_name(text: str) -> str | None:
+    """As the code spells it, if the text names a built-in agent. A budget is not checked."""
+    name, colon, budget = text.partition(":")
+    if colon:
+        return f"lookahead:{budget.strip()}" if canonical(name) == "lookahead" else None
+    return canonical(name) if canonical(name) in BUILT_IN else None
