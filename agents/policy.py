@@ -1,15 +1,18 @@
 """A network's weights, as a maker of agents."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from teeter.agents.networks.architecture import Architecture, MisfitError
-from teeter.agents.networks.inference import Network, NetworkAgent
 from teeter.agents.protocol import Agent
 from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.arrays import Arrays
 from teeter.envs.spaces.layout import Layout
+
+if TYPE_CHECKING:
+    from teeter.agents.networks.inference import Network
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,29 +23,31 @@ class Policy:
     weights: Arrays
     # Whether it plays its likeliest action, or draws one as it did in training.
     greedy: bool = True
-    _networks: dict[Layout, Network] = field(default_factory=dict, init=False, repr=False)
+    _networks: dict[Layout, "Network"] = field(default_factory=dict, init=False, repr=False)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return Policy, (self.architecture, self.weights, self.greedy)
 
-    def network(self, layout: Layout) -> Network:
+    def network(self, layout: Layout) -> "Network":
         """The network with these weights. All the policy's agents share it."""
         if layout not in self._networks:
             self._networks[layout] = self._made_for(layout)
         return self._networks[layout]
 
     def __call__(self, env: TeeterEnv, seed: int) -> Agent:
+        from teeter.agents.networks.inference import NetworkAgent
+
         rng = None if self.greedy else np.random.default_rng(seed)
         return NetworkAgent(self.network(env.layout), env.layout, rng)
 
-    def _made_for(self, layout: Layout) -> Network:
+    def _made_for(self, layout: Layout) -> "Network":
         architecture, weights = self.architecture, self.weights
         # A user's network may keep -inf in a buffer, as a mask of its own.
         if not (architecture.user_class or all(np.isfinite(a).all() for a in weights.values())):
             raise MisfitError("damaged weights: they hold values that are not numbers")
-        if architecture.name == "rows":
-            from teeter.agents.networks.compiled_rows import CompiledRows
+        from teeter.agents.networks.compiled_rows import CompiledRows, is_compiled
 
+        if is_compiled(architecture):
             return CompiledRows(layout, architecture.width, weights)
         from teeter.agents.networks.building import build
         from teeter.agents.networks.torch_calls import TorchNetwork

@@ -20,6 +20,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
+from numba.core.extending import _Intrinsic
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -73,7 +74,8 @@ def _fingerprint(compiled: Any) -> str:
         caller = waiting.pop()
         function, options = getattr(caller, "py_func", caller), getattr(caller, "targetoptions", {})
         digest.update(_contents((function.__code__, *options.items())).encode())
-        for value in _named_by(function):
+        for named in _named_by(function):
+            value = named.__wrapped__ if isinstance(named, _Intrinsic) else named  # type: ignore[attr-defined]
             if not isinstance(getattr(value, "py_func", value), FunctionType):
                 digest.update(_contents(value).encode())
             elif value not in seen:

@@ -1,207 +1,146 @@
-"""The network `rows` as compiled code, with which its weights are played.
+"""The network `rows` for the kernels that play and train it.
 
-For a few observations, torch spends far longer on its calls than on their arithmetic. This needs no
-torch and no threads, skips the inputs that are 0 and the rows that have no legal action, and gives
-an observation the same bits in any batch.
+Its layers are so small that torch spends longer on calls and on passes through memory than on
+arithmetic. The kernels need no torch and no threads, and give an observation the same bits in any
+batch.
 """
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Mapping
+from functools import lru_cache
 
 import numpy as np
+from numba.extending import is_jitted
 from numpy.typing import NDArray
 
-from teeter.agents.networks.architecture import MisfitError
+from teeter.agents.networks import row_kernels
+from teeter.agents.networks.architecture import Architecture, MisfitError
+from teeter.agents.networks.lines import WIDTH
 from teeter.envs.arrays import Arrays, Ints, Vector
-from teeter.envs.compiled import kernel
 from teeter.envs.errors import InputError
-from teeter.envs.spaces.layout import Layout, Rows
+from teeter.envs.spaces.layout import Layout
 
-# The columns of the table that describes each kind of row. Four are where its layers start.
-_START, _COUNT, _FIELDS, _VERBS, _FIRST_ACTION, _READ, _EMBED, _JUDGE, _SCORE = range(9)
-_LAYERS_OF_A_KIND = "read", "embed", "judge", "score"
-_SHARED_LAYERS = "header", "summary", "context", "value.0", "value.2"
-# The compiler may fuse and reorder sums, which lets it use vector instructions.
-_quick_kernel = partial(kernel, fastmath={"contract", "reassoc"})
+# Bytes. A line that starts between two of the cache's takes longer to load.
+_ALIGNMENT = 64
+
+
+def is_compiled(architecture: Architecture) -> bool:
+    """A wider network is left to torch. So is any while numba is off, since lines need it."""
+    return (
+        architecture.name == "rows"
+        and architecture.width <= WIDTH
+        and is_jitted(row_kernels.forward)
+    )
+
+
+def blank_lines(count: int) -> Vector:
+    room = np.zeros(count * WIDTH + _ALIGNMENT, np.float32)
+    first = -room.ctypes.data % _ALIGNMENT // room.itemsize
+    return room[first : first + count * WIDTH].reshape(count, WIDTH)
+
+
+class Packing:
+    """Where each weight lies in the kernels' matrix. That is the same for all options of a game.
+
+    Attributes:
+        places: For each array of weights, the place of each of its numbers in the flat matrix.
+        scoring: For each kind of row, the lines of the layers that score it. They come last.
+    """
+
+    def __init__(self, layout: Layout, width: int) -> None:
+        self.places: dict[str, Ints] = {}
+        self.lines, self._width = 0, width
+        self.shared = np.array(
+            [
+                self._hidden("header", fields=layout.header_width),
+                self._hidden("summary", parts=1 + 2 * len(layout.rows)),
+                self._hidden("context"),
+                self._hidden("value.0"),
+                self._last("value.2", 1),
+            ]
+        )
+        kinds, start, names = [], layout.header_width, []
+        for kind in layout.rows:
+            names.append(name := f"kinds.{kind.name}_rows")
+            first = layout.action(kind.verbs[0].name) if kind.verbs and kind.count else 0
+            layers = self._hidden(f"{name}.read", kind.width), self._hidden(f"{name}.embed")
+            kinds.append([start, kind.count, kind.width, len(kind.verbs), first, *layers])
+            start += kind.count * kind.width
+        self.scoring: list[slice] = []
+        for name, kind, entry in zip(names, layout.rows, kinds, strict=True):
+            first, verbs = self.lines, len(kind.verbs)
+            scorers = (
+                (self._hidden(f"{name}.judge"), self._last(f"{name}.score", verbs))
+                if verbs
+                else (0, 0)
+            )
+            entry += scorers
+            self.scoring.append(slice(first, self.lines))
+        self.kinds = np.array(kinds)
+
+    def pack(self, weights: Mapping[str, Vector]) -> Vector:
+        matrix = blank_lines(self.lines)
+        for name in sorted(self.places.keys() | weights.keys()):
+            places, found = self.places.get(name), weights.get(name)
+            if (
+                places is None
+                or found is None
+                or (found.shape, found.dtype) != (places.shape, matrix.dtype)
+            ):
+                raise MisfitError(
+                    f"the weights do not fit the network rows of width {self._width}: "
+                    f"they differ in {name!r:.80}"
+                )
+            matrix.reshape(-1)[places] = found
+        return matrix
+
+    def _hidden(self, name: str, fields: int = 0, parts: int = 1) -> int:
+        """Add a layer whose inputs are fields, or else some lines, and say where it starts."""
+        first, units = self.lines, np.arange(self._width)
+        inputs = (
+            np.arange(fields) if fields else (WIDTH * np.arange(parts)[:, None] + units).ravel()
+        )
+        self.places[f"{name}.bias"] = WIDTH * first + units
+        self.places[f"{name}.weight"] = WIDTH * (first + 1 + inputs) + units[:, None]
+        self.lines += 1 + (fields or parts * WIDTH)
+        return first
+
+    def _last(self, name: str, outputs: int) -> int:
+        first = self.lines
+        starts = WIDTH * (first + 2 * np.arange(outputs))
+        self.places[f"{name}.weight"] = starts[:, None] + np.arange(self._width)
+        self.places[f"{name}.bias"] = starts + WIDTH
+        self.lines += 2 * outputs
+        return first
+
+
+packing_for = lru_cache(maxsize=8)(Packing)
 
 
 class CompiledRows:
-    """All the layers are stacked in one matrix, which has a column for each unit."""
-
     def __init__(self, layout: Layout, width: int, weights: Arrays) -> None:
-        shapes = _layer_shapes(layout, width)
-        _check_fit(weights, shapes, width)
-        blocks = [_block(name, weights, width) for name in shapes]
-        starts = dict(zip(shapes, np.cumsum([0, *map(len, blocks)]).tolist(), strict=False))
-        self._layout, self._matrix = layout, np.ascontiguousarray(np.concatenate(blocks))
-        self._shared = np.array([starts[name] for name in _SHARED_LAYERS])
-        kinds, start = [], layout.header_width
-        for kind in layout.rows:
-            first = layout.action(kind.verbs[0].name) if kind.verbs and kind.count else 0
-            layers = (starts.get(_name(kind, layer), 0) for layer in _LAYERS_OF_A_KIND)
-            kinds.append([start, kind.count, kind.width, len(kind.verbs), first, *layers])
-            start += kind.count * kind.width
-        self._kinds = np.array(kinds)
+        self._sizes, self.packing = (layout.size, layout.action_count), packing_for(layout, width)
+        self.matrix = self.packing.pack(weights)
 
     def __call__(self, vectors: Vector, masks: NDArray[np.int8]) -> tuple[Vector, Vector]:
-        """Logits, which are 0 for illegal actions, and values."""
-        sizes = self._layout.size, self._layout.action_count
-        if (found := (*vectors.shape[1:], *masks.shape[1:])) != sizes:
+        return self.forward(vectors, masks)[:2]
+
+    def forward(
+        self, vectors: Vector, masks: NDArray[np.int8]
+    ) -> tuple[Vector, Vector, row_kernels.Tape]:
+        """Logits, of which only those of legal actions mean anything, and values."""
+        if (found := (*vectors.shape[1:], *masks.shape[1:])) != self._sizes:
             raise InputError(
-                f"an observation and its mask here have the sizes {sizes}, not {found}"
+                f"an observation and its mask here have the sizes {self._sizes}, not {found}"
             )
         logits, values = np.zeros(masks.shape, np.float32), np.zeros(len(masks), np.float32)
-        _forward(self._matrix, self._shared, self._kinds, vectors, masks, logits, values)
-        return logits, values
+        network = self.matrix, self.packing.shared, self.packing.kinds
+        return logits, values, row_kernels.forward(*network, vectors, masks, logits, values)
 
-
-def _name(kind: Rows, layer: str) -> str:
-    return f"kinds.{kind.name}_rows.{layer}"
-
-
-def _layer_shapes(layout: Layout, width: int) -> dict[str, tuple[int, int]]:
-    """Each layer's outputs and inputs."""
-    square, pooled = (width, width), (1 + 2 * len(layout.rows)) * width
-    shared = (width, layout.header_width), (width, pooled), square, square, (1, width)
-    shapes = dict(zip(_SHARED_LAYERS, shared, strict=True))
-    for kind in layout.rows:
-        own: Sequence[tuple[int, int]] = (
-            (width, kind.width),
-            square,
-            square,
-            (len(kind.verbs), width),
-        )
-        for layer, shape in zip(_LAYERS_OF_A_KIND, own if kind.verbs else own[:2], strict=False):
-            shapes[_name(kind, layer)] = shape
-    return shapes
-
-
-def _check_fit(weights: Arrays, shapes: dict[str, tuple[int, int]], width: int) -> None:
-    wanted: dict[str, tuple[int, ...]] = {f"{name}.weight": shape for name, shape in shapes.items()}
-    wanted |= {f"{name}.bias": shape[:1] for name, shape in shapes.items()}
-    for name in sorted(wanted.keys() | weights.keys()):
-        found = weights.get(name)
-        if found is None or (found.shape, found.dtype) != (wanted.get(name), np.dtype(np.float32)):
-            raise MisfitError(
-                f"the weights do not fit the network rows of width {width}: "
-                f"they differ in {name!r:.80}"
-            )
-
-
-def _block(name: str, weights: Arrays, width: int) -> Vector:
-    """A hidden layer is its bias, and then a line for each input.
-
-    A last layer has two lines for each output: its weights, and its bias over and over.
-    """
-    weight, bias = weights[f"{name}.weight"], weights[f"{name}.bias"]
-    if name.endswith(("score", "value.2")):
-        return np.hstack([weight, bias[:, None].repeat(width, axis=1)]).reshape(-1, width)
-    return np.vstack([bias, weight.T])
-
-
-@_quick_kernel
-def _layer(
-    matrix: Vector, start: int, inputs: Vector, base: Vector, out: Vector, used: Ints
-) -> None:
-    """`out = base + layer(inputs)`. `used` is room for the numbers of the inputs that are not 0."""
-    count = 0
-    for n in range(len(inputs)):
-        used[count] = n
-        count += inputs[n] != 0
-    for unit in range(len(out)):
-        out[unit] = base[unit] + matrix[start, unit]
-    first, whole = start + 1, count - count % 4
-    for n in range(0, whole, 4):
-        a, b, c, d = used[n], used[n + 1], used[n + 2], used[n + 3]
-        p, q, r, s = inputs[a], inputs[b], inputs[c], inputs[d]
-        for unit in range(len(out)):
-            out[unit] += (
-                p * matrix[first + a, unit]
-                + q * matrix[first + b, unit]
-                + r * matrix[first + c, unit]
-                + s * matrix[first + d, unit]
-            )
-    for n in range(whole, count):
-        a, p = used[n], inputs[used[n]]
-        for unit in range(len(out)):
-            out[unit] += p * matrix[first + a, unit]
-
-
-@_quick_kernel
-def _relu(values: Vector) -> None:
-    for unit in range(len(values)):
-        values[unit] = max(values[unit], np.float32(0))
-
-
-@_quick_kernel
-def _output(matrix: Vector, start: int, number: int, hidden: Vector) -> float:
-    line = start + 2 * number
-    total: float = matrix[line + 1, 0]
-    for unit in range(len(hidden)):
-        total += matrix[line, unit] * hidden[unit]
-    return total
-
-
-@_quick_kernel
-def _forward(
-    matrix: Vector,
-    shared: Ints,
-    kinds: Ints,
-    vectors: Vector,
-    masks: NDArray[np.int8],
-    logits: Vector,
-    values: Vector,
-) -> None:
-    width, most_rows = matrix.shape[1], 0
-    for number in range(len(kinds)):
-        most_rows = max(most_rows, kinds[number, _COUNT])
-    used, room = np.empty(len(matrix), np.intp), np.empty((5, width), np.float32)
-    zero, header, hidden, summary, context = room[0], room[1], room[2], room[3], room[4]
-    for unit in range(width):
-        zero[unit] = 0
-    pooled = np.empty((1 + 2 * len(kinds), width), np.float32)
-    embedded = np.empty((len(kinds), most_rows, width), np.float32)
-    for sample in range(len(vectors)):
-        vector, mask = vectors[sample], masks[sample]
-        _layer(matrix, shared[0], vector[: kinds[0, _START]], zero, header, used)
-        for line in range(len(pooled)):
-            for unit in range(width):
-                pooled[line, unit] = 0 if line else max(header[unit], 0)
-        for number in range(len(kinds)):
-            kind, present = kinds[number], 0
-            mean, most = pooled[1 + 2 * number], pooled[2 + 2 * number]
-            for row in range(kind[_COUNT]):
-                at = kind[_START] + row * kind[_FIELDS]
-                if vector[at] != 0:
-                    own, present = embedded[number, row], present + 1
-                    _layer(
-                        matrix, kind[_READ], vector[at : at + kind[_FIELDS]], header, hidden, used
-                    )
-                    _relu(hidden)
-                    _layer(matrix, kind[_EMBED], hidden, zero, own, used)
-                    _relu(own)
-                    for unit in range(width):
-                        mean[unit] += own[unit]
-                        most[unit] = max(most[unit], own[unit])
-            for unit in range(width):
-                mean[unit] /= max(present, 1)
-        _layer(matrix, shared[1], pooled.reshape(-1), zero, summary, used)
-        _relu(summary)
-        _layer(matrix, shared[2], summary, zero, context, used)
-        _layer(matrix, shared[3], summary, zero, hidden, used)
-        _relu(hidden)
-        values[sample] = _output(matrix, shared[4], 0, hidden)
-        for number in range(len(kinds)):
-            kind = kinds[number]
-            for row in range(kind[_COUNT]):
-                judged, present = False, vector[kind[_START] + row * kind[_FIELDS]] != 0
-                for verb in range(kind[_VERBS] if present else 0):
-                    action = kind[_FIRST_ACTION] + verb * kind[_COUNT] + row
-                    if mask[action]:
-                        if not judged:
-                            _layer(
-                                matrix, kind[_JUDGE], embedded[number, row], context, hidden, used
-                            )
-                            _relu(hidden)
-                            judged = True
-                        logits[sample, action] = _output(matrix, kind[_SCORE], verb, hidden)
+    def backward(
+        self, vectors: Vector, tape: row_kernels.Tape, d_logits: Vector, d_values: Vector
+    ) -> Vector:
+        """The gradient of the matrix, from those of what `forward` gave."""
+        network = self.matrix, self.packing.shared, self.packing.kinds
+        d_matrix = blank_lines(len(self.matrix))
+        row_kernels.backward(*network, vectors, tape, d_logits, d_values, d_matrix)
+        return d_matrix

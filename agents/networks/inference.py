@@ -1,5 +1,6 @@
 """Asking a network what to play. Nothing here loads torch."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -8,6 +9,8 @@ from numpy.typing import NDArray
 
 from teeter.envs.adapters.lockstep import BatchedAgent, Play, Query
 from teeter.envs.arrays import Floats, Vector
+from teeter.envs.compiled import kernel
+from teeter.envs.errors import InputError
 from teeter.envs.spaces.layout import Layout, Observation
 
 # Log-probabilities that are closer than this may swap places with the rounding of another batch.
@@ -22,15 +25,37 @@ def predict(network: Network, observations: Sequence[Observation]) -> tuple[Floa
     vectors = np.array([each["observation"] for each in observations], np.float32)
     masks = np.array([each["action_mask"] for each in observations], np.int8)
     logits, values = network(vectors, masks)
-    masked = np.where(masks, logits.astype(float), -np.inf)
-    masked -= masked.max(axis=1, keepdims=True)
-    log_probs = masked - np.log(np.exp(masked).sum(axis=1, keepdims=True))
+    log_probs = np.empty(masks.shape)
+    if logits.shape != masks.shape:
+        raise InputError(f"a network gave logits of shape {logits.shape}, not {masks.shape}")
+    if not _log_softmax(np.ascontiguousarray(logits), masks, log_probs):
+        raise InputError("a network gave logits that are NaN or infinite for the legal actions")
     return log_probs, values.astype(float).reshape(-1)
 
 
 def sample(log_probs: Floats, rng: np.random.Generator) -> int:
     """An action, with these probabilities."""
     return int((log_probs + rng.gumbel(size=len(log_probs))).argmax())
+
+
+@kernel
+def _log_softmax(logits: Vector, masks: NDArray[np.int8], log_probs: Floats) -> bool:
+    """Writes `log_probs`, and says whether each observation has a distribution."""
+    for n in range(len(logits)):
+        most, total = -math.inf, 0.0
+        for action in range(logits.shape[1]):
+            log_probs[n, action] = logits[n, action] if masks[n, action] else -math.inf
+            if log_probs[n, action] > most:
+                most = log_probs[n, action]
+        for action in range(logits.shape[1]):
+            if masks[n, action]:
+                total += math.exp(log_probs[n, action] - most)
+        if not total >= 1:
+            return False
+        log_total = math.log(total)
+        for action in range(logits.shape[1]):
+            log_probs[n, action] = log_probs[n, action] - most - log_total
+    return True
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,12 @@ from stable_baselines3.common.logger import Logger
 from torch import nn
 
 from teeter.agents.networks.architecture import MisfitError
-from teeter.agents.networks.building import arrays_of, build, check_trainable
+from teeter.agents.networks.building import build, check_trainable
 from teeter.agents.networks.torch_calls import torch_seed, torch_threads
+from teeter.agents.networks.trainees import trainee
 from teeter.agents.policy import Policy
 from teeter.configs.training import TrainingConfig
-from teeter.envs.arrays import Arrays
+from teeter.envs.arrays import Arrays, Ints
 from teeter.envs.errors import InputError
 from teeter.envs.spaces.layout import Layout
 from teeter.experiments.execution.seeds import Purpose, derive_seed
@@ -27,7 +28,8 @@ from teeter.experiments.training.state import RunState
 
 # Imitation's batches, and its step size, which falls to 0 by the end.
 IMITATION_BATCH, IMITATION_RATE = 64, 3e-3
-_MOMENTS = ("step", "exp_avg", "exp_avg_sq")
+# What Adam keeps for each parameter.
+_STEP, _AVERAGES = "step", ("exp_avg", "exp_avg_sq")
 
 
 class Learner:
@@ -37,11 +39,14 @@ class Learner:
         self._config, self._architecture = config, state.policy.architecture
         self._layout, self._device = config.game_at().layout, checked_device(config.network.device)
         self._learning_rate = config.ppo.learning_rate
-        network = build(self._architecture, self._layout, state.policy.weights)
+        weights, game = state.policy.weights, config.game_at()
         if self._architecture.user_class:
-            check_trainable(
-                network, self._architecture.name, config.game_at(), config.ppo.value_weight > 0
-            )
+            module = build(self._architecture, self._layout, weights)
+            check_trainable(module, self._architecture.name, game, config.ppo.value_weight > 0)
+        self._network = trainee(
+            self._architecture, self._layout, weights, self._device, config.network.threads
+        )
+        self._places = self._network.places()
         with torch_seed(0):
             self._ppo = MaskablePPO(
                 NetworkPolicy,
@@ -53,17 +58,19 @@ class Learner:
                 ent_coef=config.ppo.entropy_bonus,
                 vf_coef=config.ppo.value_weight,
                 rollout_buffer_class=GamesBuffer,
-                policy_kwargs={"network": network.to(self._device)},
+                policy_kwargs={"network": self._network},
                 device=self._device,
             )
         self._ppo.set_logger(Logger(None, []))
-        self._policy = cast(NetworkPolicy, self._ppo.policy)
+        self._optimiser = self._ppo.policy.optimizer
         self._restore_moments(state.optimiser)
 
     def snapshot(self) -> Policy:
-        weights = arrays_of(network := self._policy.network)
+        weights = self._network.weights()
         # What is not trained may be infinite, as a mask of the network's own is.
-        trained = {name for name, each in network.named_parameters() if each.requires_grad}
+        trained = {
+            name for each, places in self._parameters() if each.requires_grad for name in places
+        }
         if any(
             (~np.isfinite(a) if k in trained else np.isnan(a)).any() for k, a in weights.items()
         ):
@@ -71,12 +78,16 @@ class Learner:
         return Policy(self._architecture, weights)
 
     def moments(self) -> Arrays:
-        """Adam's state, by parameter."""
-        return {
-            f"{name}:{key}": tensor.cpu().numpy().copy()
-            for name, parameter in self._policy.network.named_parameters()
-            for key, tensor in self._policy.optimizer.state.get(parameter, {}).items()
-        }
+        """Adam's state, by the name of the weights that it is for."""
+        moments = {}
+        for parameter, places in self._parameters():
+            for key, tensor in self._optimiser.state.get(parameter, {}).items():
+                array = tensor.cpu().numpy()
+                for name, at in places.items():
+                    moments[f"{name}:{key}"] = (
+                        array.copy() if key == _STEP else np.asarray(array.take(at))
+                    )
+        return moments
 
     def update(
         self, rollouts: Sequence[Rollout], layout: Layout, state: RunState
@@ -87,7 +98,9 @@ class Learner:
         count = sum(len(rollout.actions) for rollout in rollouts)
         if count < 2:  # One advantage cannot be normalised.
             return {}
-        self._fit_to(layout)
+        if layout is not self._layout:
+            self._network.fit_to(layout)
+            self._layout = layout
         seed = derive_seed(Purpose.TRAINING, config.seed, state.updates) % 2**32
         cast(GamesBuffer, ppo.rollout_buffer).load(rollouts, seed)
         ppo.batch_size = even_batch(count, config.ppo.batch_size)
@@ -100,7 +113,7 @@ class Learner:
 
     def imitate(self, examples: Sequence[Examples]) -> Iterator[float]:
         """Learn the teacher's choices. After each pass, give the share that it agreed with."""
-        config, network = self._config, self._policy.network
+        config, network = self._config, self._network
         columns = [
             torch.from_numpy(np.concatenate([getattr(game, name) for game in examples]))
             for name in ("observations", "masks", "actions")
@@ -117,7 +130,7 @@ class Learner:
             with self._learning(derive_seed(Purpose.IMITATION, config.seed, epoch)):
                 for batch in map(torch.from_numpy, np.split(rng.permutation(count), cuts)):
                     observations, masks, actions = (c[batch].to(self._device) for c in columns)
-                    logits = network(observations)[0].float().masked_fill(masks == 0, -math.inf)
+                    logits = network(observations, masks)[0].masked_fill(masks == 0, -math.inf)
                     optimiser.zero_grad()
                     nn.functional.cross_entropy(logits, actions).backward()  # type: ignore[no-untyped-call]
                     nn.utils.clip_grad_norm_(network.parameters(), 1)
@@ -132,22 +145,26 @@ class Learner:
         with torch_threads(self._config.network.threads), torch_seed(seed, self._device):
             yield
 
-    def _fit_to(self, layout: Layout) -> None:
-        """Give the very same parameters to a network for a curriculum's next layout."""
-        if layout is not self._layout:
-            network = build(self._architecture, layout, self.snapshot().weights).to(self._device)
-            network.load_state_dict(self._policy.network.state_dict(keep_vars=True), assign=True)
-            self._policy.network, self._layout = network, layout
+    def _parameters(self) -> Iterator[tuple[nn.Parameter, dict[str, Ints]]]:
+        return zip(self._network.parameters(), self._places, strict=True)
 
     def _restore_moments(self, stored: Arrays) -> None:
-        optimiser, moments = self._policy.optimizer, {}
-        for number, (name, parameter) in enumerate(self._policy.network.named_parameters()):
-            found = {k: stored[f"{name}:{k}"] for k in _MOMENTS if f"{name}:{k}" in stored}
-            if [array.shape for array in found.values()] == [(), *[parameter.shape] * 2]:
-                moments[number] = {key: torch.tensor(array) for key, array in found.items()}
-        if len(stored) != len(_MOMENTS) * len(moments):
+        shapes = {name: at.shape for places in self._places for name, at in places.items()}
+        names = {key.rpartition(":")[0] for key in stored}
+        wanted = {f"{name}:{key}": shapes.get(name) for name in names for key in _AVERAGES}
+        wanted |= {f"{name}:{_STEP}": () for name in names}
+        if wanted != {key: array.shape for key, array in stored.items()}:
             raise MisfitError("the optimiser's state does not fit the network")
-        optimiser.load_state_dict({**optimiser.state_dict(), "state": moments})
+        moments = {}
+        for number, (parameter, places) in enumerate(self._parameters()):
+            if held := [name for name in places if name in names]:
+                moments[number] = {_STEP: torch.tensor(stored[f"{held[0]}:{_STEP}"])}
+                for key in _AVERAGES:
+                    average = np.zeros(parameter.shape, stored[f"{held[0]}:{key}"].dtype)
+                    for name in held:
+                        average.put(places[name], stored[f"{name}:{key}"])
+                    moments[number][key] = torch.from_numpy(average)
+        self._optimiser.load_state_dict({**self._optimiser.state_dict(), "state": moments})
 
 
 def checked_device(name: str) -> torch.device:

@@ -12,8 +12,9 @@ import numpy as np
 import torch
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableRolloutBufferSamples
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-from torch import Tensor, nn
+from torch import Tensor
 
+from teeter.agents.networks.trainees import Trainee
 from teeter.experiments.training.collector import Rollout
 
 # The logit of an illegal action, as in the library. Unlike -inf, it can be multiplied by 0.
@@ -29,7 +30,7 @@ class NoEnv(gymnasium.Env[Any, Any]):
 
 
 class NetworkPolicy(MaskableActorCriticPolicy):
-    def __init__(self, *args: Any, network: nn.Module, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, network: Trainee, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.network = network
         # The fused step is one call for all the parameters. It only takes real numbers.
@@ -38,14 +39,17 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         )
         self.optimizer = torch.optim.Adam(network.parameters(), eps=1e-5, fused=fused)
 
+    def _build(self, lr_schedule: object) -> None:
+        """The library's own layers would only be walked through at each step."""
+
     def evaluate_actions(
         self, obs: Tensor, actions: Tensor, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        logits, values = self.network(obs)
+        logits, values = self.network(obs, action_masks)
         # The library's distribution gives the same, but normalises the logits three times.
-        log_probs = logits.float().masked_fill(action_masks == 0, MASKED).log_softmax(dim=1)
+        log_probs = logits.masked_fill(action_masks == 0, MASKED).log_softmax(dim=1)
         entropy = -(log_probs * log_probs.softmax(dim=1)).sum(dim=1)
-        return values.float(), log_probs.gather(1, actions[:, None])[:, 0], entropy
+        return values, log_probs.gather(1, actions[:, None])[:, 0], entropy
 
 
 class GamesBuffer(MaskableRolloutBuffer):
@@ -58,7 +62,8 @@ class GamesBuffer(MaskableRolloutBuffer):
         self.values, advantages = column("values"), column("advantages")
         self.returns = advantages + self.values
         first = column("observations"), column("actions"), self.values, column("log_probs")
-        self._columns = (*first, advantages, self.returns, column("masks"))
+        masks = np.concatenate([each.masks for each in rollouts])
+        self._columns = (*first, advantages, self.returns, masks)
         self._rng = np.random.RandomState(seed)
 
     def get(  # type: ignore[override]

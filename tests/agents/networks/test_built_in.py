@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pytest
 import torch
@@ -6,16 +8,36 @@ from playing import actions, small
 import teeter
 from teeter.agents.networks.architecture import BUILT_IN, Architecture
 from teeter.agents.networks.building import arrays_of, build
-from teeter.agents.networks.inference import LikeliestActions, predict
+from teeter.agents.networks.inference import LikeliestActions, predict, sample
 from teeter.agents.networks.torch_calls import TorchNetwork, torch_seed
+from teeter.agents.networks.trainees import trainee
 from teeter.agents.policy import Policy
 
 each_network = pytest.mark.parametrize("name", BUILT_IN)
 
 
-def fresh(name, layout):
+def fresh(name, layout, width=16):
     with torch_seed(0):
-        return build(Architecture(name, 16), layout)
+        return build(Architecture(name, width), layout)
+
+
+def uneven(name, layout, width=16):
+    """A new network's biases are 0, and its logits nearly so. This one's are not."""
+    module = fresh(name, layout, width)
+    with torch_seed(0), torch.no_grad():
+        for parameter in module.parameters():
+            parameter += 0.1 * torch.randn_like(parameter)
+    return module
+
+
+@cache
+def positions(game):
+    env, seen = small(game, max_turns=4), []
+    env.reset(seed=0)
+    for action in actions(env, daring=0):
+        seen.append(env.last()[0])
+        env.step(action)
+    return env.layout, seen
 
 
 @each_network
@@ -34,21 +56,14 @@ def test_a_row_gets_the_same_score_wherever_it_is(name):
 
 @each_network
 @pytest.mark.parametrize("game", teeter.GAMES)
-def test_an_observation_is_judged_alike_alone_in_a_batch_and_by_the_learner(name, game):
-    env, seen = small(game, max_turns=4), []
-    env.reset(seed=0)
-    for action in actions(env, daring=0):
-        seen.append(env.last()[0])
-        env.step(action)
-    module = fresh(name, env.layout)
-    with torch_seed(0), torch.no_grad():  # New biases are 0, and new logits nearly so.
-        for parameter in module.parameters():
-            parameter += 0.1 * torch.randn_like(parameter)
-    network = Policy(Architecture(name, 16), arrays_of(module)).network(env.layout)
+def test_an_observation_is_judged_alike_alone_in_a_batch_and_by_torch(name, game):
+    layout, seen = positions(game)
+    module = uneven(name, layout)
+    network = Policy(Architecture(name, 16), arrays_of(module)).network(layout)
     log_probs, values = predict(network, seen)
-    learners = predict(TorchNetwork(module), seen)
-    assert log_probs == pytest.approx(learners[0], abs=1e-4)
-    assert values == pytest.approx(learners[1], abs=1e-4)
+    torchs = predict(TorchNetwork(module), seen)
+    assert log_probs == pytest.approx(torchs[0], abs=1e-4)
+    assert values == pytest.approx(torchs[1], abs=1e-4)
     assert np.array_equal(log_probs > -np.inf, [each["action_mask"] for each in seen])
     for number, observation in enumerate(seen):
         [alone], [value] = predict(network, [observation])
@@ -74,3 +89,41 @@ def test_the_rounding_of_a_batch_does_not_decide_between_two_actions():
         {"observation": v, "action_mask": [1, 1, 1]} for v in ([0, 0, -1], [0, 0, 1], [0, 1, 0])
     ]
     assert LikeliestActions(TorchNetwork(Unsteady()))(seen) == [0, 2, 1]
+
+
+def test_actions_are_drawn_by_their_probabilities_and_never_against_the_mask():
+    seen = [{"observation": np.log([1, 100, 3, 100]), "action_mask": [1, 0, 1, 0]}]
+    [log_probs], _ = predict(lambda vectors, masks: (vectors, vectors[:, 0]), seen)
+    assert np.exp(log_probs) == pytest.approx([0.25, 0, 0.75, 0])
+    rng = np.random.default_rng(0)
+    drawn = np.bincount([sample(log_probs, rng) for _ in range(1000)], minlength=4) / 1000
+    assert drawn == pytest.approx([0.25, 0, 0.75, 0], rel=0.15)
+
+
+@pytest.mark.parametrize("logits", [[0, np.nan], [0, np.inf], [-np.inf, -np.inf]])
+def test_a_network_that_breaks_down_in_a_game_is_not_played_on(logits):
+    seen = [{"observation": logits, "action_mask": [1, 1]}]
+    with pytest.raises(ValueError, match="NaN or infinite"):
+        predict(lambda vectors, masks: (vectors, vectors[:, 0]), seen)
+
+
+@pytest.mark.parametrize("width", [10, 64])
+@pytest.mark.parametrize("game", teeter.GAMES)
+def test_the_compiled_gradient_is_torchs(game, width):
+    layout, seen = positions(game)
+    weights = arrays_of(uneven("rows", layout, width))
+    vectors, masks = (torch.from_numpy(np.array([o[key] for o in seen])) for key in seen[0])
+    found = []
+    for threads in (1, 2):  # More than one is left to torch.
+        network = trainee(Architecture("rows", width), layout, weights, vectors.device, threads)
+        logits, values = network(vectors, masks)
+        ((masks * (logits + 1).sin()).sum() + (values + 1).square().sum()).backward()
+        parts = zip(network.parameters(), network.places(), strict=True)
+        gradients = [(part.grad.numpy(), places) for part, places in parts if part.grad is not None]
+        found.append({k: grad.take(at) for grad, places in gradients for k, at in places.items()})
+        for grad, places in gradients:  # The padding must stay 0.
+            assert np.count_nonzero(grad) == sum(np.count_nonzero(found[-1][k]) for k in places)
+    compiled, expected = found
+    assert compiled.keys() == expected.keys()
+    for name, array in expected.items():
+        assert np.abs(compiled[name] - array).max() <= 1e-4 * np.abs(array).max(), name
