@@ -10,12 +10,18 @@ from numpy.typing import NDArray
 from torch import nn
 
 from teeter.agents.blame import Blame
+from teeter.envs import forks
 from teeter.envs.arrays import Vector
+from teeter.envs.errors import InputError
 
 
 @contextmanager
 def torch_threads(count: int) -> Iterator[None]:
     """Use this many threads for a while, and then as many as the caller had."""
+    if count > 1 and forks.is_inherited(forks.TORCH):
+        raise InputError(
+            f"torch's threads would hang in this forked process; set threads = 1, or {forks.ADVICE}"
+        )
     before = torch.get_num_threads()
     if before == count:
         yield

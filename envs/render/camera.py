@@ -1,6 +1,7 @@
 """Draws things on a table. It has its own model, so drawing never touches a game."""
 
 import atexit
+import threading
 import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,10 +10,11 @@ from typing import Any
 import mujoco
 import numpy as np
 
+from teeter.envs import forks
 from teeter.envs.arrays import Floats, Pixels
 from teeter.envs.errors import InputError
 from teeter.envs.geometry.rotations import matrices
-from teeter.envs.render.graphics import open_context
+from teeter.envs.render.graphics import check_not_forked, open_context
 from teeter.envs.render.staging import Thing
 
 MAX_THINGS = 2000
@@ -35,21 +37,33 @@ class Shot:
 
 
 class Camera:
+    """Any thread may use it, since its context is current only while it draws."""
+
     def __init__(self, width: int, height: int) -> None:
         self._gl = open_context(width, height)
         self._model = _studio(width, height)
         self._data = mujoco.MjData(self._model)
         mujoco.mj_forward(self._model, self._data)
         self._scene = mujoco.MjvScene(self._model, MAX_THINGS + 10)
-        self._context = mujoco.MjrContext(self._model, mujoco.mjtFontScale.mjFONTSCALE_50)
-        mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
+        with self._gl.as_current():
+            self._context = mujoco.MjrContext(self._model, mujoco.mjtFontScale.mjFONTSCALE_50)
+            mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
         self._area = mujoco.MjrRect(0, 0, width, height)
-        self.close = weakref.finalize(self, _free, self._gl, self._context)
+        self._lock = threading.Lock()
+        self.close = weakref.finalize(self, _free, self._gl, self._context, self._lock)
         atexit.register(self.close)  # Later than the back end's own shutdown, so it runs sooner.
 
     def draw(self, things: Sequence[Thing], shot: Shot) -> Pixels:
         if len(things) > MAX_THINGS:
             raise InputError(f"a picture can hold {MAX_THINGS} things, not {len(things)}")
+        check_not_forked()
+        with self._lock:
+            if not self.close.alive:
+                raise RuntimeError("another thread has closed the camera")
+            with self._gl.as_current():
+                return self._draw(things, shot)
+
+    def _draw(self, things: Sequence[Thing], shot: Shot) -> Pixels:
         model, scene, eye = self._model, self._scene, mujoco.MjvCamera()
         eye.lookat[:], eye.distance = shot.centre, shot.distance
         eye.azimuth, eye.elevation = shot.azimuth, ELEVATION
@@ -70,17 +84,19 @@ class Camera:
             if actor.shape == "box" and actor.colour is None:
                 geom.matid = _WOOD
             scene.ngeom += 1
-        self._gl.make_current()
         mujoco.mjr_render(self._area, scene, self._context)
         pixels = np.empty((self._area.height, self._area.width, 3), np.uint8)
         mujoco.mjr_readPixels(pixels, None, self._area, self._context)
         return np.ascontiguousarray(pixels[::-1])
 
 
-def _free(gl: Any, context: mujoco.MjrContext) -> None:
-    gl.make_current()  # Otherwise this would free another camera's textures.
-    context.free()
-    gl.free()
+def _free(gl: Any, context: mujoco.MjrContext, lock: threading.Lock) -> None:
+    if forks.is_inherited(forks.GRAPHICS):
+        return
+    with lock:
+        with gl.as_current():  # Otherwise this would free another camera's textures.
+            context.free()
+        gl.free()
 
 
 def _studio(width: int, height: int) -> mujoco.MjModel:

@@ -6,6 +6,7 @@ import sys
 from importlib import import_module
 from typing import Any
 
+from teeter.envs import forks
 from teeter.envs.errors import GraphicsError
 
 _ADVICE = (
@@ -13,16 +14,43 @@ _ADVICE = (
     "on Fedora: dnf install mesa-libEGL mesa-dri-drivers"
 )
 _LIBRARIES = {"egl": "EGL", "osmesa": "OSMesa"}
+_OF_THE_SYSTEM = {"linux": (*_LIBRARIES, "glx"), "win32": ("wgl",), "darwin": ("cgl",)}
+_BACK_ENDS = (*_OF_THE_SYSTEM.get(sys.platform, ()), "glfw")
+# All that MuJoCo accepts in MUJOCO_GL.
+_ON, _OFF = (
+    ("", "enable", "enabled", "on", "true", "1"),
+    ("disable", "disabled", "off", "false", "0"),
+)
+_SETTINGS = (*_BACK_ENDS, *_ON, *_OFF)
+
+
+def disarm_bad_setting() -> None:
+    """If `MUJOCO_GL` cannot work, load MuJoCo without it. Even `eval` would fail otherwise."""
+    chosen = _chosen()
+    if chosen in _SETTINGS and (chosen not in _LIBRARIES or _is_installed(chosen)):
+        return
+    given, os.environ["MUJOCO_GL"] = os.environ["MUJOCO_GL"], "disable"
+    try:
+        import_module("mujoco")
+    finally:
+        os.environ["MUJOCO_GL"] = given
+
+
+def check_not_forked() -> None:
+    if forks.is_inherited(forks.GRAPHICS):
+        raise GraphicsError(f"a process that was forked after drawing cannot draw; {forks.ADVICE}")
 
 
 def open_context(width: int, height: int) -> Any:
-    """A current context from the back end in `MUJOCO_GL`, or else from one that is installed."""
-    chosen = os.environ.get("MUJOCO_GL", "").strip().lower()
+    """A context from the back end in `MUJOCO_GL`, or else from one that is installed."""
+    check_not_forked()
+    if (chosen := _chosen()) not in _SETTINGS:
+        raise GraphicsError(
+            f"MUJOCO_GL is {chosen!r:.40}; unset it, or choose from {', '.join(_BACK_ENDS)}"
+        )
     if sys.platform == "linux" and chosen != "glfw":
         wanted = [chosen] if chosen in _LIBRARIES else list(_LIBRARIES)
-        backend = next(
-            (name for name in wanted if ctypes.util.find_library(_LIBRARIES[name])), None
-        )
+        backend = next(filter(_is_installed, wanted), None)
         if backend is None:
             raise GraphicsError(
                 f"no {' or '.join(map(_LIBRARIES.__getitem__, wanted))} library: {_ADVICE}"
@@ -32,7 +60,16 @@ def open_context(width: int, height: int) -> Any:
         module = "mujoco"
     try:
         context = import_module(module).GLContext(width, height)
-        context.make_current()
+        with context.as_current():
+            forks.note_start(forks.GRAPHICS)
     except Exception as error:  # Each back end fails in its own way.
         raise GraphicsError(f"{_ADVICE} ({type(error).__name__}: {error!s:.100})") from error
     return context
+
+
+def _chosen() -> str:
+    return os.environ.get("MUJOCO_GL", "").strip().lower()
+
+
+def _is_installed(backend: str) -> bool:
+    return ctypes.util.find_library(_LIBRARIES[backend]) is not None

@@ -99,7 +99,8 @@ class Learner:
         if count < 2:  # One advantage cannot be normalised.
             return {}
         if layout is not self._layout:
-            self._network.fit_to(layout)
+            with torch_threads(1):
+                self._network.fit_to(layout)
             self._layout = layout
         seed = derive_seed(Purpose.TRAINING, config.seed, state.updates) % 2**32
         cast(GamesBuffer, ppo.rollout_buffer).load(rollouts, seed)

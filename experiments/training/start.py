@@ -46,7 +46,8 @@ def first_state(config: TrainingConfig, architecture: Architecture, roster: Rost
 
 def prepare(config: TrainingConfig, state: RunState, roster: Roster, runner: Runner) -> Start:
     """Load the agents that are still needed, and try them and the learner."""
-    game, learner = config.game_at(), Learner(config, state)
+    with torch_threads(config.network.threads):
+        game, learner = config.game_at(), Learner(config, state)
     members = {member.name: member.entrant(roster, game) for member in state.league.members}
     baselines = [members.get(n) or roster.entrant(n, game) for n in config.checkpoints.baselines]
     teachers = [] if state.begun else [roster.entrant(config.warm_start.teacher, game)]

@@ -9,7 +9,7 @@ import teeter
 from teeter.agents.networks.architecture import BUILT_IN, Architecture
 from teeter.agents.networks.building import arrays_of, build
 from teeter.agents.networks.inference import LikeliestActions, predict, sample
-from teeter.agents.networks.torch_calls import TorchNetwork, torch_seed
+from teeter.agents.networks.torch_calls import TorchNetwork, torch_seed, torch_threads
 from teeter.agents.networks.trainees import trainee
 from teeter.agents.policy import Policy
 
@@ -127,3 +127,13 @@ def test_the_compiled_gradient_is_torchs(game, width):
     assert compiled.keys() == expected.keys()
     for name, array in expected.items():
         assert np.abs(compiled[name] - array).max() <= 1e-4 * np.abs(array).max(), name
+
+
+def test_a_module_is_played_on_one_thread_and_the_callers_setting_stays():
+    class Counting(torch.nn.Module):
+        def forward(self, observations):
+            return observations, torch.tensor([torch.get_num_threads()])
+
+    with torch_threads(3):
+        _, values = predict(TorchNetwork(Counting()), [{"observation": [0], "action_mask": [1]}])
+        assert (values[0], torch.get_num_threads()) == (1, 3)
