@@ -12,7 +12,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from teeter.agents.classes import CLASS_PATH, class_path, import_class
-from teeter.agents.names import BUILT_IN, agent_name, built_in_name
+from teeter.agents.names import BUILT_IN, agent_name, built_in_name, path_named
 from teeter.agents.networks.architecture import Architecture, Networks, named_networks
 from teeter.agents.policy import Policy
 from teeter.agents.protocol import Agent, AgentFactory, AgentLike
@@ -66,7 +66,7 @@ def agent_factory(
     if not isinstance(agent, str | os.PathLike):
         return _checked_object(agent, game)
     text = os.fspath(agent)
-    path = Path(os.path.expanduser(text))
+    path = Path(path_named(text))
     if text and os.path.exists(path):
         return read_policy(path, game, networks)
     if CLASS_PATH.fullmatch(text):

@@ -1,6 +1,7 @@
 """What results and configs call an agent."""
 
 import os
+import re
 
 from teeter.agents.classes import class_path
 from teeter.agents.protocol import AgentLike
@@ -8,10 +9,11 @@ from teeter.agents.saved import SavedPolicy
 from teeter.envs.errors import canonical
 
 BUILT_IN = ("random", "careful", "trained", "lookahead")
+_ESCAPE = re.compile(r"\\u(dc[89a-f][0-9a-f])")
 
 
 def agent_name(agent: AgentLike) -> str:
-    """Unless the agent is an object, or its path is not UTF-8, the name leads back to it."""
+    """Unless the agent is an object, the name leads back to it."""
     if isinstance(agent, type):
         return class_path(agent)
     if not isinstance(agent, str | os.PathLike):
@@ -20,6 +22,12 @@ def agent_name(agent: AgentLike) -> str:
     if built_in := built_in_name(text):
         return built_in if isinstance(agent, str) else f"./{text}"
     return text.encode(errors="backslashreplace").decode()
+
+
+def path_named(name: str) -> str:
+    """A name holds the bytes of a path that are not UTF-8 as escapes, so that files can hold it."""
+    name = os.path.expanduser(name)
+    return name if os.path.exists(name) else _ESCAPE.sub(lambda byte: chr(int(byte[1], 16)), name)
 
 
 def built_in_name(text: str) -> str | None:

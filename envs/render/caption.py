@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from teeter.envs.arrays import Pixels
+from teeter.envs.render import font
 from teeter.envs.render.palette import PLAYERS
 from teeter.envs.render.views import View
 
@@ -46,7 +47,7 @@ def _layer(
     pen = ImageDraw.Draw(layer)
 
     def write(x: float, y: float, text: str, ink: tuple[int, ...], scale: float = 1) -> None:
-        text = " ".join(text.splitlines())
+        text = font.legible(" ".join(text.splitlines()))
         fit = min(scale, (width - x - unit) / max(1, _font(unit).getlength(text)))
         pen.text((x, y), text, ink, _font(max(4, int(unit * fit))), "lm")
 
@@ -70,5 +71,5 @@ def _layer(
 
 
 @cache
-def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    return ImageFont.load_default(size)
+def _font(size: int) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(font.FILE, size)

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 
 from teeter.envs.arrays import Floats
 from teeter.envs.files import replacing
+from teeter.envs.render.font import legible
 from teeter.envs.render.palette import PLAYERS
-from teeter.envs.render.text import printable
 from teeter.experiments.evaluation.names import short_names
 from teeter.experiments.evaluation.ratings import RoundRobin
 from teeter.experiments.evaluation.results import Evaluation
@@ -30,7 +30,7 @@ def save(figure: Figure, path: Path) -> None:
 @rc_context(STYLE)
 def draw_standings(result: Evaluation) -> Figure:
     """A round robin's ratings and matrix, or else each agent's wins."""
-    names = [printable(name)[-40:] for name in short_names(result.names)]
+    names = [legible(name)[-40:] for name in short_names(result.names)]
     size = 1.6 + 0.45 * len(names)
     figure = Figure((6 + size * isinstance(result, RoundRobin), size), layout="constrained")
     figure.suptitle(str(result.game.id))

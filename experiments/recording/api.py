@@ -67,7 +67,6 @@ def record(
         if stored.exists():
             replays.read_replay(stored)  # Nothing but a replay is overwritten by one.
         replay = replays.film(chosen, seating, seed)
-        stored.parent.mkdir(parents=True, exist_ok=True)
+        video.write(replay, progress)  # First, so that a stop midway leaves neither file.
         write_whole(stored, replays.as_json(replay))
-        video.write(replay, progress)
     return Recording(path, stored, replay.views[-1].turn, replay.views[-1].result)

@@ -67,8 +67,9 @@ class Trainer:
                 state = self._warm_start(state)
                 folder.save(state, config)
             while state.steps < config.steps:
-                state, figures = self._update(state)
-                curves.write(state.steps, figures)
+                updated, figures = self._update(state)
+                curves.write(updated.steps, figures)
+                state = updated  # Only now, so that the curves always reach what is saved.
                 if config.is_checkpoint(state.updates):
                     folder.save(state, config)
                 go_on = callback(Update(state.steps, state.updates, figures)) if callback else None

@@ -3,22 +3,23 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
+from teeter.agents.saved import checkpoint_steps
 from teeter.configs.loading import differences, read_resolved
-from teeter.envs.arrays import Floats
 from teeter.envs.errors import InputError, unknown
+from teeter.envs.render.font import legible
 from teeter.envs.render.palette import PLAYERS
-from teeter.envs.render.text import printable
 from teeter.experiments.evaluation.names import short_names
 from teeter.experiments.evaluation.plots import STYLE
 from teeter.experiments.training.curves import Curves, read_curves
 from teeter.experiments.training.run_folder import RunFolder
-
-_POINTS = 200
 
 
 @rc_context(STYLE)
@@ -35,22 +36,17 @@ def draw_curves(runs: Sequence[Path], tags: Sequence[str]) -> Figure:
     ]
     columns = min(len(tags), 2)
     rows = -(-len(tags) // columns)
-    figure = Figure((5 * columns, 3.2 * rows), layout="constrained")
+    figure = Figure((5 * columns, 3.2 * rows + 0.11 * len(groups)), layout="constrained")
     labels, lines = short_names([str(run) for run in groups]), {}
     for number, tag in enumerate(tags, 1):
-        axes = figure.add_subplot(rows, columns, number, xlabel="decisions", title=printable(tag))
+        axes = figure.add_subplot(rows, columns, number, xlabel="decisions", title=legible(tag))
         for place, (label, group) in enumerate(zip(labels, groups.values(), strict=True)):
             if found := [curves[tag] for curves in group if tag in curves]:
-                steps, values = _aligned(found)
-                colour = PLAYERS[place % len(PLAYERS)]
-                axes.fill_between(
-                    steps, values.min(0), values.max(0), color=colour, alpha=0.2, lw=0
-                )
-                name = printable(label) + (f", {len(group)} runs" if len(group) > 1 else "")
-                [lines[name]] = axes.plot(
-                    steps, values.mean(0), color=colour, marker="." * (len(steps) == 1)
-                )
-    figure.legend(lines.values(), lines, loc="outside lower center", ncols=2, frameon=False)
+                name = legible(label) + (f", {len(group)} runs" if len(group) > 1 else "")
+                lines[name] = _draw_group(axes, found, _style(place))
+    figure.legend(
+        lines.values(), lines, loc="outside lower center", ncols=2, frameon=False, handlelength=4
+    )
     return figure
 
 
@@ -58,20 +54,47 @@ def _by_config(runs: Sequence[Path]) -> dict[Path, list[Curves]]:
     """The runs' curves, under the first run that has their config."""
     groups: dict[Path, list[Curves]] = defaultdict(list)
     configs = {}
-    for run in runs:
+    for run in dict.fromkeys(runs):
         folder = RunFolder(run)
         if not (folder.config.is_file() and folder.events.is_dir()):
             raise InputError(f"{run}: not a run folder")
         configs[run] = config = read_resolved(folder.config).model_copy(update={"seed": 0})
         first = next(other for other in configs if not differences(configs[other], config))
-        groups[first].append(read_curves(folder.events))
+        groups[first].append(read_curves(folder.events, max(checkpoint_steps(run), default=0)))
     return groups
 
 
-def _aligned(curves: Sequence[Mapping[int, float]]) -> tuple[Floats, Floats]:
-    """The curves on common steps. One that has ended sooner than the others is masked there."""
-    ends = np.array([max(curve) for curve in curves])
-    steps = np.unique(np.linspace(min(min(curve) for curve in curves), ends.max(), _POINTS))
+def _style(place: int) -> dict[str, Any]:
+    """Once the colours are used up, they come again with dashes, and then with dots between."""
+    lap, colour = divmod(place, len(PLAYERS))
+    return {
+        "color": PLAYERS[colour],
+        "linestyle": (0, (4, 1.5, *(1, 1.5) * (lap - 1))) if lap else "-",
+    }
+
+
+def _draw_group(
+    axes: Axes, curves: Sequence[Mapping[int, float]], style: Mapping[str, Any]
+) -> Line2D:
+    """The mean and the range, at every step of every run, for as long as all the runs last.
+
+    A mean of fewer runs would jump, so before and after that each run has a thin line of its own.
+    """
     points = [np.array(sorted(curve.items())).T for curve in curves]
-    values = [np.interp(steps, at, found) for at, found in points]
-    return steps, np.ma.masked_array(values, steps > ends[:, None])
+    first, last = max(map(min, curves)), min(map(max, curves))
+    steps = np.array(sorted({step for curve in curves for step in curve if first <= step <= last}))
+    values = np.array([np.interp(steps, at, found) for at, found in points])
+    axes.fill_between(steps, values.min(0), values.max(0), color=style["color"], alpha=0.2, lw=0)
+    [mean] = axes.plot(steps, values.mean(0), marker="." * (len(steps) == 1), **style)
+    for at, found in points:
+        for outside, edge in ((at < first, first), (at > last, last)):
+            if outside.any():
+                alone = np.union1d(at[outside], np.clip(edge, at[0], at[-1]))
+                axes.plot(
+                    alone,
+                    np.interp(alone, at, found),
+                    lw=0.6,
+                    marker="." * (len(alone) == 1),
+                    **style,
+                )
+    return mean

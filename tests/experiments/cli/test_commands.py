@@ -17,6 +17,7 @@ import teeter
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.physics.modes import MODES
+from teeter.envs.render.director import Director
 from teeter.experiments import selfplay
 from teeter.experiments.cli import running
 from teeter.experiments.cli.app import main
@@ -123,7 +124,9 @@ def test_selfplay_runs_as_a_script(way):
 def test_a_terminated_run_keeps_its_weights(command, monkeypatch):
     echoes = []
 
-    def terminated(*arguments):
+    def terminated(writer, step, values):
+        if values["train/n_updates"] == 4:  # The passes of the first update.
+            return
         try:
             signal.raise_signal(signal.SIGTERM)
         except KeyboardInterrupt:
@@ -159,6 +162,25 @@ def test_sigterm_ends_a_command_and_its_workers_without_a_word(send, tmp_path):
         process.stdout.readline()
         getattr(os, send)(process.pid, signal.SIGTERM)
         assert (process.communicate()[1].strip(), process.returncode) == (b"", 130)
+
+
+def test_a_terminated_recording_leaves_no_file(command, monkeypatch, tmp_path):
+    monkeypatch.setattr(Director, "step", lambda *_: signal.raise_signal(signal.SIGTERM))
+    for name in ("a.mp4", "a.gif"):
+        command(f"record jenga random --option levels=2 --size 64x64 --out {name}", 130)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems' names are always Unicode")
+def test_a_folder_whose_name_is_not_utf_8_serves_every_command(command):
+    run, tiny = os.fsdecode(b"caf\xe9"), "--option levels=2 --option max_turns=1"
+    command(f"train jenga {tiny} --out {run} --steps 1 --workers 1")
+    command(f"train jenga {tiny} --out rival --against {run} --steps 1 --workers 1")
+    command("train jenga --out rival --resume --steps 99 --minutes 1e-9 --workers 1")
+    command(f"plot {run} rival --out {run}.svg")
+    command(f"eval jenga {run} {tiny} --games 1 --workers 1 --csv a.csv --plot a.png --json")
+    command(f"record jenga {run} {tiny} --size 64x64 --out {run}/a.gif")
+    assert "caf\\udce9" in Path("a.csv").read_text()
 
 
 def test_an_agent_that_plays_illegally_is_named(command):
