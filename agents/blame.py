@@ -24,4 +24,5 @@ class Blame:
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         if error is not None and not isinstance(error, _NOT_ITS_FAULT + self.unless):
             story = "".join(traceback.format_exception(error)).rstrip()
-            raise AgentError(f"{self.culprit} raised {type(error).__name__}\n{story}") from error
+            what = traceback.format_exception_only(error)[-1].strip()
+            raise AgentError(f"{self.culprit} raised {what}\n{story}") from error

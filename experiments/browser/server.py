@@ -11,9 +11,11 @@ from typing import Any, NamedTuple, Self
 
 import viser
 
-from teeter.envs.errors import InputError
+from teeter.envs.errors import AgentError, InputError
 from teeter.envs.render.text import printable
 from teeter.experiments.browser.board import paragraph
+from teeter.experiments.browser.origin import own_origin_only
+from teeter.experiments.execution.deadlines import LONGEST_DEAF_WAIT
 
 HOST = "127.0.0.1"
 _PANEL_WIDTH = 400  # Pixels.
@@ -36,7 +38,7 @@ class Server:
 
     def __init__(self, port: int, title: str) -> None:
         _check_free(port)
-        with redirect_stdout(io.StringIO()):  # It prints a banner.
+        with redirect_stdout(io.StringIO()), own_origin_only():  # It prints a banner.
             self.viser = _Private(HOST, port, title, verbose=False)
         self.url = f"http://{HOST}:{self.viser.get_port()}"
         self.viser.gui.configure_theme(dark_mode=True, show_logo=False, show_share_button=False)
@@ -76,7 +78,10 @@ class Server:
     def run(self) -> None:
         """React to clicks until `stop`."""
         while not self.stopping:
-            moment, job = self._jobs.get()
+            try:
+                moment, job = self._jobs.get(timeout=LONGEST_DEAF_WAIT)
+            except queue.Empty:
+                continue
             if job is not None and moment in (None, self._moment):
                 self._attempt(job)
 
@@ -86,13 +91,13 @@ class Server:
             job()
         except Exception as error:
             self.fault = error
+            story = str(error) if isinstance(error, AgentError) else traceback.format_exc()
             print(
-                f"teeter: {printable(str(error))}"
-                if isinstance(error, InputError)
-                else traceback.format_exc(),
+                f"teeter: {printable(str(error))}" if isinstance(error, InputError) else story,
                 file=sys.stderr,
             )
-            self._notice.content = paragraph(f"That went wrong: {error}")
+            headline = str(error).partition("\n")[0]
+            self._notice.content = paragraph(f"That went wrong: {headline}")
 
     def stop(self) -> None:
         self.stopping = True

@@ -11,6 +11,8 @@ from teeter.envs.errors import TimeIsUp
 
 # s. How long a task in this process may overrun. Only one that hangs should be broken into.
 GRACE = 30.0
+# s. On Windows, Ctrl-C is not heard while a thread waits for a lock.
+LONGEST_DEAF_WAIT = 0.5
 # s. Longer waits overflow some systems' timers.
 _LONGEST_WAIT = 1e6
 

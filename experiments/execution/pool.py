@@ -19,7 +19,7 @@ import loky
 import psutil
 
 from teeter.envs.errors import WorkerError
-from teeter.experiments.execution.deadlines import seconds_left
+from teeter.experiments.execution.deadlines import LONGEST_DEAF_WAIT, seconds_left
 
 Result = TypeVar("Result")
 
@@ -48,7 +48,7 @@ class Pool:
             pending.extend((job, self._submit(job)) for job in fresh)
             if not pending:
                 return
-            while not wait([pending[0][1]], seconds_left(deadline)).done:
+            while not wait([pending[0][1]], min(LONGEST_DEAF_WAIT, seconds_left(deadline))).done:
                 continue
             try:
                 result = pending[0][1].result()

@@ -9,8 +9,11 @@ from itertools import cycle
 
 import numpy as np
 import pytest
+import viser
 from playing import small
 from playwright.sync_api import expect, sync_playwright
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
 
 import teeter
 from teeter.agents.entrants import Entrant
@@ -224,7 +227,7 @@ def test_an_agents_fault_is_shown_and_the_game_can_still_be_saved(browser):
         while visit.shown.match.progress.mover == 0:
             visit.shown.recorder.step(careful.act(visit.observation()))
         visit.server.soon(visit.shown._go_on)
-        expect(visit.page.get_by_text("That went wrong: '<b>lost'")).to_be_visible()
+        expect(visit.page.get_by_text("\"broken\" raised KeyError: '<b>lost'")).to_be_visible()
         visit.server.fault = None
         with visit.page.expect_download():
             visit.button("Save replay").click()
@@ -238,3 +241,26 @@ def test_a_port_in_use_is_named(capfd):
         port = taken.getsockname()[1]
         assert main(["play", "jenga", "--port", str(port)]) == 2
     assert f"port {port} is in use" in capfd.readouterr().err
+
+
+def test_only_the_pages_own_origin_may_open_a_websocket():
+    def status(server, origin, host=HOST):
+        port = server.viser.get_port()
+        with socket.create_connection((HOST, port)) as direct:
+            try:
+                with connect(
+                    f"ws://{host}:{port}",
+                    sock=direct,
+                    origin=origin.format(port=port),
+                    subprotocols=[f"viser-v{viser.__version__}"],
+                ) as websocket:
+                    return websocket.response.status_code
+            except InvalidStatus as refusal:
+                return refusal.response.status_code
+
+    with Server(0, "test") as server:
+        assert status(server, server.url) == 101
+        assert status(server, "http://localhost:{port}", "localhost") == 101
+        for other in ("http://other.test", "null", f"http://{HOST}:1"):
+            assert status(server, other) == 403
+        assert status(server, "http://other.test:{port}", "other.test") == 403
