@@ -21,11 +21,13 @@ import numba
 import numpy as np
 from numba.core.caching import FunctionCache
 from numba.core.extending import _Intrinsic
+from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Dividing by zero gives infinity or NaN, as in numpy. No kernel is called through a C pointer.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+# Unless told, a kernel would take `fastmath` from whichever caller happened to compile it first.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "fastmath": False}
 # What reading a damaged cache raises, or one that names a class which has since been removed.
 _UNREADABLE = (OSError, EOFError, pickle.UnpicklingError, AttributeError, ImportError, TypeError)
 
@@ -42,6 +44,11 @@ def kernel(function: F, **options: Any) -> F:
         except RuntimeError:
             _say_that_nothing_is_kept()
     return cast(F, compiled)
+
+
+def part(function: F, **options: Any) -> F:
+    """Compile a function into the kernels that call it. That is quicker than making it a kernel."""
+    return register_jitable(**_OPTIONS | options)(function)
 
 
 class _Cache(FunctionCache):

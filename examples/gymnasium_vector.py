@@ -8,7 +8,7 @@ if __name__ == "__main__":
     # The first is the default. In it, one call of an opponent's network serves all the games.
     for mode in ("vector_entry_point", "sync", "async"):
         envs = gymnasium.make_vec(
-            "teeter:teeter/wreck_that_tower-v0",
+            "teeter:teeter/wreck_that_tower-v1",
             num_envs=2,
             vectorization_mode=mode,
             opponent="random",

@@ -17,7 +17,7 @@ if __name__ == "__main__":
 
     # The prefix "teeter:" has each subprocess import the package, which registers the games.
     envs = make_vec_env(
-        "teeter:teeter/jenga-v0",
+        "teeter:teeter/jenga-v1",
         n_envs=2,
         seed=0,
         env_kwargs={"opponent": "random", "levels": 4, "illegal": "raise"},

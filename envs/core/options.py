@@ -13,7 +13,7 @@ class GameOptions(Settings):
     players: int = Field(2, ge=2, le=MAX_PLAYERS)
     """How many play."""
     physics: Physics = "fast"
-    """`full` simulates every motion in 2 ms steps. `fast` spends steps only where needed."""
+    """`full` takes 2 ms steps throughout, `fast` longer ones, and `quick` also proves rest."""
     reward: Literal["outcome", "score"] = "outcome"
     """`outcome` pays at the end: winners share +1 and losers -1. `score` pays each change."""
     hand_error: float = Field(0.0015, ge=0, le=0.01)

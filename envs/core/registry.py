@@ -20,9 +20,13 @@ class GameId(NamedTuple):
 # Where each `GameSpec` is. A version that was released stays here for good, and never changes.
 SPECS = {
     GameId("jenga", 0): "teeter.envs.games.jenga.spec:V0",
+    GameId("jenga", 1): "teeter.envs.games.jenga.spec:V1",
     GameId("agnej", 0): "teeter.envs.games.agnej.spec:V0",
+    GameId("agnej", 1): "teeter.envs.games.agnej.spec:V1",
     GameId("domino_tower", 0): "teeter.envs.games.domino_tower.spec:V0",
+    GameId("domino_tower", 1): "teeter.envs.games.domino_tower.spec:V1",
     GameId("wreck_that_tower", 0): "teeter.envs.games.wreck_that_tower.spec:V0",
+    GameId("wreck_that_tower", 1): "teeter.envs.games.wreck_that_tower.spec:V1",
 }
 GAMES = tuple(dict.fromkeys(game.name for game in SPECS))
 

@@ -9,10 +9,11 @@ import itertools
 import math
 
 import numpy as np
-from numba import njit
 
 from teeter.envs.arrays import Floats, Ints
+from teeter.envs.compiled import kernel, part
 from teeter.envs.geometry.points import Point, cross, dot, length, minus, plus, point, times
+from teeter.envs.physics.frames import store
 
 # A contact is a row of: two geoms, the gap, the point, and the normal from first to second.
 COLUMNS = 9
@@ -54,23 +55,25 @@ _AXES = np.array([3, SIDES // 2 + 1])
 Solid = tuple[Point, Point, Point, Point, Point, int]
 
 
-@njit(cache=True)
+@kernel
 def find_contacts(
     pose: Floats,
     rotation: Floats,
     velocity: Floats,
     half: Floats,
     kind: Ints,
+    body: Ints,
     margin: float,
     horizon: float,
     out: Floats,
 ) -> int:
     """Fill `out` with the contacts that are within `margin`, or will be in `horizon` seconds.
 
-    Block i is geom i + 1, and the table is geom 0. Returns the count, or -1 if `out` is too short.
+    Block i is geom i + 1, and the table is geom 0. `body` is empty, or else blocks that have the
+    same one do not touch. Returns the count, or -1 if `out` is too short.
     """
     count, found = len(pose), 0
-    extent, spin = np.empty((count, 3)), np.empty(count)
+    extent, spin, haste = np.empty((count, 3)), np.empty(count), np.empty(count)
     polygon = np.empty((2, _MOST_CORNERS, 3))
     for i in range(count):
         block = _solid(pose, rotation, half, kind, i)
@@ -78,6 +81,7 @@ def find_contacts(
         extent[i, 1] = _reach(block, (0.0, 1.0, 0.0))
         extent[i, 2] = _reach(block, (0.0, 0.0, 1.0))
         spin[i] = length(point(velocity[i, 3:])) * length(block[4])
+        haste[i] = 2 * (length(point(velocity[i])) + spin[i])
     for i in range(count):
         first = _solid(pose, rotation, half, kind, i)
         if found + _MOST_CORNERS > len(out):
@@ -86,6 +90,11 @@ def find_contacts(
         if pose[i, 2] - extent[i, 2] < near:
             found = _on_table(first, i + 1, near, out, found)
         for j in range(i + 1, count):
+            if len(body) and body[i] == body[j]:
+                continue
+            rise = abs(pose[i, 2] - pose[j, 2]) - extent[i, 2] - extent[j, 2]
+            if rise > margin + horizon * (haste[i] + haste[j]):
+                continue
             closing = length(minus(point(velocity[i]), point(velocity[j])))
             near = margin + horizon * (closing + spin[i] + spin[j])
             apart = False
@@ -99,11 +108,52 @@ def find_contacts(
             found = _between(
                 first, _solid(pose, rotation, half, kind, j), near, polygon, out, found
             )
-            out[start:found, 0], out[start:found, 1] = i + 1, j + 1
+            for row in range(start, found):
+                out[row, 0], out[row, 1] = i + 1, j + 1
     return found
 
 
-@njit(cache=True)
+@part
+def round_edges(pose: Floats, rotation: Floats, half: Floats, kind: Ints, found: Floats) -> None:
+    """Where two boxes lean edge to edge, turn the normal to the middle of those that it could be.
+
+    Sharp edges that meet have no one normal, and a face's would make one block slide off the
+    other. Real edges are slightly round, and so push straight at each other.
+    """
+    for row in range(len(found)):
+        i, j = int(found[row, 0]) - 1, int(found[row, 1]) - 1
+        if i < 0 or kind[i] or kind[j]:
+            continue
+        a, b = _solid(pose, rotation, half, kind, i), _solid(pose, rotation, half, kind, j)
+        at, normal = point(found[row, 3:]), point(found[row, 6:])
+        upright = max(abs(normal[2]), math.hypot(normal[0], normal[1])) > _SQUARELY
+        if upright and min(_facing(a, normal)[1], _facing(b, times(normal, -1.0))[1]) > _SQUARELY:
+            continue  # Blocks that lie square, as in a wall, only clip each other's edges.
+        for along_a in (a[1], a[2], a[3]):
+            for along_b in (b[1], b[2], b[3]):
+                if abs(dot(along_a, along_b)) > _SQUARELY and abs(dot(along_a, normal)) < 0.2:
+                    out_a, out_b = _out_of_edge(a, at, along_a), _out_of_edge(b, at, along_b)
+                    if dot(out_a, out_b) < -0.1:
+                        middle = minus(out_a, out_b)
+                        _record(
+                            found, row, at, found[row, 2], times(middle, 1 / length(middle)), 1.0
+                        )
+
+
+@part
+def _out_of_edge(box: Solid, at: Point, along: Point) -> Point:
+    """The sum of the two faces' normals if the point is on an edge that runs this way, or zero."""
+    out, axes = (0.0, 0.0, 0.0), (box[1], box[2], box[3])
+    for k in range(3):
+        if abs(dot(axes[k], along)) < 0.5:
+            offset = dot(minus(at, box[0]), axes[k])
+            if abs(abs(offset) - box[4][k]) > _BEVEL:
+                return 0.0, 0.0, 0.0
+            out = plus(out, times(axes[k], math.copysign(1, offset)))
+    return out
+
+
+@part
 def _on_table(block: Solid, geom: int, near: float, out: Floats, found: int) -> int:
     kind = block[5]
     for face in (0, 2 * _AXES[kind] - 1):
@@ -116,7 +166,7 @@ def _on_table(block: Solid, geom: int, near: float, out: Floats, found: int) -> 
     return found
 
 
-@njit(cache=True)
+@part
 def _between(a: Solid, b: Solid, near: float, polygon: Floats, out: Floats, found: int) -> int:
     gap, normal = -np.inf, (0.0, 0.0, 1.0)
     for block in (a, b):
@@ -158,7 +208,7 @@ def _between(a: Solid, b: Solid, near: float, polygon: Floats, out: Floats, foun
     return found + 1
 
 
-@njit(cache=True)
+@part
 def _only_clips(a: Solid, b: Solid, normal: Point) -> bool:
     """Whether, seen along the normal, the blocks overlap by no more than a bevel."""
     for block in (a, b):
@@ -169,7 +219,7 @@ def _only_clips(a: Solid, b: Solid, normal: Point) -> bool:
     return False
 
 
-@njit(cache=True)
+@part
 def _clip(
     owner: Solid,
     face: int,
@@ -185,7 +235,7 @@ def _clip(
     incident = _facing(other, times(normal, -1.0))[0]
     size, side = _COUNTS[other[5], incident], 0
     for k in range(size):
-        polygon[0, k] = _corner(other, incident, k)
+        store(polygon[0], k, 0, _corner(other, incident, k))
     edges = _COUNTS[owner[5], face]
     start = _corner(owner, face, edges - 1)
     for edge in range(edges):
@@ -199,11 +249,11 @@ def _clip(
             out_here = dot(minus(here, start), outward) - slack
             out_there = dot(minus(there, start), outward) - slack
             if out_here <= 0:
-                polygon[1 - side, kept] = here
+                store(polygon[1 - side], kept, 0, here)
                 kept += 1
             if (out_here <= 0) != (out_there <= 0):
                 share = out_here / (out_here - out_there)
-                polygon[1 - side, kept] = plus(here, times(minus(there, here), share))
+                store(polygon[1 - side], kept, 0, plus(here, times(minus(there, here), share)))
                 kept += 1
         size, side, start = kept, 1 - side, end
     for k in range(size):
@@ -215,7 +265,7 @@ def _clip(
     return found
 
 
-@njit(cache=True)
+@part
 def _record(out: Floats, row: int, corner: Point, gap: float, normal: Point, sign: float) -> None:
     out[row, 2] = gap
     for k in range(3):
@@ -223,14 +273,14 @@ def _record(out: Floats, row: int, corner: Point, gap: float, normal: Point, sig
         out[row, 6 + k] = normal[k] * sign
 
 
-@njit(cache=True)
+@part
 def _gap(a: Solid, b: Solid, axis: Point) -> tuple[float, Point]:
     """The gap between the blocks' shadows on an axis, and the axis pointed from a to b."""
     apart = dot(minus(b[0], a[0]), axis)
     return abs(apart) - _reach(a, axis) - _reach(b, axis), times(axis, math.copysign(1, apart))
 
 
-@njit(cache=True)
+@part
 def _reach(block: Solid, axis: Point) -> float:
     half = block[4]
     x, y = dot(block[1], axis) * half[0], dot(block[2], axis) * half[1]
@@ -242,7 +292,7 @@ def _reach(block: Solid, axis: Point) -> float:
     return level + abs(dot(block[3], axis)) * half[2]
 
 
-@njit(cache=True)
+@part
 def _facing(block: Solid, direction: Point) -> tuple[int, float]:
     """The face that looks most nearly this way, and the cosine."""
     own = dot(block[1], direction), dot(block[2], direction), dot(block[3], direction)
@@ -253,7 +303,7 @@ def _facing(block: Solid, direction: Point) -> tuple[int, float]:
     return best, cosine
 
 
-@njit(cache=True)
+@part
 def _farthest(block: Solid, direction: Point) -> Point:
     best = block[0]
     for face in (0, 2 * _AXES[block[5]] - 1):
@@ -264,21 +314,21 @@ def _farthest(block: Solid, direction: Point) -> Point:
     return best
 
 
-@njit(cache=True)
+@part
 def _solid(pose: Floats, rotation: Floats, half: Floats, kind: Ints, i: int) -> Solid:
     r = rotation[i]
     x, y, z = (r[0], r[3], r[6]), (r[1], r[4], r[7]), (r[2], r[5], r[8])
     return point(pose[i]), x, y, z, point(half[i]), kind[i]
 
 
-@njit(cache=True)
+@part
 def _corner(block: Solid, face: int, k: int) -> Point:
     unit, half = point(_CORNERS[block[5], face, k]), block[4]
     own = unit[0] * half[0], unit[1] * half[1], unit[2] * half[2]
     return plus(block[0], _turned(block, own))
 
 
-@njit(cache=True)
+@part
 def _turned(block: Solid, own: Point) -> Point:
     level = plus(times(block[1], own[0]), times(block[2], own[1]))
     return plus(level, times(block[3], own[2]))

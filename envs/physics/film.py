@@ -15,6 +15,8 @@ from teeter.envs.render.views import Motion, actors
 COLLAPSE = 1.6
 # m/s. The pace of a hand whose motion was not simulated.
 GLIDE_SPEED = 0.15
+# s. How long a structure is shown settling.
+SETTLING = 0.08
 # s. When a block that is ferried to the top starts, is up, is over its place, and is down.
 FERRY_TIMES = [0.0, 0.35, 0.7, 1.0]
 
@@ -48,3 +50,9 @@ def glide(standing: Structure, moving: Structure, offsets: Sequence[Floats]) -> 
     legs = np.linalg.norm(np.diff(offsets, axis=0), axis=1)
     times = np.append(0, np.cumsum(legs) / GLIDE_SPEED)
     return Motion(actors=actors(whole, poses), times=times.tolist(), held=moving.ids.tolist())
+
+
+def settled(before: Structure, after: Structure, held: Collection[BlockId]) -> Motion:
+    """Blocks that went straight to a rest which was proved, and not simulated."""
+    poses = np.array([before.pose, after.pose])
+    return Motion(actors=actors(before, poses), times=[0.0, SETTLING], held=sorted(held))

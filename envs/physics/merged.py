@@ -1,4 +1,7 @@
-"""A scene in which the blocks high above the hand move as one body, which `fast` drags in."""
+"""A scene in which the blocks high above the hand move as one body, which `fast` drags in.
+
+The `-v0` games depend on its very rounding. `quick` has `grouped` instead.
+"""
 
 import mujoco
 import numpy as np
@@ -6,9 +9,9 @@ import numpy as np
 from teeter.envs.arrays import Bools, Floats
 from teeter.envs.geometry import rotations
 from teeter.envs.geometry.block import BlockId
-from teeter.envs.geometry.falling import fallen
 from teeter.envs.geometry.structure import Structure, Supports
-from teeter.envs.physics.engine import mass_spread
+from teeter.envs.physics.collision import find_contacts
+from teeter.envs.physics.mujoco_engine import MujocoEngine
 from teeter.envs.physics.scene import Scene, World
 
 # m. Blocks this far above the dragged one's top are merged: in Jenga, from three levels above it.
@@ -51,13 +54,13 @@ class MergedScene(Scene):
             np.concatenate([free.cylinder, self._skirt.cylinder]).astype(np.intp),
         )
         super().__init__(free.plus(body), world, filming=filming)
+        self.origin = structure
+        assert isinstance(self.engine, MujocoEngine)
+        self.engine.collide = self._collide
 
     @property
     def structure(self) -> Structure:
         return self._whole.at(self._spread(super().structure.pose))
-
-    def fallen(self) -> frozenset[BlockId]:
-        return frozenset(self._whole.ids[fallen(self._whole, self.structure)].tolist())
 
     def filmed(self) -> tuple[Structure, list[float], Floats]:
         _, times, frames = super().filmed()
@@ -72,20 +75,27 @@ class MergedScene(Scene):
         moving[self._merged, :3] = self.velocity[-1, :3] + rotations.cross(spin, arm)
         moving[self._merged, 3:] = spin @ now.rotation[self._merged]
         scene = Scene(now, self.world, filming=self.filming)
-        scene.start, scene.velocity[:] = self._whole, moving
+        scene.start = scene.origin = self._whole
+        scene.velocity[:] = moving
         return scene
 
-    def find_contacts(self, margin: float, horizon: float) -> int:
-        skirt, bodies = _carried(self._skirt, self.pose[-1]), len(self.pose)
-        pose = np.concatenate([self.pose[:-1], skirt])
-        velocity = np.concatenate([self.velocity[:-1], self.velocity[-1:].repeat(len(skirt), 0)])
+    def _collide(
+        self,
+        pose: Floats,
+        _: Floats,
+        velocity: Floats,
+        margin: float,
+        horizon: float,
+        found: Floats,
+    ) -> int:
+        skirt = _carried(self._skirt, pose[-1])
+        body = np.arange(len(pose) - 1 + len(skirt)).clip(max=len(pose) - 1)
+        bodies, pose = len(pose), np.concatenate([pose[:-1], skirt])
         turns = rotations.matrices(pose[:, 3:]).reshape(-1, 9)
-        count = self.engine.collide(pose, turns, velocity, self._solids, margin, horizon)
-        found = self.engine.found[:count]
-        outer = found[found[:, 0] < bodies]
-        outer[:, 1] = np.minimum(outer[:, 1], bodies)
-        found[: len(outer)] = outer
-        return len(outer)
+        moving = pose, turns, velocity[body]
+        count = find_contacts(*moving, *self._solids, body, margin, horizon, found)
+        found[: max(count, 0), 1].clip(max=bodies, out=found[: max(count, 0), 1])
+        return count
 
     def _spread(self, bodies: Floats) -> Floats:
         pose = np.empty((len(self._whole), 7))
@@ -98,12 +108,19 @@ def _carried(blocks: Structure, body: Floats) -> Floats:
     return blocks.turned(body[3:], np.zeros(3)).shifted(body[:3]).pose
 
 
+def spreads(blocks: Structure) -> Floats:
+    """The second moments of each block's wood about its centre, in the table's axes."""
+    squares = blocks.size**2 / np.where(blocks.cylinder[:, None], [16, 16, 12], 12)
+    moments: Floats = (blocks.rotation * squares[:, None]) @ blocks.rotation.mT
+    return moments
+
+
 def _as_one(group: Structure, name: BlockId) -> Structure:
     """The box that has the group's mass, centre and inertia."""
     mass = group.mass.sum()
     centre = group.mass @ group.position / mass
     arm = group.position - centre
-    own = (group.rotation * mass_spread(group)[:, None]) @ group.rotation.mT
+    own = spreads(group)
     spread = np.einsum("n,nij->ij", group.mass, own + arm[:, :, None] * arm[:, None]) / mass
     squares, axes = np.linalg.eigh(spread)
     turn = np.zeros(4)

@@ -1,22 +1,28 @@
 """The real table. Between commands it is plain data, so its copies are small and exact."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from teeter.envs.arrays import Floats
-from teeter.envs.geometry.block import TABLE, Block, BlockId
+from teeter.envs.arrays import Floats, Ints
+from teeter.envs.geometry.block import Block, BlockId
 from teeter.envs.geometry.clearance import UP, sweep
 from teeter.envs.geometry.landing import Miss, land
 from teeter.envs.geometry.nudging import NUDGE
 from teeter.envs.geometry.structure import EMPTY, Structure, Supports
-from teeter.envs.physics import film, rest
-from teeter.envs.physics.engine import Rig
+from teeter.envs.physics import film, proof, rest
+from teeter.envs.physics.bearing import feel
+from teeter.envs.physics.grouped import GroupedScene
 from teeter.envs.physics.hand import Hand
 from teeter.envs.physics.merged import MergedScene, mergeable
-from teeter.envs.physics.modes import FAST
-from teeter.envs.physics.scene import Scene, World
+from teeter.envs.physics.modes import FAST, FINE
+from teeter.envs.physics.mujoco_engine import Rig
+from teeter.envs.physics.proof import Rest
+from teeter.envs.physics.proving import Wait
+from teeter.envs.physics.scene import Scene, World, fallen_between
 from teeter.envs.physics.table import Report
 from teeter.envs.render.views import Motion
 
@@ -28,8 +34,9 @@ FURTHER, FURTHER_PULLS = 0.02, 4
 GRAZE = 1e-4
 # m. How far above its place a video shows a block coming down or going up.
 APPROACH = 0.05
-# Cosine. A contact whose normal is this near the vertical is one block resting on another.
-LEVEL = 0.7
+# Radians. In `quick`, a motion of the hand that leans a block this far, and yet topples nothing,
+# is a close call. It is made again with every block loose and in fine steps, and that one counts.
+CLOSE_CALL = 0.05
 
 
 class MujocoTable:
@@ -48,21 +55,21 @@ class MujocoTable:
         self.falls = 0  # Commands after which something had fallen.
         self.motions: list[Motion] | None = None
         self._pulled = EMPTY  # The block in hand, where it came clear.
+        self._landed = EMPTY  # Where a video saw blocks land that the game did not wait for.
         self._last_handled: Collection[BlockId] = ()
 
     def build(self, blocks: Mapping[BlockId, Block]) -> Report:
         """Start with these blocks, eased into place as careful hands would."""
         self.structure = Structure.of(blocks)
+        if self.world.mode.proves and (bedded := proof.bed_in(self.structure, self.world)):
+            return self._keep(bedded)
         # Long steps lead to the same rest as fine ones, and sooner.
         with Scene(self.structure, replace(self.world, mode=FAST)) as scene:
             rest.bed_in(scene)
             rest.settle(scene)
             scene.world = self.world
-            scene.data.qvel[:] = 0
-            motions, self.motions = self.motions, None
-            report = self.conclude(scene)
-            self.motions = motions
-        return report
+            scene.velocity[:] = 0
+            return self._keep(self._wait_for_rest(scene))
 
     def set_down(self, aims: Mapping[BlockId, Block], keep_clear: Sequence[Block] = ()) -> None:
         miss = Miss.draw(self.hand_error, self.rng)
@@ -91,20 +98,7 @@ class MujocoTable:
             self.glide(moving, [np.zeros(3), direction * distance])
             self.structure = self.structure.plus(moving.shifted(direction * distance))
             return Report(travelled=distance)
-        merged = mergeable(self.structure, self.supports, block) if self.world.mode.merges else None
-        if merged is None:
-            with self.stage() as scene:
-                travelled, stuck = Hand(scene, block).drag(direction, distance, gently)
-                return Report(self.conclude(scene, [block]).fallen, travelled, stuck)
-        with MergedScene(self.structure, self.world, merged, self.motions is not None) as rough:
-            travelled, stuck = Hand(rough, block).drag(direction, distance, gently)
-            if not rough.fallen():
-                rest.settle(rough)
-            if self.motions is not None:
-                self.motions.append(film.simulated(rough, [block]))
-            with rough.split() as scene:
-                Hand(scene, block).loosen()
-                return Report(self.conclude(scene, [block]).fallen, travelled, stuck)
+        return self._by_hand(partial(self._drag, block, direction, distance, gently))
 
     def pull_out(self, block: BlockId, direction: Floats, distance: float) -> Report:
         report = self.slide(block, direction, distance, gently=False)
@@ -118,40 +112,120 @@ class MujocoTable:
         return self.settle()
 
     def nudge(self, block: BlockId, direction: Floats) -> Report:
-        with self.stage() as scene:
-            hand = Hand(scene, block)
-            travelled, stuck = hand.drag(direction, NUDGE, gently=True, ramp=NUDGE_RAMP)
-            hand.let_go()
-            return Report(self.conclude(scene, [block]).fallen, travelled, stuck)
+        return self._by_hand(partial(self._nudge, block, direction))
 
     def clear_away(self, blocks: Collection[BlockId]) -> Report:
-        self.glide(self.structure.only(blocks), [np.zeros(3), UP * APPROACH])
-        self.structure = self.structure.without(blocks)
+        self.glide(self.structure.plus(self._landed).only(blocks), [np.zeros(3), UP * APPROACH])
+        self.structure, self._landed = self.structure.without(blocks), EMPTY
         return self.settle()
 
     def settle(self, handled: Collection[BlockId] = ()) -> Report:
         """Let the table come to rest as it stands."""
+        before = self.structure
+        if self.world.mode.proves and (proved := proof.prove_rest(before, self.world)):
+            if self.motions is not None:
+                self.motions.append(film.settled(before, proved.structure, handled))
+            return self._keep(proved)
         with self.stage() as scene:
-            return self.conclude(scene, handled)
+            return self.conclude(scene, handled, doubted=True)
 
-    def stage(self, rig: Rig | None = None) -> Scene:
+    def stage(self, rig: Rig | None = None, compiled: bool = False) -> Scene:
         """A scene of the table as it stands."""
-        return Scene(self.structure, self.world, rig, self.motions is not None)
+        return Scene(self.structure, self.world, rig, self.motions is not None, compiled)
 
-    def conclude(self, scene: Scene, handled: Collection[BlockId] = ()) -> Report:
+    def conclude(
+        self, scene: Scene, handled: Collection[BlockId] = (), doubted: bool = False
+    ) -> Report:
         """Wait for rest, and keep the result. A video colours the `handled` blocks."""
-        stopped = not self.world.plays_on
-        if not (stopped and scene.fallen()):
-            rest.settle(scene)
-        fallen = scene.fallen()
-        self.falls += bool(fallen)
-        self.structure = scene.structure
-        self._feel(scene)
+        report = self._keep(self._wait_for_rest(scene, doubted), scene.exempt)
         if self.motions is not None:
-            if fallen and stopped:
+            if report.fallen and not self.world.plays_on:
                 film.play_out(scene)
+            elif report.fallen and self.world.mode.proves:
+                rest.settle(scene, film.COLLAPSE)
+                self._landed = scene.structure.only(report.fallen)
             self.motions.append(film.simulated(scene, handled))
+        return report
+
+    def _wait_for_rest(self, scene: Scene, doubted: bool = False) -> Rest:
+        if self.world.plays_on or not scene.fallen():
+            if scene.world.mode.proves:
+                return Wait(scene).until_rest(doubted)
+            rest.settle(scene)
+        return proof.as_it_is(scene)
+
+    def _keep(self, end: Rest, exempt: Collection[BlockId] = ()) -> Report:
+        """Keep what the contact forces say too, since a scene does not outlast its command."""
+        fallen = fallen_between(self.structure, end.structure).difference(exempt)
+        self.falls += bool(fallen)
+        self.structure = end.structure
+        touching = end.contacts, end.forces, self.world.friction
+        self.supports, self.resistance = feel(end.structure.ids, *touching)
         return Report(fallen)
+
+    def _by_hand(self, motion: Callable[[], tuple[Report, float]]) -> Report:
+        """Make a motion, which also says how far it leant any block."""
+        before, filmed = (self.structure, self.supports), len(self.motions or ())
+        report, lean = motion()
+        if report.fallen or lean < CLOSE_CALL or self.world.mode.drag_step == FINE:
+            return report
+        self.structure, self.supports = before
+        if self.motions is not None:
+            del self.motions[filmed:]
+        with self.finely():
+            return motion()[0]
+
+    def _drag(
+        self, block: BlockId, direction: Floats, distance: float, gently: bool
+    ) -> tuple[Report, float]:
+        world = self.world
+        rough = self._rough_scene(block) if world.mode.merges else None
+        if rough is None:
+            with self.stage(compiled=world.mode.proves) as scene:
+                travelled, stuck = Hand(scene, block).drag(direction, distance, gently)
+                return Report(self.conclude(scene, [block]).fallen, travelled, stuck), scene.lean
+        with rough:
+            travelled, stuck = Hand(rough, block).drag(direction, distance, gently)
+            if not rough.fallen():
+                if world.mode.proves:
+                    Wait(rough).until_slow()
+                else:
+                    rest.settle(rough)
+            if self.motions is not None:
+                self.motions.append(film.simulated(rough, [block]))
+            with rough.split() as scene:
+                Hand(scene, block).loosen()
+                return Report(self.conclude(scene, [block]).fallen, travelled, stuck), scene.lean
+
+    def _nudge(self, block: BlockId, direction: Floats) -> tuple[Report, float]:
+        with self.stage(compiled=self.world.mode.proves) as scene:
+            hand = Hand(scene, block)
+            travelled, stuck = hand.drag(direction, NUDGE, gently=True, ramp=NUDGE_RAMP)
+            hand.let_go()
+            return Report(self.conclude(scene, [block]).fallen, travelled, stuck), scene.lean
+
+    @contextmanager
+    def finely(self) -> Iterator[None]:
+        """Take nothing but fine steps for a while."""
+        world = self.world
+        self.world = replace(world, mode=world.mode.finely())
+        try:
+            yield
+        finally:
+            self.world = world
+
+    def _rough_scene(self, held: BlockId) -> MergedScene | GroupedScene | None:
+        """A scene in which far blocks move together while this one is dragged, if any may."""
+        blocks, filming = self.structure, self.motions is not None
+        if self.world.mode.proves:
+            groups = self.groups(held)
+            return None if groups is None else GroupedScene(blocks, self.world, groups, filming)
+        merged = mergeable(blocks, self.supports, held)
+        return None if merged is None else MergedScene(blocks, self.world, merged, filming)
+
+    def groups(self, held: BlockId) -> Ints | None:
+        """Each block's group while `quick` drags this one. Only a game can know of any."""
+        return None
 
     def glide(self, moving: Structure, offsets: Sequence[Floats]) -> None:
         """Show a motion that touches nothing, and so is not simulated."""
@@ -171,20 +245,3 @@ class MujocoTable:
         near = np.abs(self.structure.position[:, 2] - piece.position[0, 2]) < reach
         enter, leave = sweep(piece, self.structure.where(near & ~own), direction, GRAZE)
         return not ((enter < distance) & (leave > 0)).any()
-
-    def _feel(self, scene: Scene) -> None:
-        """Keep what the contact forces say, since a scene does not outlast its command."""
-        ids = [TABLE, *self.structure.ids.tolist()]
-        found, force = scene.contacts()
-        bearing = (force > 0) & (found[:, :2].max(axis=1) < len(ids))
-        geoms, rise = found[bearing, :2].astype(np.intp), found[bearing, 8]
-        squeeze = np.bincount(geoms.ravel(), force[bearing].repeat(2), len(ids))
-        self.resistance = dict(
-            zip(ids[1:], (self.world.friction * squeeze[1:]).tolist(), strict=True)
-        )
-        below: list[set[BlockId]] = [set() for _ in ids]
-        stacked = np.concatenate([geoms[rise > LEVEL], geoms[rise < -LEVEL, ::-1]])
-        for pair in set((stacked @ (len(ids), 1)).tolist()):
-            lower, upper = divmod(pair, len(ids))
-            below[upper].add(ids[lower])
-        self.supports = dict(zip(ids[1:], map(frozenset, below[1:]), strict=True))

@@ -1,11 +1,9 @@
 """Stepping a scene until it is at rest, or until something has fallen."""
 
-import numpy as np
-
-from teeter.envs.arrays import Floats
+from teeter.envs.physics.bodies import LEVER
+from teeter.envs.physics.laws import LOOK_AHEAD
 from teeter.envs.physics.modes import COARSE, FINE, LONG
-from teeter.envs.physics.scene import LEVER, Scene
-from teeter.envs.physics.stepping import LOOK_AHEAD
+from teeter.envs.physics.scene import Scene, furthest
 
 # m/s. A stack that is about to tip already moves faster than this.
 REST_SPEED = 3e-4
@@ -29,14 +27,14 @@ def settle(scene: Scene, duration: float | None = None) -> None:
     mark, mark_time = scene.pose.copy(), scene.time
     speed = scene.speed()
     while scene.time < end:
-        dt = _advance(scene, speed)
+        dt = advance(scene, speed)
         before, speed = speed, scene.speed()
         calm_time = calm_time + dt if speed < REST_SPEED else 0.0
         long_steps = long_steps + 1 if dt == LONG else 0
         dying_away = speed < min(before, REST_SPEED * min(long_steps, SWAY_STEPS))
         if calm_time > (CALM_CHECKS - 0.5) * COARSE or dying_away:
             return
-        if _moved(mark, scene.pose) > JITTER:
+        if furthest(mark, scene.pose, 2 * LEVER) > JITTER:
             mark, mark_time = scene.pose.copy(), scene.time
             if not scene.world.plays_on and scene.fallen():
                 return
@@ -56,11 +54,15 @@ def bed_in(scene: Scene) -> None:
 
 def run(scene: Scene, duration: float) -> None:
     """Take fine steps for this long, whatever happens."""
-    for _ in range(round(duration / FINE)):
-        scene.step(FINE)
+    if scene.compiled:
+        for _ in range(round(duration / COARSE)):
+            scene.step(FINE, round(COARSE / FINE))
+    else:
+        for _ in range(round(duration / FINE)):
+            scene.step(FINE)
 
 
-def _advance(scene: Scene, speed: float) -> float:
+def advance(scene: Scene, speed: float) -> float:
     """Take the longest step that the mode has and in which no block can pass a contact unseen.
 
     One long step from rest shows a slow tip as well as three checks do, and it also finishes
@@ -76,8 +78,3 @@ def _advance(scene: Scene, speed: float) -> float:
     else:
         scene.step(COARSE)
     return COARSE
-
-
-def _moved(before: Floats, after: Floats) -> float:
-    change = np.abs(after - before)
-    return float(max(change[:, :3].max(initial=0), 2 * LEVER * change[:, 3:].max(initial=0)))

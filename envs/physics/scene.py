@@ -6,25 +6,30 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Self
 
-import mujoco
 import numpy as np
 
 from teeter.envs.arrays import Floats
+from teeter.envs.compiled import kernel
 from teeter.envs.geometry.block import BlockId
 from teeter.envs.geometry.falling import fallen
+from teeter.envs.geometry.points import Point
 from teeter.envs.geometry.structure import Structure
-from teeter.envs.physics import stepping
-from teeter.envs.physics.engine import Rig, lease
+from teeter.envs.physics.bodies import Bodies, bodies_of, fastest
+from teeter.envs.physics.engine import Engine
+from teeter.envs.physics.grip import NO_GRIP
+from teeter.envs.physics.laws import LAWS
 from teeter.envs.physics.modes import FAST, Mode
+from teeter.envs.physics.mujoco_engine import Rig, lease
+from teeter.envs.physics.self_check import check_mujoco
+from teeter.envs.physics.stack_engine import StackEngine
 
-# m. A block's speed is the larger of its linear speed and this times its angular speed.
-LEVER = 0.04
 # s. Between the keyframes of a filmed scene.
 KEYFRAME = 0.02
 
 # m, and the same in a quaternion. A block that has moved less than this has not fallen.
 _UNMOVED = 3e-4
-_SPEED_WEIGHTS = np.kron(np.diag([1, LEVER**2]), np.ones((3, 1)))
+# Radians and m. While nothing has tilted or dropped this far, a mode that proves need not look.
+_TILTED, _DROPPED = 0.02, 0.002
 
 
 @dataclass(frozen=True)
@@ -39,37 +44,43 @@ class World:
     plays_on: bool = False
     # Radians by which the table is tilted about its y axis.
     slope: float = 0.0
+    # Whether blocks can lean edge to edge. In the games, a block that leans has fallen anyway.
+    rounded: bool = False
+
+    @property
+    def down(self) -> Point:
+        """Gravity, as a vector."""
+        return self.gravity * math.sin(self.slope), 0.0, -self.gravity * math.cos(self.slope)
 
 
 class Scene:
-    """Blocks that start at rest, and are stepped. Row i of the structure is body i + 1.
+    """Blocks that start at rest, and are stepped: by MuJoCo, unless the scene is `compiled`.
 
     Use it in a `with` block, at the end of which its engine goes to the next scene.
     """
 
     def __init__(
-        self, structure: Structure, world: World, rig: Rig | None = None, filming: bool = False
+        self,
+        structure: Structure,
+        world: World,
+        rig: Rig | None = None,
+        filming: bool = False,
+        compiled: bool = False,
     ) -> None:
         self.world = world
-        self.start = structure
+        # The bodies as the engine got them, and the blocks against which a fall is measured.
+        self.start = self.origin = structure
         # Blocks that do not count as fallen, whatever they do.
         self.exempt: Collection[BlockId] = ()
-        # Called with the length of each step, before it is taken. A hand acts here.
+        # Called with the length of a step, before it is taken. A scene that has one steps singly.
         self.before_step: Callable[[float], None] | None = None
-        count = len(structure)
-        self._lease = ExitStack()
-        self.engine = self._lease.enter_context(lease(count, rig))
-        down = np.array([math.sin(world.slope), 0, -math.cos(world.slope)])
-        self.engine.load(structure, world.gravity * down)
-        self.model, self.data = self.engine.model, self.engine.data
-        self.pose: Floats = self.data.qpos[: 7 * count].reshape(count, 7)
-        self.velocity: Floats = self.data.qvel[: 6 * count].reshape(count, 6)
-        self._rotation: Floats = self.data.xmat[1 : count + 1]
-        self._shapes = structure.size / 2, structure.cylinder.astype(np.intp)
-        self._dt = 0.0
+        self.grip = NO_GRIP
+        # Radians. The furthest that anything was tilted when `fallen` looked, if the mode proves.
+        self.lean = 0.0
+        self._lease, self._bodies = ExitStack(), self._make_bodies()
+        self._load(structure.pose, 0.0, compiled, rig)
         self.filming = filming
         self.times: list[float] = []
-        # Each is a copy of the whole of MuJoCo's `qpos`, a rig's part included.
         self.keyframes: list[Floats] = []
         self._film()
 
@@ -78,75 +89,115 @@ class Scene:
 
     def __exit__(self, *exception: object) -> None:
         # Using the scene after this is then an error, and never a look at another's blocks.
-        del self.engine, self.model, self.data, self.pose, self.velocity
+        del self.engine, self.pose, self.velocity
         self._lease.close()
 
     @property
     def time(self) -> float:
-        return float(self.data.time)
+        return self.engine.time
 
     @property
     def structure(self) -> Structure:
         """The blocks where they are now."""
-        stepping.check(self.data)
+        self.engine.check()
         return self.start.at(self.pose.copy())
 
     def speed(self) -> float:
         """The speed of the fastest block."""
-        return float((self.velocity**2 @ _SPEED_WEIGHTS).max(initial=0) ** 0.5)
+        return fastest(self.velocity)
 
     def fallen(self) -> frozenset[BlockId]:
-        if np.abs(self.pose - self.start.pose).max(initial=0) < _UNMOVED:
-            return frozenset()
-        down = self.start.ids[fallen(self.start, self.structure)]
-        return frozenset(down.tolist()).difference(self.exempt)
+        """The blocks that have fallen since the command began."""
+        if self.world.mode.proves:
+            lean, drop = lean_and_drop(self.start.pose, self.pose)
+            self.lean = max(self.lean, lean)
+            if lean < _TILTED and drop < _DROPPED:
+                return frozenset()
+        return fallen_between(self.origin, self.structure).difference(self.exempt)
 
-    def step(self, dt: float, further: float = 0.0) -> None:
-        """Take a step, looking `further` for contacts than such a step does by itself."""
-        engine = self.engine
-        if dt != self._dt:
-            stepping.configure(engine, dt, self.world.friction)
-            self._dt = dt
+    def hand_over(self, compiled: bool) -> None:
+        """Go on from here with the compiled solver, or with MuJoCo. A rig is left behind."""
+        if compiled != self.compiled:
+            pose, velocity, time = self.pose.copy(), self.velocity.copy(), self.time
+            applied, reaction = self.engine.applied.copy(), self.engine.reaction.copy()
+            self._lease.close()
+            self.before_step = None
+            self._load(pose, time, compiled)
+            self.velocity[:], self.engine.applied[:] = velocity, applied
+            self.engine.reaction[:] = reaction
+
+    def step(self, dt: float, times: int = 1, further: float = 0.0, slippery: bool = False) -> None:
+        """Take steps, looking `further` for contacts than such a step does by itself."""
+        law, friction = LAWS[dt], self.world.friction
+        if further or slippery:
+            law = law._replace(margin=law.margin + further, slippery=slippery)
         if self.before_step is not None:
             self.before_step(dt)
-        mujoco.mj_step1(self.model, self.data)
-        margin, horizon = stepping.look_ahead(dt)
-        count = self.find_contacts(margin + further, horizon)
-        if engine.rig is not None:
-            extra = engine.rig.touches(engine)
-            engine.found[count : count + len(extra)] = extra
-            count += len(extra)
-        engine.constrain(count)
-        stepping.solve(engine, dt, self.world.friction)
+        if left := self.engine.run(law, friction, self.grip, times):
+            self.hand_over(compiled=False)
+            self.engine.run(law, friction, self.grip, left)
         self._film()
-
-    def find_contacts(self, margin: float, horizon: float) -> int:
-        moving = self.pose, self._rotation, self.velocity
-        return self.engine.collide(*moving, self._shapes, margin, horizon)
 
     def try_step(self, dt: float, within: float, further: float = 0.0) -> bool:
         """Take a step, unless a block would travel further than `within` in it."""
-        data, frames = self.data, len(self.times)
-        before = data.qpos.copy(), data.qvel.copy(), data.qacc_warmstart.copy(), data.time
-        self.step(dt, further)
+        before, frames = self.engine.save(), len(self.times)
+        self.step(dt, further=further)
         if self.speed() * dt <= within:
             return True
-        data.qpos[:], data.qvel[:], data.qacc_warmstart[:], data.time = before
+        self.engine.restore(before)
         del self.times[frames:], self.keyframes[frames:]
         return False
-
-    def contacts(self) -> tuple[Floats, Floats]:
-        """The last step's contacts, as `find_contacts` gives them, and each one's normal force."""
-        return self.engine.found[: self.data.ncon], self.data.efc_force[::3]
 
     def filmed(self) -> tuple[Structure, list[float], Floats]:
         """The blocks, the keyframes' times, and the blocks' poses in each, up to now."""
         self._film(force=True)
-        frames, count = len(self.times), len(self.start)
-        poses = np.array(self.keyframes)[:, : 7 * count].reshape(frames, count, 7)
-        return self.start, self.times, poses
+        return self.start, self.times, np.array(self.keyframes)
+
+    def _load(self, pose: Floats, time: float, compiled: bool, rig: Rig | None = None) -> None:
+        self.compiled = compiled
+        self.engine: Engine
+        if compiled:
+            self.engine = StackEngine(self._bodies, pose, self.world.down, time)
+        else:
+            check_mujoco()
+            self.engine = self._lease.enter_context(lease(len(pose), rig))
+            self.engine.load(self._bodies, pose, np.array(self.world.down), time)
+        self.pose, self.velocity = self.engine.pose, self.engine.velocity
+
+    def _make_bodies(self) -> Bodies:
+        return bodies_of(self.start, self.world.rounded)
 
     def _film(self, force: bool = False) -> None:
         if self.filming and (force or not self.times or self.time >= self.times[-1] + KEYFRAME):
             self.times.append(self.time)
-            self.keyframes.append(self.data.qpos.copy())
+            self.keyframes.append(self.pose.copy())
+
+
+def fallen_between(before: Structure, after: Structure) -> frozenset[BlockId]:
+    if furthest(before.pose, after.pose, 1.0) < _UNMOVED:
+        return frozenset()
+    return frozenset(before.ids[fallen(before, after)].tolist())
+
+
+@kernel
+def lean_and_drop(before: Floats, after: Floats) -> tuple[float, float]:
+    """The furthest that any body has turned about a level axis, and that any has gone down."""
+    lean = drop = 0.0
+    for row in range(len(before)):
+        w, x, y, z = after[row, 3:]
+        a, b, c, d = before[row, 3:]
+        lean = max(lean, math.hypot(a * x - w * b - y * d + z * c, a * y - w * c - z * b + x * d))
+        drop = max(drop, before[row, 2] - after[row, 2])
+    return 2 * math.asin(min(lean, 1.0)), drop
+
+
+@kernel
+def furthest(before: Floats, after: Floats, per_quaternion: float) -> float:
+    """The largest change in any pose. One in a quaternion counts as this many metres."""
+    change = 0.0
+    for row in range(len(before)):
+        for k in range(7):
+            change = max(
+                change, abs(after[row, k] - before[row, k]) * (1 if k < 3 else per_quaternion)
+            )
+    return change

@@ -31,7 +31,7 @@ def stands(blocks: Iterable[Block], physics: str, friction: float = World.fricti
         raise InputError(f"stands takes up to {MAX_BLOCKS} teeter.Block objects")
     structure = Structure.of(numbered)
     _refuse_overlaps(structure)
-    world = World(MODES[conditions.physics], conditions.friction)
+    world = World(MODES[conditions.physics], conditions.friction, rounded=True)
     table = MujocoTable(world, 0, np.random.default_rng(0))
     table.structure = structure
     return not table.wait().fallen

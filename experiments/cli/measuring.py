@@ -48,7 +48,9 @@ def validate(
     game: Annotated[str | None, typer.Argument(help="One game. By default, all.")] = None,
     part: Annotated[
         list[str] | None,
-        typer.Option(help="Only theory, blocks, zwick, rest, verdicts or lengths. Repeat it."),
+        typer.Option(
+            help="Only theory, blocks, zwick, rest, trained, columns, verdicts or lengths."
+        ),
     ] = None,
     towers: Annotated[int, typer.Option(**_SAMPLES, help="Fresh towers, in each mode.")] = 200,
     positions: Annotated[int, typer.Option(**_SAMPLES, help="Literal waits, a game.")] = 300,
@@ -59,7 +61,7 @@ def validate(
     cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
-    """Check the physics against theory and real blocks, and fast against full."""
+    """Check the physics against theory and real blocks, and a game's mode against full."""
     from teeter.experiments.measurement.validation import suite
 
     check_one_place(workers, cluster)

@@ -119,7 +119,11 @@ def test_a_command_gives_the_result_that_it_did(release, case, command):
     shutil.copytree(release, ".", dirs_exist_ok=True, ignore=shutil.ignore_patterns("games"))
     # The checks of the physics may be added to, and reworded.
     values = not case.startswith("validate")
-    assert_holds(command(f"{case} --json"), INTERFACES[release]["results"][case], values)
+    stored = INTERFACES[release]["results"][case]
+    if (name := case.split()[1]) in teeter.GAMES and "game" in stored:
+        # A name alone means the newest version, and at the release that was this one.
+        case = case.replace(name, stored["game"], 1)
+    assert_holds(command(f"{case} --json"), stored, values)
 
 
 @each(lambda release: INTERFACES[release]["flags"])

@@ -36,7 +36,7 @@ LIFT_TIME, TRAVEL_TIME = 0.8, 1.6
 _EARTH = 9.81
 # A minimum-jerk motion peaks at this many times its mean speed.
 _PEAK = 1.875
-# m/s. While no rider shifts on the hand faster than this, `fast` takes long steps.
+# m/s. While no rider shifts on the hand faster than this, long steps are taken.
 _STEADY = 0.002
 # m. A load goes by itself only if it passes this far beside, or over, everything else. It may
 # start that little bit inside the box around its support.
@@ -93,8 +93,8 @@ class CarryTable(MujocoTable):
     ) -> tuple[Report, frozenset[BlockId]]:
         """Lift a block, on which `load` stands, and take it away. Says which riders arrived.
 
-        `Report.stuck` means that the grip gave way. Where the load can touch nothing else, `fast`
-        simulates it by itself, and then what it leaves behind.
+        `Report.stuck` means that the grip gave way. Where the load can touch nothing else, a mode
+        that isolates simulates it by itself, and then what it leaves behind.
         """
         before, gravity = self.structure, self.world.gravity
         party, others = before.only({block, *load}), before.without({block, *load})
@@ -107,7 +107,8 @@ class CarryTable(MujocoTable):
         if alone and not load:
             self.glide(party, [np.zeros(3), UP * LIFT, route.shift[-1]])
             return self._leave(others, distance), frozenset()
-        with Scene(party if alone else before, self.world, None, self.motions is not None) as scene:
+        filming, compiled = self.motions is not None, self.world.mode.proves
+        with Scene(party if alone else before, self.world, None, filming, compiled) as scene:
             scene.exempt = {block, *load}
             down, slipped = _follow(scene, block, route, alone)
             riders: frozenset[BlockId] = frozenset()

@@ -1,5 +1,7 @@
 """Agnej, put together."""
 
+from dataclasses import replace
+
 from teeter.envs.core.spec import GameSpec
 from teeter.envs.games.agnej.apparatus import fresh_table
 from teeter.envs.games.agnej.decoder import DECODER
@@ -19,3 +21,4 @@ V0 = GameSpec(
     preset="agnej.toml",
     trained="agnej.safetensors",
 )
+V1 = replace(V0, defaults={"physics": "quick"})

@@ -1,5 +1,7 @@
 """The domino tower, put together."""
 
+from dataclasses import replace
+
 from teeter.envs.core.spec import GameSpec
 from teeter.envs.games.domino_tower.apparatus import fresh_table
 from teeter.envs.games.domino_tower.decoder import DECODER
@@ -19,3 +21,4 @@ V0 = GameSpec(
     preset="domino_tower.toml",
     trained="domino_tower.safetensors",
 )
+V1 = replace(V0, defaults={"physics": "quick"})

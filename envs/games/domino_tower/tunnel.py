@@ -1,6 +1,6 @@
 """A table on which a block can also be pushed in from the side, as into a tunnel."""
 
-from dataclasses import replace
+from contextlib import nullcontext
 
 import numpy as np
 
@@ -9,7 +9,6 @@ from teeter.envs.geometry.block import Block, BlockId
 from teeter.envs.geometry.clearance import sweep
 from teeter.envs.geometry.landing import Miss, land
 from teeter.envs.geometry.structure import EMPTY, Structure
-from teeter.envs.physics.modes import FULL
 from teeter.envs.physics.mujoco_table import GRAZE, MujocoTable
 from teeter.envs.physics.table import Report
 
@@ -42,13 +41,10 @@ class MujocoTunnelTable(MujocoTable):
     def nudge(self, block: BlockId, direction: Floats) -> Report:
         """What stands on posts rocks for seconds after a nudge, and can rock itself over.
 
-        Long steps damp that away, so once a post carries anything, `fast` takes fine ones too.
+        Long steps damp that away, so once a post carries anything, every mode takes fine ones.
         """
-        half, world = self.structure.half, self.world
+        half = self.structure.half
         posts = set(self.structure.ids[half[:, 2] > _SLENDER * half[:, 1]].tolist())
-        if any(below & posts for below in self.supports.values()):
-            self.world = replace(world, mode=FULL)
-        try:
+        on_posts = any(below & posts for below in self.supports.values())
+        with self.finely() if on_posts else nullcontext():
             return super().nudge(block, direction)
-        finally:
-            self.world = world

@@ -4,11 +4,14 @@ import math
 
 import numpy as np
 
+from teeter.envs.arrays import Ints
 from teeter.envs.errors import SimulationError
 from teeter.envs.games.jenga.options import JengaOptions
 from teeter.envs.games.jenga.tower import LENGTH, PITCH, SLOTS, THICKNESS, WIDTH
 from teeter.envs.geometry.block import Block, BlockId
 from teeter.envs.geometry.rotations import yaw
+from teeter.envs.physics.grouped import FREE
+from teeter.envs.physics.merged import FEWEST
 from teeter.envs.physics.modes import MODES
 from teeter.envs.physics.mujoco_table import MujocoTable
 from teeter.envs.physics.scene import World
@@ -21,6 +24,8 @@ JITTER, HEADING_JITTER = 1e-4, 0.002
 _OUTLIER = 3
 # A tall tower of very uneven blocks can lean until it falls. It is then built anew.
 _ATTEMPTS = 100
+# In `quick`, this many levels move as one body during a drag. With 3, it misses one fall in twenty.
+SLAB = 2
 
 
 def fresh_blocks(options: JengaOptions, rng: np.random.Generator) -> dict[BlockId, Block]:
@@ -37,8 +42,23 @@ def fresh_blocks(options: JengaOptions, rng: np.random.Generator) -> dict[BlockI
     return blocks
 
 
+class TowerTable(MujocoTable):
+    def groups(self, held: BlockId) -> Ints | None:
+        """The held block's level, the two beside it and the top one stay loose."""
+        height, upward = self.structure.position[:, 2], self.structure.position[:, 2].argsort()
+        level = np.zeros(len(height), np.intp)
+        level[upward[1:]] = (np.diff(height[upward]) > THICKNESS / 2).cumsum()
+        apart = level - level[self.structure.row(held)]
+        far = (np.abs(apart) > 1) & (level < level.max())
+        if far.sum() < FEWEST:
+            return None
+        groups, slab = np.full(len(level), FREE), np.where(apart > 0, apart - 2, apart + 1) // SLAB
+        groups[far] = np.unique(slab[far], return_inverse=True)[1]
+        return groups
+
+
 def fresh_table(options: JengaOptions, rng: np.random.Generator) -> MujocoTable:
-    table = MujocoTable(World(MODES[options.physics]), options.hand_error, rng)
+    table = TowerTable(World(MODES[options.physics]), options.hand_error, rng)
     for _ in range(_ATTEMPTS):
         if not table.build(fresh_blocks(options, rng)).fallen:
             return table

@@ -1,5 +1,7 @@
 """Jenga, put together."""
 
+from dataclasses import replace
+
 from teeter.envs.core.spec import GameSpec
 from teeter.envs.games.jenga.apparatus import fresh_table
 from teeter.envs.games.jenga.decoder import DECODER
@@ -19,3 +21,4 @@ V0 = GameSpec(
     preset="jenga.toml",
     trained="jenga.safetensors",
 )
+V1 = replace(V0, defaults={"physics": "quick"})

@@ -1,5 +1,7 @@
 """Wreck That Tower, put together."""
 
+from dataclasses import replace
+
 from teeter.envs.core.spec import GameSpec
 from teeter.envs.games.wreck_that_tower.apparatus import fresh_table
 from teeter.envs.games.wreck_that_tower.decoder import DECODER
@@ -19,3 +21,4 @@ V0 = GameSpec(
     preset="wreck_that_tower.toml",
     trained="wreck_that_tower.safetensors",
 )
+V1 = replace(V0, defaults={"physics": "quick"})

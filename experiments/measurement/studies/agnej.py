@@ -147,7 +147,7 @@ class Played:
 
 def series(agents: Sequence[type[Agent]], games: int, **options: object) -> list[Played]:
     """Games between two agents, who change seats after each."""
-    game, played = Game("agnej", options), []
+    game, played = Game("agnej-v0", options), []
     for number, (seed, seating) in enumerate(alternating(game, agents, games)):
         match, verbs = Match(game, seed), Counter[str]()
         for action in decisions(match, seating):

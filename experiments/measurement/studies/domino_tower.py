@@ -164,7 +164,7 @@ def _print_self_play(option_sets: Sequence[dict[str, Any]], games: int, seed: in
 def _series(
     options: dict[str, Any], rival: type[Agent], games: int, seed: int = 0
 ) -> Sequence[Result]:
-    game = Game("domino_tower", options)
+    game = Game("domino_tower-v0", options)
     return play_fixtures(game, list(alternating(game, [Careful, rival], games, seed)))
 
 

@@ -67,7 +67,7 @@ def random_game(rng: np.random.Generator) -> TeeterEnv:
             for name, about in Game(game).spec.options.model_fields.items()
             if rng.random() < _CHANGED and (value := _draw(about, rng)) is not None
         }
-        options["physics"] = "full" if rng.random() < _FULL else "fast"
+        options["physics"] = "full" if rng.random() < _FULL else "quick"
         options["max_turns"] = int(rng.integers(1, _LONGEST + 1))
         try:
             return TeeterEnv(Game(game, options))

@@ -38,7 +38,7 @@ from teeter.experiments.evaluation.playing import decisions
 from teeter.experiments.measurement.studies.shared import alternating, head, row, share
 
 _share = partial(share, counted=True)
-GAME = "wreck_that_tower"
+GAME = "wreck_that_tower-v0"
 DEFAULTS = WreckOptions.parse({}, GAME)
 CENTRE = len(SPOTS) // 2
 

@@ -1,5 +1,6 @@
-"""`fast` against `full`, and the rest rule against the literal wait."""
+"""A game's own physics mode against `full`."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -11,12 +12,12 @@ from teeter.agents.loading import agent_factory
 from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
-from teeter.envs.physics import rest
 from teeter.envs.physics.modes import FULL
-from teeter.experiments.evaluation.playing import play_fixtures
-from teeter.experiments.evaluation.seating import Fixture, line_up
+from teeter.experiments.evaluation.playing import decisions
+from teeter.experiments.evaluation.seating import line_up
 from teeter.experiments.measurement.validation.check import Check, share_between
-from teeter.experiments.measurement.validation.positions import Risky, table_of, turn_starts
+from teeter.experiments.measurement.validation.positions import Risky, Sample, table_of, turn_starts
+from teeter.experiments.measurement.validation.real_blocks import LOOSE
 
 # From a position, a player makes up to this many moves that touch the table.
 _MOVES = {"careful": 2, "random": 3, "risky": 3}
@@ -25,44 +26,36 @@ _PLAYERS = ("careful", "random", "risky", "risky", "risky")
 _FAULTS = ("fall", "foul", "drop", "off_field")
 
 
-class Sample(NamedTuple):
-    """A task: this many samples from a game."""
+class Limits(NamedTuple):
+    """How near to `full` a mode must be, as shares."""
 
-    game: str
-    size: int
-    seed: int
-
-
-def late_falls(task: Sample) -> list[bool]:
-    positions = turn_starts(
-        Game(task.game), ["careful", "random"], np.random.default_rng(task.seed)
-    )
-    return [falls_in_the_wait(match) for match in islice(positions, task.size)]
+    same: float
+    wrong: float  # Of the falls, and of the moves that stand.
+    length: float
 
 
-def falls_in_the_wait(match: Match) -> bool:
-    """Whether anything falls if the rulebook's whole wait is simulated in 2 ms steps."""
-    with table_of(match).stage() as scene:
-        rest.run(scene, scene.world.wait)
-        return bool(scene.fallen())
+LIMITS = {"fast": Limits(0.95, 0.1, 0.15), "quick": Limits(0.98, 0.03, 0.1)}
+# How far the share of Jenga's blocks that are loose may be from `full`'s.
+LOOSE_LIMIT = 0.03
 
 
-def rest_checks(game: str, falls: Sequence[bool]) -> list[Check]:
-    name = f"{game}: called at rest, but falls in the literal wait"
-    share = sum(falls) / len(falls)
-    return [Check(name, "under 1%", f"{share:.1%} ({sum(falls)})", len(falls), share < 0.01)]
+class Played(NamedTuple):
+    turns: int
+    # Of the blocks that were there as each turn began, how many were loose.
+    loose: int
+    blocks: int
 
 
 def verdicts(task: Sample) -> list[tuple[bool, bool]]:
-    """For moves that touch the table: does it go wrong in `fast`, and does it in `full`?"""
+    """For moves that touch the table: does it go wrong in the game's mode, and in `full`?"""
     return [
-        (fast, goes_wrong(in_full(before), action))
-        for before, action, fast in islice(moves(Game(task.game), task.seed), task.size)
+        (ours, goes_wrong(in_full(before), action))
+        for before, action, ours in islice(moves(Game(task.game), task.seed), task.size)
     ]
 
 
 def moves(game: Game, seed: int) -> Iterator[tuple[Match, int, bool]]:
-    """Positions, a move in each, and `fast`'s verdict. None is chosen for its own verdict."""
+    """Positions, a move in each, and its verdict. None is chosen for its own verdict."""
     rng = np.random.default_rng(seed)
     for match in turn_starts(game, ["careful"], rng):
         name = str(rng.choice(_PLAYERS))
@@ -92,32 +85,49 @@ def goes_wrong(match: Match, action: int) -> bool:
     return table_of(match).falls > falls or (ending is not None and ending.outcome in _FAULTS)
 
 
-def verdict_checks(game: str, pairs: Sequence[tuple[bool, bool]]) -> list[Check]:
-    same = sum(fast == full for fast, full in pairs)
-    fell = [fast for fast, full in pairs if full]
-    stood = [fast for fast, full in pairs if not full]
+def verdict_checks(game: Game, pairs: Sequence[tuple[bool, bool]]) -> list[Check]:
+    name, mode, total = game.name, game.options.physics, len(pairs)
+    limits, same = LIMITS[mode], sum(ours == full for ours, full in pairs)
+    fell = [ours for ours, full in pairs if full]
+    stood = [ours for ours, full in pairs if not full]
+    missed, toppled = (fell.count(False), len(fell)), (sum(stood), len(stood))
     return [
-        share_between(f"{game}: moves that fall in full", len(fell), len(pairs), 0.25, 1),
-        share_between(f"{game}: fast gives full's verdict", same, len(pairs), 0.95, 1),
-        share_between(
-            f"{game}: of full's falls, fast misses", fell.count(False), len(fell), 0, 0.1
-        ),
-        share_between(
-            f"{game}: of what stands in full, fast topples", sum(stood), len(stood), 0, 0.1
-        ),
+        share_between(f"{name}: moves that fall in full", len(fell), total, 0.2, 1),
+        share_between(f"{name}: {mode} gives full's verdict", same, total, limits.same, 1),
+        share_between(f"{name}: of full's falls, {mode} misses", *missed, 0, limits.wrong),
+        share_between(f"{name}: of what stands in full, {mode} topples", *toppled, 0, limits.wrong),
     ]
 
 
-def lengths(task: Sample) -> list[tuple[int, int]]:
-    """The turns of careful games from the same deals, in `fast` and in `full`."""
-    players = line_up(["careful"], Game(task.game))
-    deals = [Fixture(task.seed + number, players) for number in range(task.size)]
-    fast, full = (play_fixtures(Game(task.game, {"physics": p}), deals) for p in ("fast", "full"))
-    return [(a.turns, b.turns) for a, b in zip(fast, full, strict=True)]
+def lengths(task: Sample) -> list[tuple[Played, Played]]:
+    """Careful games from the same deals, in the game's own mode and in `full`."""
+    own, full = Game(task.game), Game(task.game, {"physics": "full"})
+    return [(_play(own, task.seed + n), _play(full, task.seed + n)) for n in range(task.size)]
 
 
-def length_checks(game: str, pairs: Sequence[tuple[int, int]]) -> list[Check]:
-    fast, full = np.mean(pairs, axis=0).tolist()
-    error = fast / full - 1
-    name, right = f"{game}: mean length of careful games in fast", f"full's {full:.1f} within 15%"
-    return [Check(name, right, f"{fast:.1f} ({error:+.1%})", len(pairs), abs(error) <= 0.15)]
+def _play(game: Game, seed: int) -> Played:
+    match, forces = Match(game, seed), dict[int, list[float]]()
+    for action in decisions(match, line_up(["careful"], game)):
+        forces.setdefault(match.progress.turn, list(match.table.resistance.values()))
+        match.apply_action(action)
+    felt = np.concatenate(list(forces.values()))
+    return Played(match.progress.turn, int((felt < LOOSE).sum()), len(felt))
+
+
+def length_checks(game: Game, pairs: Sequence[tuple[Played, Played]]) -> list[Check]:
+    mode, played = game.options.physics, np.array(pairs)
+    ours, full = played[..., 0].mean(axis=0).tolist()
+    error, limit = ours / full - 1, LIMITS[mode].length
+    doubt = np.diff(played[..., 0]).std() / math.sqrt(len(pairs)) / full
+    name = f"{game.name}: mean length of careful games in {mode}"
+    right, found = (
+        f"full's {full:.1f} within {limit:.0%}",
+        f"{ours:.1f} ({error:+.1%} ± {doubt:.1%})",
+    )
+    checks = [Check(name, right, found, len(pairs), abs(error) <= limit)]
+    if game.name == "jenga":
+        (_, loose, blocks), (_, in_full, of) = played.sum(axis=0).tolist()
+        low, high = in_full / of - LOOSE_LIMIT, in_full / of + LOOSE_LIMIT
+        name, right = f"jenga: loose blocks in those games in {mode}", f"full's {in_full / of:.1%}"
+        checks.append(share_between(name, loose, blocks, low, high, right))
+    return checks

@@ -2,20 +2,30 @@
 
 from collections.abc import Iterator
 from itertools import cycle
+from typing import NamedTuple
 
 import numpy as np
 
+from teeter.agents.scripted.agnej import Careful, Mask
 from teeter.agents.scripted.base import Scripted
 from teeter.envs.arrays import Records
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.physics.mujoco_table import MujocoTable
-from teeter.envs.spaces.layout import Observation
+from teeter.envs.spaces.layout import Features, Observation
 from teeter.experiments.evaluation.playing import decisions
 from teeter.experiments.evaluation.seating import line_up
 
 # No more positions than this come from one game, so that they are nearly independent.
 POSITIONS_A_GAME = 5
+
+
+class Sample(NamedTuple):
+    """A task: this many samples from a game."""
+
+    game: str
+    size: int
+    seed: int
 
 
 class Risky(Scripted):
@@ -36,6 +46,20 @@ class Risky(Scripted):
         return int(self.rng.choice(legal[boldness[legal] == boldness[legal].max()]))
 
 
+class Columns(Careful):
+    """In Agnej, puts two blocks down stacked on end, on the best-balanced spot."""
+
+    def choose_stance(self, features: Features, mask: Mask) -> int:
+        if not len(self.layout.open_rows(mask, "hold_stacked")):
+            return super().choose_stance(features, mask)
+        return self._best(mask, "hold_stacked", features["stance"]["extent"][:, 2])
+
+    def choose_spot(self, features: Features, mask: Mask) -> int:
+        if not features["block"]["chosen"].any():
+            return super().choose_spot(features, mask)
+        return self._best(mask, "place", features["spot"]["balance"])
+
+
 def _boldness(rows: Records) -> Records:
     """1 for a tight block, and for whatever is near or over the edge of its support."""
     names = rows.dtype.names or ()
@@ -54,10 +78,21 @@ def table_of(match: Match) -> MujocoTable:
 def turn_starts(game: Game, agents: list[str], rng: np.random.Generator) -> Iterator[Match]:
     """Without end, copies of matches as a turn begins, from any stage of the game."""
     for agent in cycle(agents):
-        match, starts = Match(game, int(rng.integers(2**53))), dict[int, Match]()
-        for action in decisions(match, line_up([agent], game)):
-            if match.progress.turn not in starts and len(match.table.structure):
-                starts[match.progress.turn] = match.clone()
-            match.apply_action(action)
-        for turn in rng.permutation(list(starts))[:POSITIONS_A_GAME]:
+        starts = _starts(game, agent, rng)
+        for turn in rng.permutation(len(starts))[:POSITIONS_A_GAME]:
             yield starts[turn]
+
+
+def last_starts(game: Game, agent: str | type, rng: np.random.Generator) -> Iterator[Match]:
+    """Without end, the position that each game's last turn began with."""
+    while True:
+        yield from _starts(game, agent, rng)[-1:]
+
+
+def _starts(game: Game, agent: str | type, rng: np.random.Generator) -> list[Match]:
+    match, starts = Match(game, int(rng.integers(2**53))), dict[int, Match]()
+    for action in decisions(match, line_up([agent], game)):
+        if match.progress.turn not in starts and len(match.table.structure):
+            starts[match.progress.turn] = match.clone()
+        match.apply_action(action)
+    return list(starts.values())

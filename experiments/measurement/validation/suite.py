@@ -5,16 +5,23 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
+from teeter.envs.core.game import Game
 from teeter.envs.core.registry import find_id
 from teeter.envs.errors import canonical, unknown
 from teeter.envs.physics.modes import MODES
 from teeter.experiments.execution.runner import Runner
 from teeter.experiments.execution.seeds import Purpose, derive_seed
-from teeter.experiments.measurement.validation import agreement, real_blocks, theory, zwick
-from teeter.experiments.measurement.validation.agreement import Sample
+from teeter.experiments.measurement.validation import (
+    agreement,
+    handed_over,
+    real_blocks,
+    theory,
+    zwick,
+)
 from teeter.experiments.measurement.validation.check import Check
+from teeter.experiments.measurement.validation.positions import Sample
 from teeter.experiments.progress import OnProgress
 
 _MODES = list(MODES)[::-1]  # The reference first.
@@ -38,6 +45,16 @@ class Study:
     judge: Callable[[list[Any]], list[Check]] = list
 
 
+class _Sampled(NamedTuple):
+    """A part that takes `total` samples from a game, in tasks of `each`."""
+
+    part: str
+    work: Callable[[Sample], Sequence[Any]]
+    judge: Callable[..., list[Check]]
+    total: int
+    each: int
+
+
 @dataclass(frozen=True)
 class Validation:
     parts: dict[str, list[Check]]
@@ -55,7 +72,13 @@ class Validation:
 def studies(games: Sequence[str], sizes: Sizes, seed: int, parts: Sequence[str]) -> list[Study]:
     """Those of these parts, or of all."""
     names = [find_id(game).name for game in games]
-    formulas = [theory.overhang, theory.slopes, theory.pulls, theory.level_patterns]
+    formulas = [
+        theory.overhang,
+        theory.slopes,
+        theory.pulls,
+        theory.leaning_planks,
+        theory.level_patterns,
+    ]
     if "wreck_that_tower" in names:
         formulas.append(theory.pendulum)
     if "domino_tower" in names:
@@ -67,20 +90,31 @@ def studies(games: Sequence[str], sizes: Sizes, seed: int, parts: Sequence[str])
             Study("blocks", towers),
             Study("zwick", [partial(zwick.winners, m) for m in _MODES]),
         ]
-    sampled: Sequence[tuple[str, Callable[..., Any], Callable[..., list[Check]], int, int]] = (
-        ("rest", agreement.late_falls, agreement.rest_checks, sizes.positions, 10),
-        ("verdicts", agreement.verdicts, agreement.verdict_checks, sizes.moves, 25),
-        ("lengths", agreement.lengths, agreement.length_checks, sizes.games, 1),
+    few = -(-sizes.positions // 3)
+    sampled = (
+        _Sampled("rest", handed_over.from_any_turn, _rested("positions"), sizes.positions, 10),
+        _Sampled("verdicts", agreement.verdicts, agreement.verdict_checks, sizes.moves, 25),
+        _Sampled("lengths", agreement.lengths, agreement.length_checks, sizes.games, 1),
+        _Sampled("trained", handed_over.from_trained_play, _rested("last positions"), few, 10),
+        _Sampled("columns", handed_over.from_tall_columns, _rested("columns"), sizes.positions, 10),
     )
     for number, (part, work, judge, total, each) in enumerate(sampled):
         for game, name in zip(games, names, strict=True):
-            seeds = partial(derive_seed, Purpose.VALIDATION, seed, number)
-            tasks = [Sample(game, min(each, total - n), seeds(n)) for n in range(0, total, each)]
-            found.append(Study(part, [partial(work, task) for task in tasks], partial(judge, name)))
+            if part != "columns" or name == "agnej":
+                seeds = partial(derive_seed, Purpose.VALIDATION, seed, number)
+                tasks = [
+                    Sample(game, min(each, total - n), seeds(n)) for n in range(0, total, each)
+                ]
+                jobs = [partial(work, task) for task in tasks]
+                found.append(Study(part, jobs, partial(judge, Game(game))))
     known, wanted = list(dict.fromkeys(study.part for study in found)), list(map(canonical, parts))
     if strays := [part for part in wanted if part not in known]:
         raise unknown("part", strays[0], known, ", ".join(names))
     return [study for study in found if study.part in (wanted or known)]
+
+
+def _rested(kind: str) -> Callable[..., list[Check]]:
+    return partial(handed_over.checks, kind)
 
 
 def validate(chosen: Sequence[Study], runner: Runner, progress: OnProgress) -> Validation:

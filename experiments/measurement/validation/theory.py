@@ -10,7 +10,7 @@ from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.games.wreck_that_tower.pendulum import ARM, PendulumTable
 from teeter.envs.geometry.block import JENGA_SIZE, Block, BlockId
-from teeter.envs.geometry.rotations import yaw
+from teeter.envs.geometry.rotations import about, yaw
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics import rest
 from teeter.envs.physics.hand import Hand
@@ -21,7 +21,7 @@ from teeter.envs.physics.stands import stands
 from teeter.experiments.measurement.validation.check import Check, close_to
 from teeter.experiments.measurement.validation.positions import table_of
 
-TOLERANCE = {"full": 0.02, "fast": 0.05}
+TOLERANCE = {"full": 0.02, "fast": 0.05, "quick": 0.05}
 LENGTH, WIDTH, THICKNESS = JENGA_SIZE
 # A level from one side to the other, with # for a block.
 PATTERNS = tuple("".join(marks) for marks in product("#.", repeat=3) if "#" in marks)
@@ -32,6 +32,7 @@ _PUSH_SPEED, _PUSH_TIME = 0.003, 0.1
 # kg. The sideways inertia that a steadying hand lends a block.
 _STEADYING = 1000.0
 _HALVINGS = 10
+_PLANK = 0.006, 0.03, 0.1
 
 
 def overhang(physics: Physics) -> list[Check]:
@@ -58,19 +59,19 @@ def overhang(physics: Physics) -> list[Check]:
 
 
 def slopes(physics: Physics) -> list[Check]:
-    def on_slope(size: tuple[float, ...], tangent: float) -> Scene:
-        block = Structure.of({0: Block(size, (0, 0, size[2] / 2))})
-        return Scene(block, World(MODES[physics], slope=math.atan(tangent)))
-
     def holds(tangent: float) -> bool:
-        with on_slope(JENGA_SIZE, tangent) as scene:
+        block = Structure.of({0: Block(JENGA_SIZE, (0, 0, THICKNESS / 2))})
+        world = World(MODES[physics], slope=math.atan(tangent))
+        with Scene(block, world, compiled=world.mode.proves) as scene:
             rest.settle(scene, _SLIDE_TIME)
             return bool(abs(scene.pose[0, 0]) < _SLID)
 
     def upright(tangent: float) -> bool:
-        with on_slope((THICKNESS, WIDTH, LENGTH), tangent) as scene:
-            rest.settle(scene)
-            return not scene.fallen()
+        block = Block((THICKNESS, WIDTH, LENGTH), (0, 0, LENGTH / 2))
+        world = World(MODES[physics], slope=math.atan(tangent))
+        table = MujocoTable(world, 0, np.random.default_rng(0))
+        table.structure = Structure.of({0: block})
+        return not table.wait().fallen
 
     friction, shape, tolerance = World().friction, THICKNESS / LENGTH, TOLERANCE[physics]
     return [
@@ -84,6 +85,17 @@ def slopes(physics: Physics) -> list[Check]:
             f"{physics}: slope at which a block tips", shape, _limit(upright, 0.1, 0.3), tolerance
         ),
     ]
+
+
+def leaning_planks(physics: Physics) -> list[Check]:
+    """Two planks that meet at their inner top edges, and so push level on each other."""
+    (thickness, _, height), lean = _PLANK, math.radians(30)
+    sin, cos = math.sin(lean), math.cos(lean)
+    x, z = (height * sin + thickness * cos) / 2, (height * cos + thickness * sin) / 2
+    planks = [Block(_PLANK, (way * x, 0, z), about((0, -way * lean, 0))) for way in (-1, 1)]
+    ours = _limit(lambda friction: not stands(planks, physics, friction), 0.1, 0.7)
+    right = (height * sin - thickness * cos) / (2 * height * cos)
+    return [close_to(f"{physics}: friction that two leaning planks need", right, ours, 0.05)]
 
 
 def pendulum(physics: Physics) -> list[Check]:
@@ -155,17 +167,15 @@ def push_force(structure: Structure, block: BlockId, world: World, steadied: boo
 
     Unless the other blocks are `steadied`, a tall tower sways before a tight block slides.
     """
-    with Scene(structure, world) as scene:
+    with Scene(structure, world, compiled=world.mode.proves) as scene:
         rest.settle(scene)
         if steadied:
-            others = np.flatnonzero(structure.ids != block)
-            sideways = (6 * others[:, None] + [0, 1]).ravel()
-            scene.data.qvel[:] = 0
-            scene.model.dof_armature[sideways] = _STEADYING
-            scene.model.dof_M0[sideways] += _STEADYING
+            scene.velocity[:] = 0
+            for row in np.flatnonzero(structure.ids != block).tolist():
+                scene.engine.lend_inertia(row, np.array([_STEADYING, _STEADYING, 0, 0, 0, 0]))
         hand, along = Hand(scene, block), structure.lengthwise[structure.row(block)]
         hand.loosen(bearing_weight=False)
-        pose, dt, forces = hand.pose.copy(), hand.drag_step, []
+        pose, dt, forces = hand.pose.copy(), world.mode.drag_step, []
         for time in np.arange(dt, 2.5 * _PUSH_TIME, dt):
             pose[:3] += (
                 along * dt * _PUSH_SPEED * math.sin(min(1, time / _PUSH_TIME) * math.pi / 2) ** 2

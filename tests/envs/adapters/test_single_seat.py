@@ -21,7 +21,7 @@ def episode(env, seed):
 
 
 def test_a_single_seat_is_drawn_and_paid_for_an_opponents_fall():
-    env = gymnasium.make("teeter/jenga-v0", opponent="random", levels=5)
+    env = gymnasium.make("teeter/jenga-v1", opponent="random", levels=5)
     games = [episode(env, seed) for seed in range(6)]
     assert {info["player"] for _, info in games} == {"player_0", "player_1"}
     assert all(total == (1 if info["player"] in info["winners"] else -1) for total, info in games)

@@ -6,7 +6,7 @@ from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
 import teeter  # noqa: F401
 
-GAME, SMALL = "teeter/agnej-v0", {"blocks": 4}
+GAME, SMALL = "teeter/agnej-v1", {"blocks": 4}
 
 
 def history(envs, steps=10, **reset):

@@ -1,4 +1,4 @@
-"""Versions, with a Jenga v1 that exists only here and differs by one default."""
+"""Versions, with a Jenga v9 that exists only here and differs by one default."""
 
 import json
 from dataclasses import replace
@@ -81,3 +81,12 @@ def test_a_replay_is_verified_on_its_own_version(command):
     command("record jenga-v0 careful --option levels=3 --size 64x64 --out a.gif")
     result = command("replay a.json --verify --json")
     assert (result["game"], result["verified"]) == ("teeter/jenga-v0", True)
+
+
+@pytest.mark.parametrize("game", [game.name for game in SPECS if game.version == 1])
+def test_v1_is_v0_with_quick_physics(game):
+    old, new = teeter.make(f"{game}-v0"), teeter.make(f"{game}-v1")
+    assert old.options.physics == "fast"
+    assert new.options == old.options.model_copy(update={"physics": "quick"})
+    assert new.observation_space("player_0") == old.observation_space("player_0")
+    assert new.layout.moves == old.layout.moves

@@ -10,8 +10,8 @@ from teeter import Block
 from teeter.envs.errors import SimulationError
 from teeter.envs.geometry import rotations
 from teeter.envs.geometry.structure import Structure
-from teeter.envs.physics import stepping
 from teeter.envs.physics.collision import COLUMNS, find_contacts
+from teeter.envs.physics.modes import FINE
 from teeter.envs.physics.scene import Scene, World
 
 JENGA = (0.075, 0.025, 0.015)
@@ -21,7 +21,7 @@ def contacts(*blocks, margin=0.0):
     s, out = Structure.of(dict(enumerate(blocks))), np.zeros((200, COLUMNS))
     still, kinds = np.zeros((len(s), 6)), s.cylinder.astype(np.intp)
     count = find_contacts(
-        s.pose, s.rotation.reshape(-1, 9), still, s.size / 2, kinds, margin, 0.0, out
+        s.pose, s.rotation.reshape(-1, 9), still, s.size / 2, kinds, kinds[:0], margin, 0.0, out
     )
     return out[:count]
 
@@ -81,7 +81,7 @@ def test_blocks_at_any_angle_touch_when_mujoco_says_so_and_as_deeply(seed):
 def test_an_unstable_step_is_an_error_and_never_a_result(monkeypatch, tmp_path, capfd):
     monkeypatch.chdir(tmp_path)
     scene = Scene(Structure.of({0: Block(JENGA, (0, 0, 1))}), World())
-    scene.data.qfrc_applied[0] = 1e30
-    scene.step(stepping.FINE)
+    scene.engine.applied[0, 0] = 1e30
+    scene.step(FINE)
     with pytest.raises(SimulationError, match="BADQACC"):
         _ = scene.structure

@@ -3,6 +3,7 @@ import pytest
 
 import teeter
 from teeter.envs.physics import rest
+from teeter.envs.physics.grouped import FREE
 from teeter.envs.physics.hand import Hand
 from teeter.envs.physics.merged import MergedScene, mergeable
 from teeter.envs.physics.scene import Scene
@@ -10,7 +11,7 @@ from teeter.envs.physics.scene import Scene
 
 @pytest.fixture(scope="module")
 def table():
-    env = teeter.make("jenga", levels=9)
+    env = teeter.make("jenga-v0", levels=9)
     env.reset(seed=0)
     return env.match.table
 
@@ -43,3 +44,11 @@ def test_splitting_keeps_the_momentum(table):
         [merged.sum() * 0.0019, 0, 0]
     )
     assert np.linalg.norm(loose.velocity[merged, 3:], axis=1) == pytest.approx(0.14**0.5)
+
+
+def test_quick_groups_far_levels_in_twos_and_leaves_the_top_loose():
+    env = teeter.make("jenga", levels=11)
+    env.reset(seed=0)
+    by_level = env.match.table.groups(held=14).reshape(11, 3)
+    assert (by_level == by_level[:, :1]).all()
+    assert by_level[:, 0].tolist() == [0, 1, 1, FREE, FREE, FREE, 2, 2, 3, 3, FREE]

@@ -6,7 +6,7 @@ import teeter
 from teeter import Block
 
 JENGA = (0.075, 0.025, 0.015)
-both_modes = pytest.mark.parametrize("physics", ["fast", "full"])
+each_mode = pytest.mark.parametrize("physics", ["quick", "fast", "full"])
 
 
 def tower(*levels):
@@ -21,25 +21,25 @@ def tower(*levels):
     ]
 
 
-@both_modes
+@each_mode
 @pytest.mark.parametrize("level", ["###", "#.#", "##.", ".#."])
 def test_a_level_with_its_middle_or_both_sides_stands(level, physics):
     assert teeter.stands(tower("###", level, "###"), physics)
 
 
-@both_modes
+@each_mode
 def test_a_level_with_one_side_block_falls(physics):
     assert not teeter.stands(tower("###", "#..", "###"), physics)
 
 
-@both_modes
+@each_mode
 @pytest.mark.parametrize(("shift", "stands"), [(0.0372, True), (0.0378, False)])
 def test_a_block_stands_until_its_centre_is_over_the_edge(shift, stands, physics):
     blocks = [Block(JENGA, (0, 0, 0.0075)), Block(JENGA, (shift, 0, 0.0225))]
     assert teeter.stands(blocks, physics) == stands
 
 
-@both_modes
+@each_mode
 @pytest.mark.parametrize(("shift", "stands"), [(0.0145, True), (0.0155, False)])
 def test_so_does_a_cylinder(shift, stands, physics):
     size = (0.03, 0.03, 0.03)
@@ -47,7 +47,7 @@ def test_so_does_a_cylinder(shift, stands, physics):
     assert teeter.stands(blocks, physics) == stands
 
 
-@both_modes
+@each_mode
 @pytest.mark.parametrize(("mass", "stands"), [(0.1, True), (0.002, False)])
 def test_a_counterweight_holds_an_overhang_if_it_is_heavy_enough(mass, stands, physics):
     weight = Block((0.02, 0.02, 0.02), (0.025, 0, 0.04), mass=mass)
@@ -55,23 +55,47 @@ def test_a_counterweight_holds_an_overhang_if_it_is_heavy_enough(mass, stands, p
     assert teeter.stands(blocks, physics) == stands
 
 
-@both_modes
+@each_mode
 def test_a_block_in_the_air_falls_and_an_empty_table_stands(physics):
     assert not teeter.stands([Block(JENGA, (0, 0, 0.1))], physics)
     assert teeter.stands([], physics)
 
 
-@both_modes
-@pytest.mark.parametrize(("friction", "stands"), [(0.8, True), (0.05, False)])
-def test_two_leaning_planks_stand_by_friction(friction, stands, physics):
-    lean, size = math.radians(25), (0.004, 0.03, 0.1)
-    x = 0.05 * math.sin(lean) + 0.002 * math.cos(lean)
-    z = 0.05 * math.cos(lean) + 0.002 * math.sin(lean)
+@each_mode
+@pytest.mark.parametrize(("degrees", "needed"), [(15, 0.104), (30, 0.259), (45, 0.47)])
+@pytest.mark.parametrize(("share", "stands"), [(1.06, True), (0.94, False)])
+def test_two_leaning_planks_need_the_friction_of_statics(degrees, needed, share, stands, physics):
+    lean, size, friction = math.radians(degrees), (0.006, 0.03, 0.1), needed * share
+    x = 0.05 * math.sin(lean) + 0.003 * math.cos(lean)
+    z = 0.05 * math.cos(lean) + 0.003 * math.sin(lean)
     planks = [
         Block(size, (side * x, 0, z), (math.cos(lean / 2), 0, -side * math.sin(lean / 2), 0))
         for side in (-1, 1)
     ]
     assert teeter.stands(planks, physics, friction) == stands
+
+
+@each_mode
+@pytest.mark.parametrize(("shift", "stands"), [(0, True), (0.028, True), (0.033, False)])
+def test_a_slab_stands_on_tiny_feet_while_its_centre_is_between_them(shift, stands, physics):
+    feet = [Block((0.002,) * 3, (x, y, 0.001)) for x in (-0.03, 0.03) for y in (-0.03, 0.03)]
+    slab = Block((0.15, 0.075, 0.015), (shift, 0, 0.0095))
+    assert teeter.stands([*feet, slab], physics) == stands
+
+
+@each_mode
+@pytest.mark.parametrize("ratio", [40, 6500, 10**6])
+def test_a_block_stands_on_a_far_lighter_one(ratio, physics):
+    light = Block(JENGA, (0, 0, 0.0075), mass=1 / ratio)
+    assert teeter.stands([light, Block(JENGA, (0, 0, 0.0225), mass=1)], physics)
+
+
+@pytest.mark.parametrize("physics", ["quick", "full"])
+@pytest.mark.parametrize(("count", "stands"), [(10, True), (40, False)])
+def test_a_column_in_balance_falls_if_it_is_tall_enough_to_buckle(count, stands, physics):
+    on_end = 0.015, 0.025, 0.075
+    column = [Block(on_end, (2e-5 * n, 0, 0.075 * (n + 0.5))) for n in range(count)]
+    assert teeter.stands(column, physics) == stands
 
 
 @pytest.mark.parametrize(
@@ -87,7 +111,7 @@ def test_two_leaning_planks_stand_by_friction(friction, stands, physics):
         (lambda: Block(JENGA, (0, 0, 0), shape="cone"), "shape"),
         (lambda: teeter.stands([Block(JENGA, (0, 0, 0))]), "below the table"),
         (lambda: teeter.stands(tower("#..") * 2), "0 and 1 are inside each other"),
-        (lambda: teeter.stands([], physics="quick"), "'fast' or 'full'"),
+        (lambda: teeter.stands([], physics="slow"), "'fast' or 'full'"),
         (lambda: teeter.stands([], friction=-1), "friction"),
         (lambda: teeter.stands([JENGA]), "teeter.Block"),
     ],

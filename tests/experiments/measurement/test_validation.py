@@ -7,11 +7,18 @@ import pytest
 from playing import small
 
 import teeter
+from teeter.envs.core.game import Game
 from teeter.envs.games.jenga.tower import Tower
 from teeter.experiments.cli.app import main
 from teeter.experiments.measurement.studies.soak import soak
-from teeter.experiments.measurement.validation import agreement, real_blocks, theory, zwick
-from teeter.experiments.measurement.validation.agreement import Sample
+from teeter.experiments.measurement.validation import (
+    agreement,
+    handed_over,
+    real_blocks,
+    theory,
+    zwick,
+)
+from teeter.experiments.measurement.validation.positions import Sample
 
 
 def failures(checks):
@@ -19,7 +26,7 @@ def failures(checks):
     return [check for check in checks if not check.passed]
 
 
-@pytest.mark.parametrize("physics", ["fast", "full"])
+@pytest.mark.parametrize("physics", ["quick", "fast", "full"])
 @pytest.mark.parametrize(
     "check",
     [
@@ -36,7 +43,7 @@ def test_theory(check, physics):
 
 
 def test_fresh_towers_are_still_and_loose_like_real_ones():
-    checks = real_blocks.fresh_towers("fast", 12, seed=0)
+    checks = real_blocks.fresh_towers("quick", 12, seed=0)
     wanted = [c for c in checks if "fresh tower" in c.name or c.name.endswith("loose blocks")]
     assert len(wanted) == 2
     assert failures(wanted) == []
@@ -49,11 +56,11 @@ def test_other_standing_levels_would_give_other_winners():
 
 
 @pytest.mark.parametrize("game", teeter.GAMES)
-def test_fast_gives_fulls_verdicts_on_moves_that_fall_and_on_moves_that_stand(game):
+def test_quick_gives_fulls_verdicts_on_moves_that_fall_and_on_moves_that_stand(game):
     """Moves are taken as they come, until `full` has given each verdict often enough."""
     fell, stood = [], []
-    for before, action, fast in islice(agreement.moves(small(game).game, seed=0), 400):
-        (fell if agreement.goes_wrong(agreement.in_full(before), action) else stood).append(fast)
+    for before, action, ours in islice(agreement.moves(small(game).game, seed=0), 400):
+        (fell if agreement.goes_wrong(agreement.in_full(before), action) else stood).append(ours)
         if min(len(fell), len(stood)) == 10:
             break
     assert min(len(fell), len(stood)) == 10
@@ -66,7 +73,13 @@ def test_a_sample_of_verdicts_has_its_size():
 
 
 def test_positions_called_at_rest_outlast_the_literal_wait():
-    assert agreement.late_falls(Sample("wreck_that_tower", 3, seed=0)) == [False] * 3
+    assert handed_over.from_any_turn(Sample("wreck_that_tower", 2, seed=0)) == [False] * 2
+    assert handed_over.from_trained_play(Sample("wreck_that_tower", 1, seed=0)) == [False]
+
+
+def test_quick_hands_over_no_falling_column_where_fast_does():
+    assert any(handed_over.from_tall_columns(Sample("agnej-v0", 6, seed=0)))
+    assert not any(handed_over.from_tall_columns(Sample("agnej-v1", 6, seed=0)))
 
 
 def test_the_literal_wait_finds_a_slow_tip():
@@ -75,20 +88,34 @@ def test_the_literal_wait_finds_a_slow_tip():
     env.match.table.set_down({1: teeter.Block((0.02, 0.02, 0.06), (0, 0, 0.06))})
     table = env.match.table
     table.structure = table.structure.plus(table.structure.only([1]).shifted([0.055, 0, 0]))
-    assert agreement.falls_in_the_wait(env.match)
-    assert failures(agreement.rest_checks("game", [True] + [False] * 99))
+    assert handed_over.falls_in_the_wait(env.match)
+    assert failures(handed_over.checks("positions", env.game, [True] * 2 + [False] * 98))
 
 
 def test_each_kind_of_disagreement_is_judged_within_its_class():
     pairs = [(True, True)] * 26 + [(False, True)] * 4 + [(False, False)] * 70
-    [failed] = failures(agreement.verdict_checks("game", pairs))
-    assert (failed.name, failed.ours) == ("game: of full's falls, fast misses", "13.3% (4)")
+    [failed] = failures(agreement.verdict_checks(Game("jenga-v0"), pairs))
+    assert (failed.name, failed.ours) == ("jenga: of full's falls, fast misses", "13.3% (4)")
+    pairs = [(True, True)] * 24 + [(False, True)] + [(False, False)] * 75
+    assert not failures(agreement.verdict_checks(Game("jenga-v0"), pairs))
+    [failed] = failures(agreement.verdict_checks(Game("jenga-v1"), pairs))
+    assert (failed.name, failed.ours) == ("jenga: of full's falls, quick misses", "4.0% (1)")
+
+
+def test_lengths_and_loose_blocks_are_held_to_fulls():
+    def failed(ours):
+        checks = agreement.length_checks(Game("jenga"), [(ours, agreement.Played(40, 30, 100))] * 2)
+        return [not check.passed for check in checks]
+
+    assert failed(agreement.Played(43, 32, 100)) == [False, False]
+    assert failed(agreement.Played(45, 30, 100)) == [True, False]
+    assert failed(agreement.Played(40, 34, 100)) == [False, True]
 
 
 def test_the_command_exits_with_1_when_a_check_fails(monkeypatch, capsys):
     line = ["validate", "jenga", "--part", "zwick", "--workers", "1"]
     assert main(line) == 0
-    assert "2 of 2 checks" in capsys.readouterr().out
+    assert "3 of 3 checks" in capsys.readouterr().out
     monkeypatch.setattr(zwick, "standing_patterns", lambda physics: ["###", "##.", ".##"])
     assert main([*line, "--json"]) == 1
     assert not json.loads(capsys.readouterr().out)["passed"]

@@ -15,7 +15,7 @@ from teeter.envs.physics.scene import World
 from teeter.experiments.measurement.studies.agnej import bridge, carry, stack
 
 EAST = np.array([1.0, 0.0, 0.0])
-both_modes = pytest.mark.parametrize("physics", ["fast", "full"])
+each_mode = pytest.mark.parametrize("physics", ["quick", "fast", "full"])
 
 
 def table_of(physics, *places):
@@ -30,7 +30,7 @@ def arrivals(riders, carries):
     return sum(carry(stack(riders, n), 0, n % 8) == "arrive" for n in range(carries))
 
 
-@both_modes
+@each_mode
 def test_riders_arrive_and_leave_the_table_with_the_block(physics):
     table = table_of(physics, (0, 0), (0, 1), (0, 2), (0, 3))
     report, riders = table.carry_out(1, {2, 3}, EAST, 0.2)
@@ -38,7 +38,7 @@ def test_riders_arrive_and_leave_the_table_with_the_block(physics):
     assert table.structure.ids.tolist() == list(table.supports) == [0]
 
 
-@both_modes
+@each_mode
 def test_the_last_block_leaves_an_empty_table(physics):
     table = table_of(physics, (0, 0))
     assert carry(table, 0, 0) == "arrive"
@@ -56,26 +56,26 @@ def test_it_is_the_tilt_that_loses_riders(monkeypatch):
     assert arrivals(16, 6) == 6
 
 
-@both_modes
+@each_mode
 def test_lifting_one_leg_of_a_bridge_brings_it_down(physics):
     assert {carry(bridge(n, physics=physics), 0, 2 * n) for n in range(4)} == {"fall"}
 
 
-@both_modes
+@each_mode
 def test_taking_a_counterweight_brings_down_what_it_held(physics):
     table = table_of(physics, (0, 0), (45, 1), (15, 2))
     report, _ = table.carry_out(2, (), -EAST, 0.2)
     assert report.fallen == {1}
 
 
-@both_modes
+@each_mode
 @pytest.mark.parametrize(("way", "end"), [(0, "fall"), (4, "arrive")])
 def test_a_load_knocks_over_what_stands_in_its_way(physics, way, end):
     table = table_of(physics, (0, 0), *((100, level) for level in range(5)))
     assert carry(table, 0, way) == end
 
 
-@both_modes
+@each_mode
 def test_a_load_passes_over_a_low_block(physics):
     assert carry(table_of(physics, (0, 0), (0, 1), (100, 0)), 0, 0) == "arrive"
 

@@ -42,7 +42,7 @@ def killed(**options):
     return env
 
 
-@pytest.mark.parametrize("physics", ["fast", "full"])
+@pytest.mark.parametrize("physics", ["quick", "fast", "full"])
 @pytest.mark.parametrize("spot", [CENTRE, CENTRE - 2])
 def test_nothing_stands_on_the_first_turn_kill(physics, spot):
     env = killed(physics=physics)
@@ -51,7 +51,7 @@ def test_nothing_stands_on_the_first_turn_kill(physics, spot):
     assert env.last()[4]["losers"] == ["player_1"]
 
 
-@pytest.mark.parametrize("physics", ["fast", "full"])
+@pytest.mark.parametrize("physics", ["quick", "fast", "full"])
 def test_careful_nudges_its_way_out_of_the_first_turn_kill(physics):
     env = killed(physics=physics)
     careful, played = Careful(env), []

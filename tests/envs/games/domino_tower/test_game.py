@@ -11,7 +11,7 @@ from teeter.envs.games.domino_tower.offers import ACROSS, ALONG, UPRIGHT
 from teeter.envs.games.domino_tower.pieces import sticks
 from teeter.experiments.measurement.studies.domino_tower import drift, tipping
 
-both_modes = pytest.mark.parametrize("physics", ["fast", "full"])
+each_mode = pytest.mark.parametrize("physics", ["quick", "fast", "full"])
 
 
 def game(**options):
@@ -64,7 +64,7 @@ def test_the_bare_tower_stands_for_a_minute_in_fine_steps():
     assert drift(3, False, "full") < 1e-4
 
 
-@both_modes
+@each_mode
 def test_weight_on_one_end_brings_a_stick_down_and_a_counterweight_saves_it(physics):
     for counterweight in (False, True):
         env = game(physics=physics)
@@ -77,13 +77,13 @@ def test_weight_on_one_end_brings_a_stick_down_and_a_counterweight_saves_it(phys
         assert env.last()[4].get("outcome") == (None if counterweight else "fall")
 
 
-@both_modes
+@each_mode
 def test_a_heavy_weight_levers_the_dominoes_down_too(physics):
     assert tipping(0.2, 0, physics).dominoes
     assert tipping(0.2, 0.2, physics) == (0, 0)
 
 
-@both_modes
+@each_mode
 def test_a_nudge_moves_a_stick_5_mm_with_its_riders(physics):
     env = game(physics=physics)
     arch(env)
@@ -111,7 +111,7 @@ def test_nudging_is_the_way_out_when_both_sticks_are_on_the_brink():
     assert not over(env)
 
 
-@both_modes
+@each_mode
 def test_a_post_pulled_from_under_a_lintel_brings_it_down(physics):
     env = game(physics=physics, sticks=5)
     arch(env)
@@ -120,7 +120,7 @@ def test_a_post_pulled_from_under_a_lintel_brings_it_down(physics):
     assert env.last()[4]["outcome"] == "fall"
 
 
-@both_modes
+@each_mode
 @pytest.mark.parametrize(("verb", "stick"), [("lift", 4), ("pull_forward", 5)])
 def test_a_stick_that_carries_nothing_comes_out_and_goes_higher(physics, verb, stick):
     env = game(physics=physics, sticks=7)

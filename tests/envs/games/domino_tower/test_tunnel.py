@@ -31,7 +31,7 @@ def table(hand_error=0.0, seed=0, physics="fast", extra=None):
     return built
 
 
-@pytest.mark.parametrize("physics", ["fast", "full"])
+@pytest.mark.parametrize("physics", ["quick", "fast", "full"])
 @pytest.mark.parametrize(("depth", "falls"), [(0, False), (0.023, False), (0.025, True)])
 def test_a_block_stays_while_its_centre_is_over_the_floor(physics, depth, falls):
     built = table(physics=physics)

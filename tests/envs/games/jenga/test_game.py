@@ -47,7 +47,7 @@ def test_players_see_no_finer_than_an_eye():
     assert len({block.size[2] for block in env.blocks()}) == 54
 
 
-@pytest.mark.parametrize("physics", ["fast", "full"])
+@pytest.mark.parametrize("physics", ["quick", "fast", "full"])
 def test_a_loose_block_comes_out_alone_and_a_loaded_one_drags_the_tower(physics):
     env = teeter.make("jenga", levels=6, physics=physics)
     moved = []

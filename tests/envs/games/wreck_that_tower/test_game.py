@@ -57,7 +57,7 @@ def put(env, kind, along=0, stance=0):
     env.step(env.layout.action("place", spot(along)))
 
 
-@pytest.mark.parametrize("physics", ["fast", "full"])
+@pytest.mark.parametrize("physics", ["quick", "fast", "full"])
 def test_an_overhang_too_many_falls_and_the_game_goes_on_from_the_rest(physics):
     env = placing(physics=physics)
     put(env, PLATE)

@@ -23,7 +23,7 @@ BASE = Block((0.1, 0.1, 0.03), (0, 0, 0.015), mass=0.3)
 BALL = 0.125
 PLATE, ON_END, POST = (0.06, 0.03, 0.012), (0.06, 0.012, 0.06), (0.02, 0.02, 0.06)
 
-each_mode = pytest.mark.parametrize("physics", ["fast", "full"])
+each_mode = pytest.mark.parametrize("physics", ["quick", "fast", "full"])
 
 
 def table_with(*sizes, physics="fast", ball=BALL, base=BASE):
@@ -102,8 +102,30 @@ def test_the_ball_never_strikes_a_block_that_reaches_over_its_path():
         assert ball.scene.velocity[1, :3] == pytest.approx([0, 0, 0], abs=0.02)
 
 
-def test_a_film_shows_the_ball_fall_from_level_to_the_base_and_changes_nothing():
-    plain = table_with(POST, POST)
+@pytest.mark.parametrize("ball", [0.03, BALL, 0.3])
+@pytest.mark.parametrize("heading", [0, 0.7])
+def test_the_ball_shoves_the_base_as_far_in_quick_as_mujocos_does(ball, heading):
+    base, slid = BASE.at((0, 0, 0.015), yaw(heading)), []
+    for physics in ("quick", "full"):
+        table = table_with((0.09, 0.09, 0.01), physics=physics, ball=ball, base=base)
+        table.swing(np.array([math.cos(heading), math.sin(heading), 0]))
+        slid.append(table.structure.position[0, :2])
+    assert np.linalg.norm(slid[0] - slid[1]) < 0.02 * np.linalg.norm(slid[1])
+
+
+def test_a_film_follows_fallen_blocks_to_the_table_though_quick_does_not_wait():
+    table = table_with(ON_END, ON_END, physics="quick")
+    table.motions = []
+    table.clear_away(table.swing(NORTH).fallen)
+    swing, lift = ({a.id: a.poses for a in motion.actors} for motion in table.motions[:2])
+    for block in (1, 2):
+        assert swing[block][-1][2] < 0.04
+        assert lift[block][0] == pytest.approx(swing[block][-1], abs=1e-4)
+
+
+@each_mode
+def test_a_film_shows_the_ball_fall_from_level_to_the_base_and_changes_nothing(physics):
+    plain = table_with(POST, POST, physics=physics)
     filmed = copy.deepcopy(plain)
     filmed.motions = []
     assert filmed.swing(NORTH) == plain.swing(NORTH)

@@ -1,0 +1,57 @@
+"""The contact law: short steps with MuJoCo's soft contacts, or long ones that look ahead.
+
+All steps have the same static stiffness, so a scene at rest in one is at rest in another, with
+the same blocks bearing the load.
+"""
+
+from typing import NamedTuple
+
+from teeter.envs.physics.modes import COARSE, DRAG, FINE, LONG, STATIC
+
+# m. How far longer steps look for contacts, on top of the distance that blocks now cover in one.
+LOOK_AHEAD = 4e-4
+# m. How far a fine step does. With none, a contact that bears little keeps opening, and chatters.
+SKIN = 2e-5
+# MuJoCo's defaults are so soft that a late Jenga tower falls by itself.
+TIME_CONSTANT, IMPEDANCE = 0.004, 0.99
+# N/m, for each kilogram of a contact's reduced mass.
+STIFFNESS = 1 / ((1 - IMPEDANCE) * TIME_CONSTANT**2)
+
+
+class Law(NamedTuple):
+    """How contacts behave in a step of one length."""
+
+    dt: float
+    impedance: float
+    # A contact asks for an acceleration of -damping * speed - stiffness * gap.
+    damping: float
+    stiffness: float
+    # Friction is this much harder than the normal direction, so that blocks do not creep. It costs
+    # solver iterations, and the longer steps creep little without it.
+    impratio: float
+    # Whether the lift that MuJoCo's friction gives a sliding block is cancelled.
+    cancels_lift: bool
+    # How far (m) it looks for contacts, and through how long (s) it follows the blocks.
+    margin: float
+    horizon: float
+    # Whether MuJoCo leaves friction out.
+    slippery: bool = False
+
+
+def _looking_ahead(dt: float, impratio: float) -> Law:
+    """A step that stops each slip within itself, and closes each gap too."""
+    # A loaded contact yields in proportion to (1 - impedance) * time constant squared.
+    impedance = 1 - (1 - IMPEDANCE) * (TIME_CONSTANT / dt) ** 2
+    margin = LOOK_AHEAD * min(1, dt / COARSE)
+    return Law(dt, impedance, 1 / dt, 1 / (dt * dt), impratio, dt < LONG, margin, dt)
+
+
+# MuJoCo's own critically damped spring.
+_SPRING = 2 / (IMPEDANCE * TIME_CONSTANT), 1 / (IMPEDANCE * TIME_CONSTANT**2)
+LAWS = {
+    FINE: Law(FINE, IMPEDANCE, *_SPRING, 10.0, True, SKIN, 0.0),
+    DRAG: _looking_ahead(DRAG, 3.0),
+    COARSE: _looking_ahead(COARSE, 1.0),
+    LONG: _looking_ahead(LONG, 1.0),
+    STATIC: _looking_ahead(STATIC, 1.0)._replace(horizon=0.0),
+}

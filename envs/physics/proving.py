@@ -1,0 +1,124 @@
+"""Rest in `quick`: a scene is stepped only until a static solve proves that it will stand."""
+
+import numpy as np
+
+from teeter.envs.arrays import Bools
+from teeter.envs.geometry.falling import ON_TABLE
+from teeter.envs.physics.bodies import LEVER, fastest
+from teeter.envs.physics.modes import COARSE, FINE
+from teeter.envs.physics.proof import LEAST_TILT, Rest, as_it_is, prove_rest
+from teeter.envs.physics.rest import IMPACT_SPEED, JITTER, advance
+from teeter.envs.physics.scene import Scene, furthest, lean_and_drop
+
+# A proof is tried once every block has been slower than this (m/s) at this many looks in a row.
+SLOW, CALM = 0.01, 2
+# s. The least time between a proof that fails and the next. It grows as the wait goes on.
+RETRY = 0.05
+# s. With no proof, a scene is at rest once nothing has moved by `JITTER` in this long.
+STILL_TIME = 1.5
+# s. Long steps damp a sway, so none is taken until the first swing, which is the widest, is over.
+FIRST_SWING = 0.2
+# What still sways when the rulebook's wait is over would be handed on in mid-swing. It is steadied
+# first: for this long (s), it keeps this share of its speed at each look.
+STEADYING_TIME, STEADYING = 1.0, 0.95
+# s. How much longer it is given, in fine steps, to come to rest or to buckle. It is steadied
+# again at the end of that.
+OVERTIME = 10.0
+# m. A block that has dropped this far is falling, and MuJoCo plays the rest.
+DROPPED = 0.01
+
+
+class Wait:
+    """The wait after a command. Unless the world plays on, it ends at the first fallen block.
+
+    Where it does play on, a block that has dropped past the top of what stands on the table is
+    out of play. It goes on moving, but nothing waits for it.
+    """
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene, self._began = scene, scene.time
+        # Once a fall is under way: the blocks in play, and how low each may drop.
+        self._in_play: Bools | None = None
+        self._floor = np.zeros(0)
+
+    def until_slow(self, calm: int = 0) -> bool:
+        """Step until the blocks are slow, as they have been at `calm` looks so far.
+
+        Says whether they are, and the wait has not ended.
+        """
+        scene = self._scene
+        while scene.time < self._began + scene.world.wait + OVERTIME:
+            speed = self._speed()
+            calm = calm + 1 if speed < SLOW else 0
+            if calm >= CALM:
+                return True
+            self._advance(speed)
+            if not scene.world.plays_on:
+                if scene.fallen():
+                    break
+            elif self._in_play is None and lean_and_drop(scene.start.pose, scene.pose)[1] > DROPPED:
+                self._begin_fall()
+        return False
+
+    def until_rest(self, doubted: bool) -> Rest:
+        """`doubted` says that a proof has just failed."""
+        scene = self._scene
+        mark, mark_time, due = scene.pose.copy(), scene.time, scene.time + RETRY * doubted
+        # A scene that was split from a merged one has been slow already.
+        calm = 0 if doubted or scene.time else CALM
+        while self.until_slow(calm):
+            calm = 0
+            if scene.time >= due:
+                due = scene.time + max(RETRY, (scene.time - self._began) / 2)
+                # Once it has been seen to settle, a scene needs no reserve beyond its own sway.
+                if found := self._prove(0.0 if doubted else LEAST_TILT):
+                    return found
+                doubted = True
+                scene.hand_over(compiled=False)
+            if furthest(mark, scene.pose, 2 * LEVER) > JITTER:
+                mark, mark_time = scene.pose.copy(), scene.time
+            elif scene.time >= mark_time + STILL_TIME:
+                break
+        return as_it_is(scene)
+
+    def _advance(self, speed: float) -> None:
+        scene = self._scene
+        overtime = scene.time - self._began - scene.world.wait
+        if 0 < overtime < STEADYING_TIME or overtime > OVERTIME - STEADYING_TIME:
+            scene.velocity *= STEADYING
+        if overtime > STEADYING_TIME:
+            scene.step(FINE, round(COARSE / FINE))
+        elif self._in_play is not None:
+            scene.step(COARSE)
+        elif scene.time >= self._began + FIRST_SWING:
+            advance(scene, speed)
+        else:
+            dt = scene.world.mode.step(FINE if speed > IMPACT_SPEED else COARSE)
+            scene.step(dt, round(COARSE / dt))
+
+    def _begin_fall(self) -> None:
+        start = self._scene.start
+        standing = start.lowest < ON_TABLE
+        self._floor = np.where(standing, 0.0, start.top[standing].min(initial=np.inf))
+        self._in_play = np.ones(len(start), bool)
+        self._scene.hand_over(compiled=False)
+
+    def _speed(self) -> float:
+        scene = self._scene
+        if self._in_play is None:
+            return scene.speed()
+        self._in_play &= scene.pose[:, 2] > self._floor
+        return fastest(scene.velocity[self._in_play])
+
+    def _prove(self, least_tilt: float) -> Rest | None:
+        scene, in_play = self._scene, self._in_play
+        now = scene.structure
+        if in_play is None:
+            return prove_rest(now, scene.world, scene.velocity, scene.grip, least_tilt)
+        moving = scene.velocity[in_play]
+        found = prove_rest(now.where(in_play), scene.world, moving, least_tilt=least_tilt)
+        if found is None:
+            return None
+        geoms = np.append(0, np.flatnonzero(in_play) + 1)
+        found.contacts[:, :2] = geoms[found.contacts[:, :2].astype(np.intp)]
+        return found._replace(structure=now.plus(found.structure))

@@ -1,0 +1,1 @@
+"""A compiled solver of the contact problem that MuJoCo solves, for stacks of blocks."""

@@ -1,0 +1,44 @@
+"""The compiled solver, as an `Engine`."""
+
+import numpy as np
+
+from teeter.envs.arrays import Floats
+from teeter.envs.geometry.points import Point
+from teeter.envs.physics.bodies import Bodies
+from teeter.envs.physics.grip import Grip
+from teeter.envs.physics.laws import Law
+from teeter.envs.physics.solver import stack
+
+# A step is solved once each body has less than this share of its weight left unbalanced.
+TOLERANCE = 1e-2
+
+
+class StackEngine:
+    def __init__(self, bodies: Bodies, pose: Floats, down: Point, time: float) -> None:
+        self._bodies, self._stack = bodies, stack.stack_at(bodies, pose, down)
+        self.pose, self.velocity = self._stack.pose, self._stack.velocity
+        self.applied, self.reaction = self._stack.applied, self._stack.reaction
+        self.time, self._contacts = time, 0
+
+    def lend_inertia(self, row: int, inertia: Floats) -> None:
+        self._stack.lent[row] = inertia
+
+    def run(self, law: Law, friction: float, grip: Grip, steps: int) -> int:
+        moving = self._stack, self._bodies
+        taken, self._contacts = stack.run(*moving, law, friction, grip, TOLERANCE, steps)
+        self.time += taken * law.dt
+        return steps - taken
+
+    def contacts(self) -> tuple[Floats, Floats]:
+        return self._stack.found[: self._contacts], self._stack.forces[: self._contacts]
+
+    def save(self) -> tuple[Floats, ...]:
+        motion = self.pose, self.velocity, self._stack.acceleration, np.array(self.time)
+        return tuple(part.copy() for part in motion)
+
+    def restore(self, saved: tuple[Floats, ...]) -> None:
+        self.pose[:], self.velocity[:], self._stack.acceleration[:], time = saved
+        self.time = float(time)
+
+    def check(self) -> None:
+        """A step that goes wrong is not taken."""
