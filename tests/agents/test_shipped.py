@@ -21,10 +21,10 @@ each_game = pytest.mark.parametrize("game", SHIPPED)
 @each_game
 def test_a_shipped_policy_is_small_and_has_the_options_and_the_length_of_its_config(game):
     file = ROOT / "agents/trained" / Game(game).spec.trained
-    config = resolve(game, [ROOT / "configs/trained" / f"{game}.toml"], {})
     with safe_open(file, "numpy") as weights:
         [metadata] = map(json.loads, weights.metadata().values())
-    default = Game(game, {"max_turns": config.options["max_turns"]})
+    config = resolve(f"{game}-v0", [ROOT / "configs/trained" / f"{game}.toml"], {})
+    default = Game(f"{game}-v0", {"max_turns": config.options["max_turns"]})
     assert file.stat().st_size < 2e6
     assert metadata["options"] == config.options == default.stored_options()
     assert metadata["steps"] == pytest.approx(config.steps, rel=0.01)
