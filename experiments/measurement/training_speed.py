@@ -42,7 +42,7 @@ class TrainingSpeed:
     updates: int
     decisions_per_second: float
     ant_ratio: float
-    # Of the CPU time, by part.
+    # Of the time, by part.
     shares: dict[str, float]
 
 
@@ -66,7 +66,7 @@ def time_training(
             ants.append(yardstick.ant_steps_per_second())
 
     def go_on(update: Update) -> bool:
-        if clock.total >= seconds * len(ants):
+        if clock.tally() >= seconds * len(ants):
             if len(ants) == rounds:
                 return False
             next_round()
@@ -78,8 +78,8 @@ def time_training(
         with clock.watching(_functions_by_part(game)):
             next_round()
             run = start(Path(folder, "run"), callback=go_on, steps=10**12)
-    rate = run.steps / clock.total
-    shares = {part: spent / clock.total for part, spent in clock.seconds.items()}
+    rate, whole = run.steps / clock.total, sum(clock.seconds.values())
+    shares = {part: spent / whole for part, spent in clock.seconds.items()}
     return TrainingSpeed(
         game.name, game.options.physics, run.steps, run.updates, rate, rate / mean(ants), shares
     )
@@ -103,24 +103,29 @@ def _functions_by_part(game: Game) -> list[tuple[str, object, str]]:
 
 
 class _Clock:
-    """Charges CPU time to the part of the innermost watched function that is running.
+    """Charges time to the part of the innermost watched function that is running.
 
-    The functions are wrapped only while it watches, so that games pay for no clock otherwise.
+    The functions are wrapped only while it watches, so that games pay for no clock otherwise. Only
+    the `total` is CPU time: asking for that at each call would itself be 2 % of it.
     """
 
     def __init__(self) -> None:
         self.seconds = dict.fromkeys(PARTS, 0.0)
         self._part, self._mark = OTHER, 0.0
+        self.total = self._cpu_mark = 0.0
 
-    @property
-    def total(self) -> float:
-        return sum(self.seconds.values())
+    def tally(self) -> float:
+        """The total, brought up to date."""
+        self._switch_to(self._part)
+        before, self._cpu_mark = self._cpu_mark, time.process_time()
+        self.total += self._cpu_mark - before
+        return self.total
 
     @contextmanager
     def stopped(self) -> Iterator[None]:
-        self._switch_to(self._part)
+        self.tally()
         yield
-        self._mark = time.process_time()
+        self._start()
 
     @contextmanager
     def watching(self, functions: Sequence[tuple[str, object, str]]) -> Iterator[None]:
@@ -128,9 +133,12 @@ class _Clock:
             for part, owner, name in functions:
                 timed = self._timed(part, getattr(owner, name))
                 patches.enter_context(patch.object(owner, name, timed))
-            self._mark = time.process_time()
+            self._start()
             yield
-            self._switch_to(OTHER)
+            self.tally()
+
+    def _start(self) -> None:
+        self._mark, self._cpu_mark = time.perf_counter(), time.process_time()
 
     def _timed(self, part: str, function: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(function)
@@ -145,6 +153,6 @@ class _Clock:
         return timed
 
     def _switch_to(self, part: str) -> None:
-        now = time.process_time()
+        now = time.perf_counter()
         self.seconds[self._part] += now - self._mark
         self._part, self._mark = part, now

@@ -63,13 +63,14 @@ def collect(
 ) -> Collected:
     """Play these games in the config's groups, with the policy in the learner's seats."""
     judge, rollouts = Predictions(policy.network(game.layout)), []
-    in_games, started = _Stopwatch(), time.thread_time()
+    in_games, started, cpu_started = _Stopwatch(), time.perf_counter(), time.thread_time()
     for group in in_tasks(pairings, config.collection.group_size):
         plays = (_Collector(config, game, judge, each, in_games).rollout() for each in group)
         rivals = (each.opponent.factory for each in group if each.opponent)
         rollouts += play_out(plays, [policy, *rivals], group[0].seed)
-    rest = time.thread_time() - started - in_games.seconds
-    return Collected(rollouts, {"physics": in_games.seconds, "inference": rest})
+    share = in_games.seconds / (time.perf_counter() - started)
+    cpu = time.thread_time() - cpu_started
+    return Collected(rollouts, {"physics": share * cpu, "inference": (1 - share) * cpu})
 
 
 def advantages(
@@ -93,15 +94,15 @@ def advantages(
 
 
 class _Stopwatch:
-    """It adds up the CPU time of the `with` blocks that it is used for."""
+    """It adds up the time of its `with` blocks. A CPU clock would take a system call for each."""
 
     seconds = 0.0
 
     def __enter__(self) -> None:
-        self._started = time.thread_time()
+        self._started = time.perf_counter()
 
     def __exit__(self, *exception: object) -> None:
-        self.seconds += time.thread_time() - self._started
+        self.seconds += time.perf_counter() - self._started
 
 
 class _Collector:
