@@ -14,11 +14,10 @@ from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableR
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from torch import Tensor
 
+from teeter.agents.networks.choices import log_probs_and_entropies
 from teeter.agents.networks.trainees import Trainee
 from teeter.experiments.training.collector import Rollout
 
-# The logit of an illegal action, as in the library. Unlike -inf, it can be multiplied by 0.
-MASKED = -1e8
 _FUSING = ("cpu", "cuda")
 
 
@@ -46,10 +45,7 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         self, obs: Tensor, actions: Tensor, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
         logits, values = self.network(obs, action_masks)
-        # The library's distribution gives the same, but normalises the logits three times.
-        log_probs = logits.masked_fill(action_masks == 0, MASKED).log_softmax(dim=1)
-        entropy = -(log_probs * log_probs.softmax(dim=1)).sum(dim=1)
-        return values, log_probs.gather(1, actions[:, None])[:, 0], entropy
+        return values, *log_probs_and_entropies(logits, action_masks, actions)
 
 
 class GamesBuffer(MaskableRolloutBuffer):
