@@ -5,6 +5,7 @@ import numpy as np
 from teeter.envs.arrays import Floats
 from teeter.envs.geometry.block import BlockId
 from teeter.envs.physics.grip import NO_GRIP, Grip, between
+from teeter.envs.physics.modes import DRAG
 from teeter.envs.physics.scene import Scene
 
 # m/s and s. The hand's top speed, and how long it takes to reach or lose it.
@@ -64,10 +65,10 @@ class Hand:
         self.scene.grip = NO_GRIP
 
     def drag(
-        self, direction: Floats, distance: float, gently: bool, ramp: float = RAMP
+        self, direction: Floats, distance: float, gently: bool, ramp: float = RAMP, dt: float = DRAG
     ) -> tuple[float, bool]:
         """Move in a straight line, and stop. Says how far the block got, and whether it stuck."""
-        scene, dt = self.scene, self.scene.world.mode.drag_step
+        scene, dt = self.scene, self.scene.world.mode.step(dt)
         start, along = self.pose.copy(), np.concatenate([direction, np.zeros(4)])
         travelled = speed = strained = glanced = 0.0
         gain = SPEED / ramp

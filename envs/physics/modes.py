@@ -17,14 +17,13 @@ STATIC = 1.0
 class Mode:
     # s. Whatever asks for a longer step gets this one.
     longest_step: float
-    drag_step: float
     # Whether blocks that are far from a dragged one move in groups.
     merges: bool
     # Whether what can touch nothing else is moved by itself, or with no simulation if it is one
     # block.
     isolates: bool
     # Whether rest is proved by a static solve, and the compiled solver steps what the hand or the
-    # ball sets moving. MuJoCo then plays blows, falls and doubts.
+    # ball sets moving. MuJoCo then takes the blow, and decides whatever is in doubt.
     proves: bool = False
 
     def step(self, wanted: float) -> float:
@@ -32,14 +31,12 @@ class Mode:
 
     def finely(self) -> "Mode":
         """The same, with nothing but fine steps."""
-        return replace(
-            self, longest_step=FINE, drag_step=FINE, merges=self.merges and not self.proves
-        )
+        return replace(self, longest_step=FINE, merges=self.merges and not self.proves)
 
 
-FAST = Mode(LONG, DRAG, merges=True, isolates=True)
-QUICK = Mode(LONG, DRAG, merges=True, isolates=True, proves=True)
-FULL = Mode(FINE, FINE, merges=False, isolates=False)
+FAST = Mode(LONG, merges=True, isolates=True)
+QUICK = Mode(LONG, merges=True, isolates=True, proves=True)
+FULL = Mode(FINE, merges=False, isolates=False)
 
 # The values of the option `physics`.
 Physics = Literal["quick", "fast", "full"]

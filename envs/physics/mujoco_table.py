@@ -18,7 +18,7 @@ from teeter.envs.physics.bearing import feel
 from teeter.envs.physics.grouped import GroupedScene
 from teeter.envs.physics.hand import Hand
 from teeter.envs.physics.merged import MergedScene, mergeable
-from teeter.envs.physics.modes import FAST, FINE
+from teeter.envs.physics.modes import COARSE, DRAG, FAST, FINE
 from teeter.envs.physics.mujoco_engine import Rig
 from teeter.envs.physics.proof import Rest
 from teeter.envs.physics.proving import Wait
@@ -36,7 +36,7 @@ GRAZE = 1e-4
 APPROACH = 0.05
 # Radians. In `quick`, a motion of the hand that leans a block this far, and yet topples nothing,
 # is a close call. It is made again with every block loose and in fine steps, and that one counts.
-CLOSE_CALL = 0.05
+CLOSE_CALL = 0.035
 
 
 class MujocoTable:
@@ -167,7 +167,7 @@ class MujocoTable:
         """Make a motion, which also says how far it leant any block."""
         before, filmed = (self.structure, self.supports), len(self.motions or ())
         report, lean = motion()
-        if report.fallen or lean < CLOSE_CALL or self.world.mode.drag_step == FINE:
+        if report.fallen or lean < CLOSE_CALL or self.world.mode.longest_step == FINE:
             return report
         self.structure, self.supports = before
         if self.motions is not None:
@@ -200,7 +200,8 @@ class MujocoTable:
     def _nudge(self, block: BlockId, direction: Floats) -> tuple[Report, float]:
         with self.stage(compiled=self.world.mode.proves) as scene:
             hand = Hand(scene, block)
-            travelled, stuck = hand.drag(direction, NUDGE, gently=True, ramp=NUDGE_RAMP)
+            dt = COARSE if scene.compiled else DRAG  # It is a quarter as fast as a drag.
+            travelled, stuck = hand.drag(direction, NUDGE, gently=True, ramp=NUDGE_RAMP, dt=dt)
             hand.let_go()
             return Report(self.conclude(scene, [block]).fallen, travelled, stuck), scene.lean
 

@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from teeter.envs.arrays import Floats
-from teeter.envs.compiled import kernel
+from teeter.envs.compiled import kernel, part
+from teeter.envs.geometry.points import Point, length
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics.bodies import Bodies, bodies_of, fastest
 from teeter.envs.physics.grip import NO_GRIP, Grip
@@ -45,6 +46,8 @@ _AHEAD = 0.05
 # m. So small a move is the solver's own error.
 _NOISE = 1e-6
 _LAW = LAWS[STATIC]
+# For a plain 1, numba would compile the solver again.
+_ONCE: int = np.intp(1)  # type: ignore[assignment]
 
 
 class Rest(NamedTuple):
@@ -55,14 +58,24 @@ class Rest(NamedTuple):
     forces: Floats
 
 
+class _Setting(NamedTuple):
+    down: Point
+    friction: float
+    grip: Grip
+
+
+# Whether there is a rest, and then its poses, contacts and forces.
+_Found = tuple[bool, Floats, Floats, Floats]
+
+
 def as_it_is(scene: Scene) -> Rest:
     return Rest(scene.structure, *scene.engine.contacts())
 
 
 def bed_in(blocks: Structure, world: World) -> Rest | None:
     """Close the gaps of a new structure without a shock, or give None if it finds no rest."""
-    law = _LAW._replace(margin=BEDDING_GAP)
-    return _balance(blocks, bodies_of(blocks), world, NO_GRIP, law, BEDDING_REACH)
+    setting, law = _Setting(world.down, world.friction, NO_GRIP), _LAW._replace(margin=BEDDING_GAP)
+    return _rest(blocks, *_balance(bodies_of(blocks), blocks.pose, setting, law, BEDDING_REACH))
 
 
 def prove_rest(
@@ -73,45 +86,62 @@ def prove_rest(
     least_tilt: float = LEAST_TILT,
 ) -> Rest | None:
     """Where the blocks come to rest, or None if they may not."""
-    bodies = bodies_of(blocks, world.rounded)
-    rest = _balance(blocks, bodies, world, grip, _LAW, REACH)
-    if rest is None:
-        return None
-    pose, moving = rest.structure.pose, np.zeros((len(blocks), 6)) if velocity is None else velocity
-    pushes, tilt = _pushes(blocks.pose, pose, moving, world.gravity, least_tilt)
-
-    def give(push: Floats, share: float = 1.0) -> float:
-        stack = stack_at(bodies, pose, world.down)
-        stack.gravity[:] += share * push
-        solved, _ = run(stack, bodies, _LAW, world.friction, grip, TOLERANCE, 1)
-        return _gives(pose, stack.velocity) / abs(share * tilt) if solved else math.inf
-
-    most = give(pushes)
-    if most <= MOST_GIVE and velocity is not None:  # What swings will come back the other way too.
-        most = max(most, give(pushes, -1.0))
-    if SUPPLE < most <= MOST_GIVE:
-        across = pushes[:, [1, 0, 2]] * (1, -1, 0)
-        most = max(give(across, ACROSS), give(across, -ACROSS))
-    return rest if most <= MOST_GIVE else None
+    bodies, setting = bodies_of(blocks, world.rounded), _Setting(world.down, world.friction, grip)
+    moving = np.zeros((len(blocks), 6)) if velocity is None else velocity
+    return _rest(blocks, *_prove(bodies, blocks.pose, moving, setting, least_tilt))
 
 
-def _balance(
-    blocks: Structure, bodies: Bodies, world: World, grip: Grip, law: Law, reach: float
-) -> Rest | None:
-    """Take static steps, each from a standstill and within `reach`, until one hardly moves."""
-    pose = blocks.pose
-    for _ in range(STEPS):
-        stack = stack_at(bodies, pose, world.down)
-        solved, count = run(stack, bodies, law, world.friction, grip, TOLERANCE, 1)
-        pose, moved = stack.pose, fastest(stack.velocity) * STATIC
-        if not solved or moved > reach:
-            return None
-        if moved < SETTLED:
-            return Rest(blocks.at(pose), stack.found[:count], stack.forces[:count])
-    return None
+def _rest(blocks: Structure, found: bool, pose: Floats, *touching: Floats) -> Rest | None:
+    return Rest(blocks.at(pose), *touching) if found else None
 
 
 @kernel
+def _prove(
+    bodies: Bodies, start: Floats, velocity: Floats, setting: _Setting, least_tilt: float
+) -> _Found:
+    balanced, pose, contacts, forces = _balance(bodies, start, setting, _LAW, REACH)
+    if not balanced:
+        return False, pose, contacts, forces
+    pushes, tilt = _pushes(start, pose, velocity, length(setting.down), least_tilt)
+    most = _give(bodies, pose, setting, pushes, 1.0, 0.0) / tilt
+    if most <= MOST_GIVE and fastest(velocity):  # What swings will come back the other way too.
+        most = max(most, _give(bodies, pose, setting, pushes, -1.0, 0.0) / tilt)
+    if SUPPLE < most <= MOST_GIVE:
+        for share in (ACROSS, -ACROSS):
+            most = max(most, _give(bodies, pose, setting, pushes, 0.0, share) / (ACROSS * tilt))
+    return most <= MOST_GIVE, pose, contacts, forces
+
+
+@kernel
+def _balance(bodies: Bodies, pose: Floats, setting: _Setting, law: Law, reach: float) -> _Found:
+    """Take static steps, each from a standstill and within `reach`, until one hardly moves."""
+    for _ in range(STEPS):
+        stack = stack_at(bodies, pose, setting.down)
+        solved, count = run(stack, bodies, law, setting.friction, setting.grip, TOLERANCE, _ONCE)
+        pose, moved = stack.pose, fastest(stack.velocity) * STATIC
+        if not solved or not SETTLED <= moved <= reach:
+            break
+    return solved > 0 and moved < SETTLED, pose, stack.found[:count], stack.forces[:count]
+
+
+@part
+def _give(
+    bodies: Bodies, pose: Floats, setting: _Setting, pushes: Floats, along: float, across: float
+) -> float:
+    """The furthest that a share of the pushes moves any block, as a share of its height."""
+    stack, most = stack_at(bodies, pose, setting.down), 0.0
+    for i in range(len(pose)):
+        stack.gravity[i, 0] += along * pushes[i, 0] + across * pushes[i, 1]
+        stack.gravity[i, 1] += along * pushes[i, 1] - across * pushes[i, 0]
+    if not run(stack, bodies, _LAW, setting.friction, setting.grip, TOLERANCE, _ONCE)[0]:
+        return math.inf
+    for i in range(len(pose)):
+        moved = fastest(stack.velocity[i : i + 1]) * STATIC - _NOISE
+        most = max(most, moved / max(pose[i, 2], LEAST_HEIGHT))
+    return most
+
+
+@part
 def _pushes(
     start: Floats, rest: Floats, velocity: Floats, gravity: float, least: float
 ) -> tuple[Floats, float]:
@@ -126,13 +156,3 @@ def _pushes(
         scale, steepest = tilt * gravity / math.hypot(x, y), max(steepest, tilt)
         pushes[i, 0], pushes[i, 1] = x * scale, y * scale
     return pushes, steepest
-
-
-@kernel
-def _gives(pose: Floats, velocity: Floats) -> float:
-    """The furthest that a static step moved any block, as a share of its height."""
-    most = 0.0
-    for i in range(len(pose)):
-        moved = fastest(velocity[i : i + 1]) * STATIC - _NOISE
-        most = max(most, moved / max(pose[i, 2], LEAST_HEIGHT))
-    return most

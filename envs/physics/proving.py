@@ -24,15 +24,15 @@ STEADYING_TIME, STEADYING = 1.0, 0.95
 # s. How much longer it is given, in fine steps, to come to rest or to buckle. It is steadied
 # again at the end of that.
 OVERTIME = 10.0
-# m. A block that has dropped this far is falling, and MuJoCo plays the rest.
+# m. A block that has dropped this far is falling, and the rest needs no fine steps.
 DROPPED = 0.01
 
 
 class Wait:
     """The wait after a command. Unless the world plays on, it ends at the first fallen block.
 
-    Where it does play on, a block that has dropped past the top of what stands on the table is
-    out of play. It goes on moving, but nothing waits for it.
+    Where it does play on, the compiled solver takes over there. A block that has dropped past the
+    top of what stands on the table is out of play. It goes on moving, but nothing waits for it.
     """
 
     def __init__(self, scene: Scene) -> None:
@@ -56,8 +56,11 @@ class Wait:
             if not scene.world.plays_on:
                 if scene.fallen():
                     break
-            elif self._in_play is None and lean_and_drop(scene.start.pose, scene.pose)[1] > DROPPED:
-                self._begin_fall()
+            elif self._in_play is None:
+                if not scene.compiled and scene.fallen():
+                    scene.hand_over(compiled=True)
+                if lean_and_drop(scene.start.pose, scene.pose)[1] > DROPPED:
+                    self._begin_fall()
         return False
 
     def until_rest(self, doubted: bool) -> Rest:
@@ -74,7 +77,8 @@ class Wait:
                 if found := self._prove(0.0 if doubted else LEAST_TILT):
                     return found
                 doubted = True
-                scene.hand_over(compiled=False)
+                if self._in_play is None:
+                    scene.hand_over(compiled=False)
             if furthest(mark, scene.pose, 2 * LEVER) > JITTER:
                 mark, mark_time = scene.pose.copy(), scene.time
             elif scene.time >= mark_time + STILL_TIME:
@@ -101,7 +105,6 @@ class Wait:
         standing = start.lowest < ON_TABLE
         self._floor = np.where(standing, 0.0, start.top[standing].min(initial=np.inf))
         self._in_play = np.ones(len(start), bool)
-        self._scene.hand_over(compiled=False)
 
     def _speed(self) -> float:
         scene = self._scene

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from teeter.envs.arrays import Floats
+from teeter.envs.compiled import kernel
 from teeter.envs.geometry import rotations
 from teeter.envs.geometry.block import JENGA_SIZE, BlockId
 from teeter.envs.geometry.clearance import UP
 from teeter.envs.geometry.falling import fallen
+from teeter.envs.geometry.points import cross, minus, plus, point, times
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics import film, rest
 from teeter.envs.physics.hand import SPEED, Hand
@@ -164,14 +166,13 @@ def _follow(
             dt = scene.world.mode.step(LONG if steady else COARSE)
         tick = min(last, tick + round(dt / FINE))
         hand.move_to(poses[tick], dt)
-        force, torque = math.hypot(*hand.load[:3]), math.hypot(*hand.load[3:])
+        load = hand.load.tolist()
+        force, torque = math.hypot(*load[:3]), math.hypot(*load[3:])
         strained = strained + dt if force > GRIP_FORCE or torque > GRIP_TORQUE else 0.0
         if strained >= GRIP_TIME:
             return frozenset(), True
         if alone:
-            frame = rotations.matrices(route.tilt[tick : tick + 1])[0]
-            was, on_hand = on_hand, (scene.pose[:, :3] - hand.pose[:3]) @ frame
-            shifting = float(np.abs(on_hand - was).max()) / dt
+            shifting = _shift_on_hand(on_hand, scene.pose, hand.pose, route.tilt[tick]) / dt
         if scene.time >= glanced + _GLANCE:
             glanced = scene.time
             dropped = start.ids[(on_hand if alone else scene.pose)[:, 2] < lowest].tolist()
@@ -179,6 +180,19 @@ def _follow(
                 return down, False
     hand.stop()
     return frozenset(), False
+
+
+@kernel
+def _shift_on_hand(on_hand: Floats, pose: Floats, hand: Floats, tilt: Floats) -> float:
+    """Update the blocks' places in the frame of the hand. Gives the largest change."""
+    axis, most = point(tilt[1:]), 0.0
+    for row in range(len(pose)):
+        arm = minus(point(pose[row]), point(hand))
+        swing = times(cross(arm, axis), 2.0)
+        place = plus(arm, plus(times(swing, tilt[0]), cross(swing, axis)))
+        for k in range(3):
+            most, on_hand[row, k] = max(most, abs(place[k] - on_hand[row, k])), place[k]
+    return most
 
 
 def _arrivals(scene: Scene, shift: Floats) -> tuple[frozenset[BlockId], frozenset[BlockId]]:

@@ -14,7 +14,7 @@ from teeter.envs.geometry.rotations import about, yaw
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics import rest
 from teeter.envs.physics.hand import Hand
-from teeter.envs.physics.modes import MODES, Physics
+from teeter.envs.physics.modes import DRAG, MODES, Physics
 from teeter.envs.physics.mujoco_table import MujocoTable
 from teeter.envs.physics.scene import Scene, World
 from teeter.envs.physics.stands import stands
@@ -175,7 +175,7 @@ def push_force(structure: Structure, block: BlockId, world: World, steadied: boo
                 scene.engine.lend_inertia(row, np.array([_STEADYING, _STEADYING, 0, 0, 0, 0]))
         hand, along = Hand(scene, block), structure.lengthwise[structure.row(block)]
         hand.loosen(bearing_weight=False)
-        pose, dt, forces = hand.pose.copy(), world.mode.drag_step, []
+        pose, dt, forces = hand.pose.copy(), world.mode.step(DRAG), []
         for time in np.arange(dt, 2.5 * _PUSH_TIME, dt):
             pose[:3] += (
                 along * dt * _PUSH_SPEED * math.sin(min(1, time / _PUSH_TIME) * math.pi / 2) ** 2
