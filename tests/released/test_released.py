@@ -15,6 +15,9 @@ INTERFACES = {release: json.loads((release / "interface.json").read_text()) for 
 # Observations are rounded to what an eye can see, so on another processor some numbers round the
 # other way. No field changes by more than this when it does, but for a spot's `bridges`.
 ONE_ROUNDING, SHARE_THAT_MAY_ROUND = 0.13, 0.01
+# The domino tower's `careful` finds spots that cost the same but for rounding, and the processor's
+# BLAS decides between them. This many choices of a game may differ. `test_bits.py` allows none.
+TIES = {"teeter/domino_tower-v0": 2}
 
 
 def each(found):
@@ -58,7 +61,7 @@ def assert_holds(found, stored, values):
 def test_a_game_is_played_as_it_was(release, case):
     about, stored = stored_game(release, case)
     env = teeter.make(about["id"], **about["options"])
-    careful, seen = teeter.agents.load("careful", env, about["seed"]), []
+    careful, seen, other_choices = teeter.agents.load("careful", env, about["seed"]), [], 0
     env.reset(seed=about["seed"])
     for player, step in zip(env.agent_iter(), about["steps"], strict=True):
         observation, reward, *ends, info = env.last()
@@ -67,7 +70,8 @@ def test_a_game_is_played_as_it_was(release, case):
         assert np.array_equal(observation["action_mask"], stored["action_mask"][len(seen)])
         if not any(ends):
             as_stored = {**observation, "observation": stored["observation"][len(seen)]}
-            assert careful.act(as_stored) == step["careful"]
+            other_choices += careful.act(as_stored) != step["careful"]
+            assert other_choices <= TIES.get(about["id"], 0)
             assert env.describe(step["action"]) == step["words"]
         seen.append({**observation, "state": env.state()})
         env.step(step.get("action"))
