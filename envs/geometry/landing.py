@@ -20,9 +20,9 @@ SAME_HEIGHT = 0.0015
 # m. The hand lets go this far above a support, and stops this far from a neighbour.
 RELEASE_GAP = 5e-6
 # How often a piece may be pushed from one neighbour toward another before it counts as jammed.
-_PUSHES = 6
+PUSHES = 6
 # The shares of the miss's turn and shift that are tried in a tight place, in this order.
-_SHARES = ((1.0, 1.0), (0.5, 1.0), (0.25, 1.0), (0.0, 1.0), (0.0, 0.5), (0.0, 0.0))
+SHARES = ((1.0, 1.0), (0.5, 1.0), (0.25, 1.0), (0.0, 1.0), (0.0, 0.5), (0.0, 0.0))
 _UP, _NOWHERE = (0.0, 0.0, 1.0), (0.0, 0.0, 0.0)
 
 _product = kernel(rotations.product)
@@ -85,11 +85,11 @@ def _slide_up_to(
     pivot = _NOWHERE
     for piece in aim:
         pivot = plus(pivot, times(centre(piece), 1 / len(aim)))
-    for of_turn, of_shift in _SHARES:
+    for of_turn, of_shift in SHARES:
         held = aim.copy()
         _turn(held, times(_UP, turn * of_turn), pivot)
         _shift(held, times(shift, of_shift))
-        for _ in range(_PUSHES):
+        for _ in range(PUSHES):
             push = _NOWHERE
             for row in range(len(held)):
                 for walls in (beside, keep_clear):

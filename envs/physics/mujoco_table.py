@@ -11,6 +11,7 @@ from teeter.envs.arrays import Floats, Ints
 from teeter.envs.geometry.block import Block, BlockId
 from teeter.envs.geometry.clearance import UP, sweep
 from teeter.envs.geometry.landing import Miss, land
+from teeter.envs.geometry.landing_v0 import land_as_v0
 from teeter.envs.geometry.nudging import NUDGE
 from teeter.envs.geometry.structure import EMPTY, Structure, Supports
 from teeter.envs.physics import film, proof, rest
@@ -74,7 +75,12 @@ class MujocoTable:
     def set_down(self, aims: Mapping[BlockId, Block], keep_clear: Sequence[Block] = ()) -> None:
         miss = Miss.draw(self.hand_error, self.rng)
         walls = Structure.of(dict(enumerate(keep_clear)))
-        self.release(land(Structure.of(aims), self.structure, walls, miss), UP * APPROACH)
+        self.release(self.landing(Structure.of(aims), walls, miss), UP * APPROACH)
+
+    def landing(self, aim: Structure, keep_clear: Structure, miss: Miss) -> Structure:
+        """Where the hand lets go. The modes of the v0 games keep their slower arithmetic."""
+        work_out = land if self.world.mode.proves else land_as_v0
+        return work_out(aim, self.structure, keep_clear, miss)
 
     def release(self, blocks: Structure, came_from: Floats) -> None:
         """Let go of blocks exactly here. A video shows them arriving from that offset."""

@@ -7,7 +7,7 @@ import numpy as np
 from teeter.envs.arrays import Floats
 from teeter.envs.geometry.block import Block, BlockId
 from teeter.envs.geometry.clearance import sweep
-from teeter.envs.geometry.landing import Miss, land
+from teeter.envs.geometry.landing import Miss
 from teeter.envs.geometry.structure import EMPTY, Structure
 from teeter.envs.physics.mujoco_table import GRAZE, MujocoTable
 from teeter.envs.physics.table import Report
@@ -31,7 +31,7 @@ class MujocoTunnelTable(MujocoTable):
         deeper = outward * (shift @ outward)
         for share in _GUIDED:
             x, y = (deeper + share * (shift - deeper)).tolist()
-            held = land(aimed, self.structure, EMPTY, Miss(x, y, share * miss.heading))
+            held = self.landing(aimed, EMPTY, Miss(x, y, share * miss.heading))
             way = held.lengthwise[0] * np.sign(held.lengthwise[0] @ came_from)
             enter, leave = sweep(held, self.structure, way, GRAZE)
             if not ((enter < distance) & (leave > 0)).any():
