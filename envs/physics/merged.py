@@ -10,6 +10,7 @@ from teeter.envs.arrays import Bools, Floats
 from teeter.envs.geometry import rotations
 from teeter.envs.geometry.block import BlockId
 from teeter.envs.geometry.structure import Structure, Supports
+from teeter.envs.physics.bodies import Bodies
 from teeter.envs.physics.collision import find_contacts
 from teeter.envs.physics.mujoco_engine import MujocoEngine
 from teeter.envs.physics.scene import Scene, World
@@ -78,6 +79,10 @@ class MergedScene(Scene):
         scene.start = scene.origin = self._whole
         scene.velocity[:] = moving
         return scene
+
+    def _make_bodies(self) -> Bodies:
+        """The merged body is no `HEAVY` block, so it hardens none of those under it."""
+        return super()._make_bodies()._replace(softness=1 / self.start.mass)
 
     def _collide(
         self,
