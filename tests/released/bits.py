@@ -32,6 +32,7 @@ GAMES = [
     ("agnej", {"max_turns": 14}, 0.3),
     ("domino_tower", {"storeys": 4, "sticks": 6, "twist": True, "max_turns": 14}, 0.05),
     ("wreck_that_tower", {"max_turns": 24}, 0.2),
+    ("jenga", {"levels": 30, "max_turns": 3}, 1),
 ]
 
 
