@@ -10,6 +10,7 @@ from teeter.envs.core.options import GameOptions
 from teeter.envs.core.progress import Progress
 from teeter.envs.geometry.block import Placement
 from teeter.envs.physics.table import Table
+from teeter.envs.render.pixels import Room
 from teeter.envs.render.presenter import Presenter
 from teeter.envs.spaces.decoder import Decoder
 from teeter.envs.spaces.layout import Move
@@ -69,3 +70,5 @@ class GameSpec(Generic[OptionsT, StateT]):
     # The names of its training preset in `configs/`, and of its weights in `agents/trained/`.
     preset: str | None = None
     trained: str | None = None
+    # The space that the fixed camera of pixel observations takes in.
+    room: Callable[[OptionsT], Room] = lambda options: Room()

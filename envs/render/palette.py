@@ -13,6 +13,8 @@ PLAYERS: tuple[Colour, ...] = (
     (0.9, 0.62, 0.0),
     (0.5, 0.35, 0.8),
 )
+# The table, and all that is behind it, so that there is no horizon.
+BACKDROP: Colour = (0.25, 0.305, 0.355)
 _PALE, _DARK = (1.0, 0.87, 0.66), (0.8, 0.58, 0.36)
 
 

@@ -8,6 +8,7 @@ from teeter.envs.games.agnej.decoder import DECODER
 from teeter.envs.games.agnej.observer import OBSERVER
 from teeter.envs.games.agnej.options import AgnejOptions
 from teeter.envs.games.agnej.presenter import PRESENTER
+from teeter.envs.games.agnej.room import room
 from teeter.envs.games.agnej.rules import RULES
 
 V0 = GameSpec(
@@ -20,5 +21,6 @@ V0 = GameSpec(
     careful="teeter.agents.scripted.agnej:Careful",
     preset="agnej.toml",
     trained="agnej.safetensors",
+    room=room,
 )
 V1 = replace(V0, defaults={"physics": "quick"})

@@ -8,6 +8,7 @@ from teeter.envs.games.domino_tower.decoder import DECODER
 from teeter.envs.games.domino_tower.observer import OBSERVER
 from teeter.envs.games.domino_tower.options import DominoTowerOptions
 from teeter.envs.games.domino_tower.presenter import PRESENTER
+from teeter.envs.games.domino_tower.room import room
 from teeter.envs.games.domino_tower.rules import RULES
 
 V0 = GameSpec(
@@ -20,5 +21,6 @@ V0 = GameSpec(
     careful="teeter.agents.scripted.domino_tower:Careful",
     preset="domino_tower.toml",
     trained="domino_tower.safetensors",
+    room=room,
 )
 V1 = replace(V0, defaults={"physics": "quick"})

@@ -8,6 +8,7 @@ from teeter.envs.games.jenga.decoder import DECODER
 from teeter.envs.games.jenga.observer import OBSERVER
 from teeter.envs.games.jenga.options import JengaOptions
 from teeter.envs.games.jenga.presenter import PRESENTER
+from teeter.envs.games.jenga.room import room
 from teeter.envs.games.jenga.rules import RULES
 
 V0 = GameSpec(
@@ -20,5 +21,6 @@ V0 = GameSpec(
     careful="teeter.agents.scripted.jenga:Careful",
     preset="jenga.toml",
     trained="jenga.safetensors",
+    room=room,
 )
 V1 = replace(V0, defaults={"physics": "quick"})

@@ -8,6 +8,7 @@ from teeter.envs.games.wreck_that_tower.decoder import DECODER
 from teeter.envs.games.wreck_that_tower.observer import OBSERVER
 from teeter.envs.games.wreck_that_tower.options import WreckOptions
 from teeter.envs.games.wreck_that_tower.presenter import PRESENTER
+from teeter.envs.games.wreck_that_tower.room import room
 from teeter.envs.games.wreck_that_tower.rules import RULES
 
 V0 = GameSpec(
@@ -20,5 +21,6 @@ V0 = GameSpec(
     careful="teeter.agents.scripted.wreck_that_tower:Careful",
     preset="wreck_that_tower.toml",
     trained="wreck_that_tower.safetensors",
+    room=room,
 )
 V1 = replace(V0, defaults={"physics": "quick"})

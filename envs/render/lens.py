@@ -1,0 +1,72 @@
+"""Where a picture is seen from, and how the table maps onto its pixels."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from teeter.envs.arrays import Floats
+
+# Degrees. The usual view, and how much of the world it takes in from the top to the bottom.
+AZIMUTH, ELEVATION, FIELD_OF_VIEW = 128.0, -18.0, 30.0
+# The corners of a box whose half edges are 1.
+CORNERS = np.array([(x, y, z) for x in (-1.0, 1.0) for y in (-1.0, 1.0) for z in (-1.0, 1.0)])
+
+
+class Shot(NamedTuple):
+    """A camera that looks at `centre` from `distance` metres. The angles are MuJoCo's."""
+
+    centre: tuple[float, float, float]
+    distance: float
+    azimuth: float = AZIMUTH
+    elevation: float = ELEVATION
+
+    @property
+    def axes(self) -> Floats:
+        """The picture's right, its down, and the direction of view, as columns."""
+        turn, tilt = math.radians(self.azimuth), math.radians(self.elevation)
+        cos, sin, level, rise = math.cos(turn), math.sin(turn), math.cos(tilt), math.sin(tilt)
+        right, down = (sin, -cos, 0.0), (cos * rise, sin * rise, -level)
+        return np.array([right, down, (cos * level, sin * level, rise)]).T
+
+    @property
+    def eye(self) -> Floats:
+        eye: Floats = np.array(self.centre) - self.distance * self.axes[:, 2]
+        return eye
+
+
+class Lens(NamedTuple):
+    """What is at pixel (x, y) and at depth t lies at `eye + t * spread @ (x, y, 1)`.
+
+    Pixels count from the top left corner, so the middle of the first is at (0.5, 0.5).
+    """
+
+    eye: Floats
+    spread: Floats
+    width: int
+    height: int
+
+    @staticmethod
+    def of(shot: Shot, width: int, height: int) -> "Lens":
+        """Square pixels, with the shot's centre in the middle."""
+        half = math.tan(math.radians(FIELD_OF_VIEW / 2)) * np.array([width / height, 1])
+        return Lens._between(shot, -half, half, width, height)
+
+    @staticmethod
+    def around(shot: Shot, points: Floats, width: int, height: int) -> "Lens":
+        """Stretched so that these points, which are all in front of the eye, just fill it."""
+        seen = (points - shot.eye) @ shot.axes
+        slopes = seen[:, :2] / seen[:, 2:]
+        return Lens._between(shot, slopes.min(axis=0), slopes.max(axis=0), width, height)
+
+    def project(self, points: Floats) -> Floats:
+        """The x, y and depth of each point. Only at a depth above zero do x and y mean anything."""
+        seen: Floats = (points - self.eye) @ np.linalg.inv(self.spread).T
+        seen[..., :2] /= np.maximum(seen[..., 2:], 1e-9)
+        return seen
+
+    @staticmethod
+    def _between(shot: Shot, low: Floats, high: Floats, width: int, height: int) -> "Lens":
+        across, down = (high - low) / (width, height)
+        slopes = np.array([[across, 0, low[0]], [0, down, low[1]], [0, 0, 1]])
+        return Lens(shot.eye, shot.axes @ slopes, width, height)
