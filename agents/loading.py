@@ -78,6 +78,19 @@ def agent_factory(
     raise unknown("agent", text, BUILT_IN)
 
 
+def weights_of(agent: AgentLike, game: Game) -> Path | None:
+    """The file or the run folder whose weights an agent plays, if it plays any of Teeter's."""
+    if isinstance(agent, SavedPolicy):
+        return agent.source
+    if isinstance(agent, str) and (name := built_in_name(agent)):
+        return None if name in ("random", "careful") else _shipped(game)
+    if isinstance(agent, str | os.PathLike) and os.path.exists(
+        path := path_named(os.fspath(agent))
+    ):
+        return Path(path)
+    return None
+
+
 def _built_in(text: str, game: Game) -> AgentFactory | None:
     name = built_in_name(text)
     if name and os.path.exists(f"{text}/{POLICY_FILE}"):
@@ -93,9 +106,13 @@ def _built_in(text: str, game: Game) -> AgentFactory | None:
 
 
 def _trained(game: Game) -> Policy:
+    return read_policy(_shipped(game), game)
+
+
+def _shipped(game: Game) -> Path:
     if game.spec.trained is None:
         raise InputError(f"no trained policy is shipped for {game.name}")
-    return read_policy(_TRAINED / game.spec.trained, game)
+    return _TRAINED / game.spec.trained
 
 
 def _lookahead(text: str, game: Game) -> AgentFactory:

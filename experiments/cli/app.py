@@ -21,6 +21,7 @@ app = typer.Typer(
 )
 app.command("train")(learning.train)
 app.command("eval")(learning.evaluate)
+app.command("compare")(learning.compare)
 app.command("plot")(learning.plot_curves)
 app.command("record")(watching.record)
 app.command("replay")(watching.replay)

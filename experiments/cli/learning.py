@@ -1,4 +1,4 @@
-"""`teeter train`, `eval` and `plot`."""
+"""`teeter train`, `eval`, `compare` and `plot`."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -22,15 +22,18 @@ from teeter.experiments.cli.arguments import (
     check_one_place,
     parse_options,
 )
+from teeter.experiments.cli.groups import read_groups
 from teeter.experiments.cli.running import print_json, show
 from teeter.experiments.console import progress_bar
 from teeter.experiments.evaluation import api as evaluation
-from teeter.experiments.evaluation.tables import write_games, write_standings
+from teeter.experiments.evaluation.tables import write_games, write_table
+from teeter.experiments.execution.runner import Runner
 from teeter.experiments.training import api as training
 from teeter.experiments.training.run import TrainingInterrupted
 
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 _PLOT = "FILE.png, FILE.svg or FILE.pdf."
+_GROUPS = 'A group is a label and its runs, as in "small=runs/a,runs/b" or "large=runs/large_*".'
 
 
 def train(
@@ -128,7 +131,7 @@ def evaluate(
     else:
         reports.print_evaluation(result)
     if csv is not None:
-        write_standings(csv, result)
+        write_table(csv, result.table())
     if games_csv is not None:
         write_games(games_csv, result)
     if plot is not None:
@@ -137,8 +140,56 @@ def evaluate(
         save(draw_standings(result), plot)
 
 
+def compare(
+    groups: Annotated[list[str], typer.Argument(metavar="LABEL=RUNS...", help=_GROUPS)],
+    against: Annotated[
+        list[str] | None, typer.Option(help="A fixed opponent; careful by default. Repeat it.")
+    ] = None,
+    between: Annotated[bool, typer.Option(help="Whether the groups also play each other.")] = True,
+    games: Annotated[
+        int, typer.Option(min=1, max=evaluation.MAX_GAMES, help="Games for each pair of players.")
+    ] = 100,
+    csv: Annotated[Path | None, typer.Option(help="Also write the table to FILE.csv.")] = None,
+    plot: Annotated[Path | None, typer.Option(help=f"Also draw it to {_PLOT}")] = None,
+    overwrite: Overwrite = False,
+    network: Networks = None,
+    option: Options = None,
+    seed: Seed = 0,
+    workers: Workers = None,
+    cluster: Cluster = None,
+    as_json: Json = False,
+) -> None:
+    """Play groups of runs, in the game that they trained on, for intervals across their seeds."""
+    check_one_place(workers, cluster)
+    for path, suffixes in ((csv, [".csv"]), (plot, _PLOT_SUFFIXES)):
+        if path is not None:
+            check_output(path, overwrite, suffixes)
+    labelled, bare = read_groups(groups)
+    if bare:
+        raise InputError(f'{bare[0]} has no label; give each group like "LABEL=runs/a_*"')
+    from teeter.experiments.evaluation import comparing
+
+    study = comparing.plan(
+        labelled, against or ["careful"], between, parse_options(option), network
+    )
+    with Runner(workers, cluster) as runner, progress_bar("playing") as progress:
+        result = comparing.compare(study, games, seed, runner, progress)
+    if as_json:
+        print_json(result.summary())
+    else:
+        reports.print_comparison(result)
+    if csv is not None:
+        write_table(csv, result.table())
+    if plot is not None:
+        from teeter.experiments.evaluation.plots import draw_comparison, save
+
+        save(draw_comparison(result), plot)
+
+
 def plot_curves(
-    runs: Annotated[list[Path], typer.Argument(help="Run folders.")],
+    runs: Annotated[
+        list[str], typer.Argument(metavar="[LABEL=]RUNS...", help=f"Run folders. {_GROUPS}")
+    ],
     out: Annotated[Path, typer.Option(help=_PLOT)],
     curve: Annotated[
         list[str] | None, typer.Option(help="A TensorBoard tag, such as game/turns. Repeat it.")
@@ -146,10 +197,11 @@ def plot_curves(
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
-    """Draw training curves. Runs that differ only in their seed share a line and a band."""
+    """Draw training curves. Runs with one label, or else with one config, share a line."""
     check_output(out, overwrite, _PLOT_SUFFIXES)
+    labelled, bare = read_groups(runs)
     from teeter.experiments.evaluation.plots import save
     from teeter.experiments.training.plots import draw_curves
 
-    save(draw_curves(runs, curve or []), out)
+    save(draw_curves(bare, curve or [], labelled), out)
     show({"plot": str(out)}, as_json, "Saved {plot}")

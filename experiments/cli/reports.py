@@ -4,14 +4,17 @@ import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from teeter.envs.core.game import Game
 from teeter.envs.core.progress import VERDICTS
 from teeter.envs.render.text import as_text, printable
 from teeter.experiments.console import print_table
 from teeter.experiments.evaluation.names import short_names
+from teeter.experiments.evaluation.other_options import OtherOptions, in_words
 from teeter.experiments.evaluation.results import Evaluation
 from teeter.experiments.training.run import Run
 
 if TYPE_CHECKING:
+    from teeter.experiments.evaluation.across_seeds import Comparison
     from teeter.experiments.evaluation.ratings import RoundRobin
     from teeter.experiments.measurement.benchmark import Benchmark
     from teeter.experiments.measurement.validation.suite import Validation
@@ -37,6 +40,31 @@ def print_evaluation(result: Evaluation) -> None:
         _print_round_robin(result)
     else:
         _print_tournament(result.summary())
+    print_other_options(result.other_options, result.game)
+
+
+def print_comparison(result: "Comparison") -> None:
+    print_table(
+        f"{result.title}; {result.games_a_pair} games a pair of players. "
+        "Shares of the points, with 95 % intervals across runs",
+        ["group", "against", "points", "interval", "each run"],
+        [
+            [
+                *(meeting.group, meeting.against, f"{meeting.points:.1%}"),
+                "{:.1%} to {:.1%}".format(*meeting.interval)
+                if meeting.interval
+                else "too few runs",
+                ", ".join(f"{share:.0%}" for share in meeting.by_run),
+            ]
+            for meeting in result.meetings
+        ],
+    )
+    print_other_options(result.other_options, result.game)
+
+
+def print_other_options(others: OtherOptions, game: Game) -> None:
+    for note in in_words(others, game):
+        print(printable(note))
 
 
 def _print_tournament(result: Mapping[str, Any]) -> None:

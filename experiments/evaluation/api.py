@@ -17,6 +17,7 @@ from teeter.agents.saved import CHECKPOINTS
 from teeter.envs.core.game import Game
 from teeter.envs.errors import InputError
 from teeter.envs.settings import Settings
+from teeter.experiments.evaluation.other_options import other_options
 from teeter.experiments.evaluation.playing import play, task_size
 from teeter.experiments.evaluation.results import Evaluation
 from teeter.experiments.evaluation.seating import (
@@ -91,6 +92,7 @@ def evaluate(
     else:
         kind, entrants = Tournament, line_up(everyone, chosen, network)
         fixtures, total = schedule(rotations(entrants), games, seed), games
+    others = other_options(everyone, chosen)
     with runner:
         started, records = time.monotonic(), []
         runner.check_sendable(dict(entrants).items())
@@ -98,7 +100,7 @@ def evaluate(
             records.append(record)
             progress(len(records) / total, "")
     timing = {"seconds": time.monotonic() - started, "workers": runner.workers}
-    return kind(chosen, seed, [entrant.name for entrant in entrants], records, timing)
+    return kind(chosen, seed, [entrant.name for entrant in entrants], records, timing, others)
 
 
 def with_checkpoints(agents: Sequence[AgentLike]) -> list[AgentLike]:

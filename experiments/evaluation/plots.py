@@ -1,6 +1,9 @@
 """Pictures of evaluations."""
 
+import textwrap
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +16,8 @@ from teeter.envs.arrays import Floats
 from teeter.envs.files import replacing
 from teeter.envs.render.font import legible
 from teeter.envs.render.palette import PLAYERS
+from teeter.envs.render.views import Colour
+from teeter.experiments.evaluation.across_seeds import Comparison, Meeting
 from teeter.experiments.evaluation.names import short_names
 from teeter.experiments.evaluation.ratings import RoundRobin
 from teeter.experiments.evaluation.results import Evaluation
@@ -50,6 +55,42 @@ def draw_standings(result: Evaluation) -> Figure:
     ratings = np.array([(entry["rating"], *entry["interval"]) for entry in entries])
     _intervals(left, [f"{name}  {n}" for n, name in enumerate(names, 1)], ratings, "Elo")
     return figure
+
+
+@rc_context(STYLE)
+def draw_comparison(result: Comparison) -> Figure:
+    """A panel for each fixed opponent, and one for the groups against each other."""
+    panels: dict[str, dict[str, Meeting]] = defaultdict(dict)
+    for meeting in result.meetings:
+        group, rival = (legible(name)[-40:] for name in (meeting.group, meeting.against))
+        if meeting.against in result.groups:
+            panels["against each other"][f"{group} against {rival}"] = meeting
+        else:
+            panels[f"against {rival}"][group] = meeting
+    colours = dict(zip(result.groups, cycle(PLAYERS)))
+    heights = [len(rows) + 0.5 for rows in panels.values()]
+    figure = Figure((7, 0.8 + 0.5 * len(panels) + 0.35 * sum(heights)), layout="constrained")
+    figure.suptitle(textwrap.fill(legible(result.title), 70))
+    grid = figure.subplots(len(panels), sharex=True, squeeze=False, height_ratios=heights)
+    for axes, (title, rows) in zip(grid[:, 0], panels.items(), strict=True):
+        for place, meeting in enumerate(rows.values()):
+            _draw_meeting(axes, place, meeting, colours[meeting.group])
+        axes.axvline(50, color="0.6", lw=0.8, zorder=0)
+        axes.set_yticks(range(len(rows)), list(rows))
+        axes.set(xlim=(-2, 102), ylim=(len(rows) - 0.3, -0.7))
+        axes.set_title(title, loc="left", fontsize="medium")
+        axes.grid(axis="x", alpha=0.3)
+    axes.set_xlabel("% of the points: each run, the mean, and its 95 % interval")
+    return figure
+
+
+def _draw_meeting(axes: Axes, place: int, meeting: Meeting, colour: Colour) -> None:
+    runs = 100 * meeting.by_run
+    axes.plot(runs, np.full(len(runs), place + 0.28), "^", color=colour, ms=4, alpha=0.6)
+    axes.plot(100 * meeting.points, place, "o", color=colour)
+    if meeting.interval:
+        low, high = meeting.interval
+        axes.hlines(place, 100 * low, 100 * high, color=colour)
 
 
 def _intervals(axes: Axes, names: Sequence[str], rows: Floats, label: str) -> None:

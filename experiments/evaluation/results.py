@@ -6,6 +6,7 @@ from typing import Any
 
 from teeter.envs.core.game import Game
 from teeter.envs.core.progress import Result
+from teeter.experiments.evaluation.other_options import OtherOptions, in_words
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,12 @@ class Evaluation(ABC):
     games: list[GameRecord]
     # What depends on the clock or the workers.
     timing: dict[str, float] = field(compare=False)
+    other_options: OtherOptions
 
     def summary(self) -> dict[str, Any]:
         """The statistics, as `teeter eval --json` prints them."""
         head = {"game": str(self.game.id), "options": self.game.stored_options(), "seed": self.seed}
-        return {**head, **self.statistics, "timing": self.timing}
+        return head | self.statistics | {"other_options": self.other_options, "timing": self.timing}
 
     @property
     @abstractmethod
@@ -46,4 +48,5 @@ class Evaluation(ABC):
 
     def __repr__(self) -> str:
         lines = (f"  {name}: {how}" for name, how in zip(self.names, self.standings(), strict=True))
-        return "\n".join([f"{len(self.games)} games of {self.game.id}", *lines])
+        notes = in_words(self.other_options, self.game)
+        return "\n".join([f"{len(self.games)} games of {self.game.id}", *lines, *notes])

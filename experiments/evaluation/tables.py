@@ -1,4 +1,4 @@
-"""An evaluation as CSV files."""
+"""Results as CSV files."""
 
 import csv
 import io
@@ -12,10 +12,6 @@ from teeter.envs.files import write_whole
 from teeter.experiments.evaluation.results import Evaluation
 
 _RESULTS = {"wins": "win", "losses": "loss", "draws": "draw"}
-
-
-def write_standings(path: Path, result: Evaluation) -> None:
-    _write(path, result.table())
 
 
 def write_games(path: Path, result: Evaluation) -> None:
@@ -33,18 +29,18 @@ def write_games(path: Path, result: Evaluation) -> None:
         ]
         for game in result.games
     )
-    _write(path, [["seed", "outcome", "turns", *by_seat], *rows])
+    write_table(path, [["seed", "outcome", "turns", *by_seat], *rows])
 
 
-def _write(path: Path, rows: Iterable[Sequence[Any]]) -> None:
+def write_table(path: Path, rows: Iterable[Sequence[Any]]) -> None:
     text = io.StringIO()
     csv.writer(text).writerows(map(_cell, row) for row in rows)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_whole(path, text.getvalue().encode(errors="replace"))
 
 
-def _cell(value: str | float) -> str | float:
+def _cell(value: str | float | None) -> str | float:
     """Spreadsheets run text that starts like a formula, unless a quote comes first."""
     if isinstance(value, str):
         return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
-    return "" if np.isnan(value) else round(value, 4)
+    return "" if value is None or np.isnan(value) else round(value, 4)

@@ -23,12 +23,21 @@ from teeter.experiments.training.run_folder import RunFolder
 
 
 @rc_context(STYLE)
-def draw_curves(runs: Sequence[Path], tags: Sequence[str]) -> Figure:
-    """Runs that differ only in seed and length share a line, their mean, and a band."""
-    groups = _by_config(runs)
+def draw_curves(
+    runs: Sequence[Path], tags: Sequence[str], labelled: Mapping[str, Sequence[Path]] | None = None
+) -> Figure:
+    """A group shares a line, its mean, and a band.
+
+    Of the `runs` that have no label, those that differ only in seed and length make a group.
+    """
+    members = dict(labelled or {})
+    for name, alike in _by_config(runs).items():
+        if members.setdefault(name, alike) is not alike:
+            raise InputError(f'"{name}" is both a label and the name of a run')
+    groups = {name: [_curves(run) for run in group] for name, group in members.items()}
     known = sorted({tag for group in groups.values() for curves in group for tag in curves})
     if not known:
-        raise InputError(f"{runs[0]} has no curves yet")
+        raise InputError(f"{next(iter(members.values()))[0]} has no curves yet")
     if strays := [tag for tag in tags if tag not in known]:
         raise unknown("curve", strays[0], known)
     tags = tags or [
@@ -37,10 +46,10 @@ def draw_curves(runs: Sequence[Path], tags: Sequence[str]) -> Figure:
     columns = min(len(tags), 2)
     rows = -(-len(tags) // columns)
     figure = Figure((5 * columns, 3.2 * rows + 0.11 * len(groups)), layout="constrained")
-    labels, lines = short_names([str(run) for run in groups]), {}
+    lines = {}
     for number, tag in enumerate(tags, 1):
         axes = figure.add_subplot(rows, columns, number, xlabel="decisions", title=legible(tag))
-        for place, (label, group) in enumerate(zip(labels, groups.values(), strict=True)):
+        for place, (label, group) in enumerate(groups.items()):
             if found := [curves[tag] for curves in group if tag in curves]:
                 name = legible(label) + (f", {len(group)} runs" if len(group) > 1 else "")
                 lines[name] = _draw_group(axes, found, _style(place))
@@ -50,18 +59,26 @@ def draw_curves(runs: Sequence[Path], tags: Sequence[str]) -> Figure:
     return figure
 
 
-def _by_config(runs: Sequence[Path]) -> dict[Path, list[Curves]]:
-    """The runs' curves, under the first run that has their config."""
-    groups: dict[Path, list[Curves]] = defaultdict(list)
+def _by_config(runs: Sequence[Path]) -> dict[str, list[Path]]:
+    """The runs, under the name of the first that has their config."""
+    groups: dict[Path, list[Path]] = defaultdict(list)
     configs = {}
     for run in dict.fromkeys(runs):
-        folder = RunFolder(run)
-        if not (folder.config.is_file() and folder.events.is_dir()):
-            raise InputError(f"{run}: not a run folder")
-        configs[run] = config = read_resolved(folder.config).model_copy(update={"seed": 0})
+        configs[run] = config = read_resolved(_folder(run).config).model_copy(update={"seed": 0})
         first = next(other for other in configs if not differences(configs[other], config))
-        groups[first].append(read_curves(folder.events, max(checkpoint_steps(run), default=0)))
-    return groups
+        groups[first].append(run)
+    return dict(zip(short_names([str(run) for run in groups]), groups.values(), strict=True))
+
+
+def _curves(run: Path) -> Curves:
+    return read_curves(_folder(run).events, max(checkpoint_steps(run), default=0))
+
+
+def _folder(run: Path) -> RunFolder:
+    folder = RunFolder(run)
+    if not (folder.config.is_file() and folder.events.is_dir()):
+        raise InputError(f"{run}: not a run folder")
+    return folder
 
 
 def _style(place: int) -> dict[str, Any]:

@@ -72,3 +72,14 @@ def test_damaged_curves_are_refused(file, damage, command, tmp_path):
     events = file((tmp_path / "run/tensorboard").iterdir())
     events.write_bytes(damage(events.read_bytes()))
     assert "damaged" in command("plot run --out a.png", 2)
+
+
+def test_a_label_makes_a_group_of_any_runs_and_names_it(command, tmp_path):
+    runs = [run_with(tmp_path / f"epochs={n}", (1, {1: n, 2: n}), epochs=n) for n in (1, 3, 5)]
+    figure = draw_curves(runs[2:], [TAG], {"_few $epochs$": runs[:2]})
+    assert [line.get_ydata()[0] for line in figure.axes[0].lines] == [2, 5]
+    names = [text.get_text() for text in figure.legends[0].texts]
+    assert names == ["_few $epochs$, 2 runs", "epochs=5"]
+    command("plot few=epochs=[13] epochs=5 --out a.svg")
+    assert "few, 2 runs" in (tmp_path / "a.svg").read_text()
+    assert "both a label and" in command("plot epochs=5=epochs=1 epochs=5 --out b.svg", 2)

@@ -1,0 +1,120 @@
+"""`teeter compare`, and the note on a policy that plays other options than it trained on."""
+
+import csv
+import shutil
+from pathlib import Path
+
+import pytest
+
+import teeter
+from teeter.agents.loading import agent_factory
+from teeter.agents.weights import write_policy
+from teeter.envs.core.game import Game
+from teeter.experiments.evaluation.comparing import duel_seed
+from teeter.experiments.evaluation.other_options import other_options
+
+FEW = "--games 4 --workers 1"
+
+
+def run_folder(path, game="jenga", strength=1, **options):
+    """The shipped weights, as if trained with these options. Turned round, they play badly."""
+    trained_on = Game(game, options)
+    policy = agent_factory("trained", trained_on)
+    for name in policy.weights:
+        policy.weights[name] = policy.weights[name] * strength
+    Path(path).mkdir(parents=True)
+    write_policy(Path(path, "policy.safetensors"), policy, trained_on, steps=7)
+    return path
+
+
+@pytest.fixture
+def runs(command):
+    for seed in range(2):
+        run_folder(f"runs/good_{seed}", levels=4, max_turns=1, reward="score")
+        run_folder(f"runs/bad_{seed}", strength=-1, levels=4)
+
+
+def test_groups_play_an_opponent_and_each_other_as_eval_would(runs, command):
+    line = f"compare good=runs/good_* =bad==runs/bad_0,runs/bad_1 --against random {FEW}"
+    result = command(f"{line} --seed 3 --json --csv a.csv --plot a.svg")
+    assert [result["options"][name] for name in ("levels", "max_turns")] == [4, 500]
+    assert result["groups"]["good"] == [{"name": f"runs/good_{n}", "steps": 7} for n in (0, 1)]
+    good, bad, between = result["meetings"]
+    assert (bad["group"], between["against"], between["games"]) == ("=bad=", "=bad=", 16)
+    assert between["points"] > 0.7
+    for found, rivals in ((good, ["random"]), (between, ["runs/bad_0", "runs/bad_1"])):
+        for column, rival in enumerate(rivals):
+            seed = duel_seed(3, 1, column)
+            duel = teeter.evaluate(
+                "jenga", ["runs/good_1", rival], 4, options={"levels": 4}, seed=seed
+            )
+            assert found["by_pair"][1][column] == duel.summary()["agents"][0]["wins"]["rate"]
+    rows = list(csv.DictReader(Path("a.csv").read_text().splitlines()))
+    assert [row["group"] for row in rows] == ["good", "'=bad=", "good"]
+    assert float(rows[2]["low"]) == pytest.approx(between["interval"][0], abs=1e-4)
+    assert "good against =bad=" in Path("a.svg").read_text()
+
+
+def test_a_lone_run_has_no_interval_and_groups_need_not_meet(runs, command):
+    line = f"compare a=runs/good_0 a=./runs/good_0 b=runs/bad_* --no-between {FEW}"
+    printed = command(f"{line} --option players=1 --option levels=3 --csv a.csv --plot a.png")
+    assert printed.count("too few runs") == 1
+    assert "runs/bad_0, runs/bad_1 played with players=1, levels=3, but trained with" in printed
+    rows = list(csv.DictReader(Path("a.csv").read_text().splitlines()))
+    assert [(r["against"], r["runs"], bool(r["low"])) for r in rows] == [
+        ("careful", "1", False),
+        ("careful", "2", True),
+    ]
+
+
+def test_runs_that_trained_otherwise_need_the_option_to_be_given(runs, command):
+    run_folder("runs/tall", levels=5)
+    line = f"compare a=runs/bad_0 b=runs/tall {FEW}"
+    assert command(line, 2).endswith("levels=5; say which levels to play with --option\n")
+    others = command(f"{line} --option Levels=4 --json")["other_options"]
+    assert others == {"runs/tall": {"levels": 5}}
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("a=runs/good_0 runs/good_1", "runs/good_1 has no label"),
+        ("a=runs/good_0,runs/best_*", 'group "a": no run matches "runs/best_*"'),
+        ("a=", "a label and its runs"),
+        ("=runs/good_0", "a label and its runs"),
+        ("a=runs", "not a run folder"),
+        ("careful=runs/good_*", "both a label and an opponent"),
+        ("a=runs/good_* b=other", "other is of agnej"),
+        ("a=runs/good_* --against carful", 'did you mean "careful"'),
+        ("a=runs/good_* --option level=3", 'did you mean "levels"'),
+        ("a=runs/good_* --csv a.txt", ".csv"),
+    ],
+)
+def test_bad_groups_are_refused(words, message, runs, command):
+    run_folder("other", "agnej")
+    assert message in command(f"compare {words}", 2)
+
+
+def test_labels_and_paths_may_hold_signs_and_commas(runs, command):
+    shutil.copytree("runs/good_0", "lr=0.1,[x]")
+    result = command(f"compare 'lr=0.1, small=lr=0.1,[x]' {FEW} --json")
+    assert result["groups"] == {"lr=0.1, small": [{"name": "lr=0.1,[x]", "steps": 7}]}
+
+
+def test_eval_says_which_options_a_policy_was_not_trained_on(runs, command):
+    line = f"eval jenga runs/bad_0 careful {FEW}"
+    assert "Note" not in command(f"{line} --option levels=4 --option reward=score")
+    note = "Note: runs/bad_0 played with levels=3, but trained with levels=4."
+    assert note in command(f"{line} --option levels=3")
+    result = teeter.evaluate("jenga", ["runs/bad_0", "trained"], 2, options={"levels": 3})
+    assert note in str(result)
+    assert result.summary()["other_options"]["trained"]["levels"] == 18
+
+
+@pytest.mark.parametrize("name", teeter.GAMES)
+def test_a_shipped_policy_gets_no_note_in_any_version_until_an_option_is_changed(name):
+    assert other_options(["trained"], Game(name)) == {}
+    assert other_options(["trained"], Game(f"{name}-v0", {"max_turns": 3})) == {}
+    assert list(other_options(["trained"], Game(name, {"physics": "full"}))["trained"]) == [
+        "physics"
+    ]
