@@ -39,10 +39,6 @@ class TimeIsUp(BaseException):
     """Work was cut short at its deadline. Like Ctrl-C, it passes an agent's `except Exception`."""
 
 
-class GraphicsError(RuntimeError):
-    """This machine cannot draw. The message says what to install."""
-
-
 def canonical(name: str) -> str:
     """A name as the code spells it, however it was typed."""
     return name.strip().lower().replace("-", "_").replace(" ", "_")

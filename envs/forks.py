@@ -8,14 +8,9 @@ ADVICE = (
     'start the process with "spawn", as in multiprocessing.get_context("spawn") or '
     'gymnasium.make_vec(..., vector_kwargs={"context": "spawn"})'
 )
-GRAPHICS, TORCH = "graphics", "torch"
+TORCH = "torch"
 
 _inherited: set[str] = set()
-_started: set[str] = set()
-
-
-def note_start(what: str) -> None:
-    _started.add(what)
 
 
 def is_inherited(what: str) -> bool:
@@ -24,17 +19,15 @@ def is_inherited(what: str) -> bool:
 
 
 def _after_fork() -> None:
-    _inherited.update(_started)
     if "torch" in sys.modules:
         _inherited.add(TORCH)
     # The caller may have drawn with MuJoCo directly. Without a display, it frees nothing.
     if getattr(egl := sys.modules.get("mujoco.egl"), "EGL_DISPLAY", None) is not None:
-        _inherited.add(GRAPHICS)
         vars(egl)["EGL_DISPLAY"] = None
-    if GRAPHICS in _inherited and hasattr(libc := ctypes.CDLL(None), "on_exit"):
-        # Mesa's exit handler would wait for ever for its threads. This one comes first, once Python
-        # has shut down, and ends the process with the same status.
-        libc.on_exit(libc._exit, None)
+        if hasattr(libc := ctypes.CDLL(None), "on_exit"):
+            # Mesa's exit handler would wait for ever for its threads. This one comes first, once
+            # Python has shut down, and ends the process with the same status.
+            libc.on_exit(libc._exit, None)
 
 
 if hasattr(os, "register_at_fork"):

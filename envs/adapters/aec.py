@@ -9,8 +9,8 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from teeter.envs.arrays import Vector
-from teeter.envs.core import presenting
+from teeter.envs.arrays import Pixels, Vector
+from teeter.envs.core import figures, presenting
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match, checked_seed
 from teeter.envs.errors import InputError
@@ -136,6 +136,28 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
         twin._display, twin.render_mode = Display(None), None
         twin.match.redraw(seed)
         return twin
+
+    def picture(
+        self,
+        size: str | tuple[int, int] = figures.SIZE,
+        camera: str | tuple[float, float] = "corner",
+        captions: bool = False,
+        background: str | tuple[int, int, int] | None = None,
+    ) -> Pixels:
+        """A still of the table, as uint8 of shape (height, width, 3). It needs no `render_mode`.
+
+        Args:
+            size: The width and height, from 8 to 4,096 pixels, as a pair or like "960x720".
+            camera: "corner", "front", "side", "top", or an azimuth and an elevation in degrees.
+            captions: Whether to write the turn, the scores and the result on it.
+            background: A colour like "white", "#f0f0f0" or (240, 240, 240). None is the videos'.
+                "transparent" gives a fourth channel, the opacity.
+        """
+        return figures.still(self.match, size, camera, captions, background)
+
+    def to_mjcf(self) -> str:
+        """The blocks as they stand, as a model for `mujoco.MjModel.from_xml_string`."""
+        return figures.mjcf(self.match)
 
     def render(self) -> Any:
         return self._display.render(self._view(), self._last_move)

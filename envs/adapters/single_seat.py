@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.adapters.lockstep import Actor, Play, alone, ask
+from teeter.envs.arrays import Pixels
+from teeter.envs.core import figures
 from teeter.envs.core.match import checked_seed
 from teeter.envs.errors import InputError
 from teeter.envs.spaces.layout import Observation
@@ -82,6 +84,20 @@ class SingleSeatEnv(gymnasium.Env[Observation, int]):
     def describe(self, action: int) -> str:
         """The action in words."""
         return self.aec.describe(action)
+
+    def picture(
+        self,
+        size: str | tuple[int, int] = figures.SIZE,
+        camera: str | tuple[float, float] = "corner",
+        captions: bool = False,
+        background: str | tuple[int, int, int] | None = None,
+    ) -> Pixels:
+        """A still of the table, as the PettingZoo environment's `picture` describes."""
+        return self.aec.picture(size, camera, captions, background)
+
+    def to_mjcf(self) -> str:
+        """The blocks as they stand, as a model for `mujoco.MjModel.from_xml_string`."""
+        return self.aec.to_mjcf()
 
     def render(self) -> Any:
         return self.aec.render()

@@ -1,17 +1,17 @@
-"""From views and motions to frames: what to show when, and from where."""
+"""From views and motions to frames: what to show when, and from where. It paints nothing."""
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from teeter.envs.arrays import Pixels
-from teeter.envs.render.camera import ELEVATION, FIELD_OF_VIEW, Camera, Shot
-from teeter.envs.render.caption import BAR, captioned
-from teeter.envs.render.staging import Thing, duration, moving, standing
+from teeter.envs.render.caption import BAR, Caption
+from teeter.envs.render.lens import ELEVATION, FIELD_OF_VIEW, Shot
+from teeter.envs.render.shapes import Shapes
+from teeter.envs.render.staging import Thing, duration, left_behind, moving, standing
 from teeter.envs.render.views import Motion, View
 
-AZIMUTH = 128.0  # Degrees.
 # s. How long to dwell on a move in which nothing moves, after a turn, and on the result.
 DWELL, TURN_PAUSE, END_PAUSE = 0.3, 0.2, 2.0
 # s. The camera follows with this lag.
@@ -20,85 +20,93 @@ LAG = 0.35
 HEADROOM, MIN_RADIUS = 0.05, 0.09
 
 
+class Frame(NamedTuple):
+    """All that a `Camera` needs to draw one picture, in any process."""
+
+    shapes: Shapes
+    shot: Shot
+    caption: Caption
+
+
 class Director:
-    def __init__(self, width: int, height: int, fps: int) -> None:
-        self.names: Sequence[str] = ()
-        self._camera = Camera(width, height)
-        self._aspect, self._fps = width / height, fps
+    """`speed` is the seconds of play in each second shown. `names` say who sits in each seat."""
+
+    def __init__(
+        self, size: tuple[int, int], fps: int, speed: float = 1, names: Sequence[str] = ()
+    ) -> None:
+        self._aspect, self._fps, self._names = size[0] / size[1], fps, names
+        # Seconds of play between frames, and until the next.
+        self._tick, self._due = speed / fps, 0.0
         self._shot: Shot | None = None
         self._things: list[Thing] | None = None
 
-    def still(self, view: View, words: str) -> Pixels:
-        self._shot = None
-        return next(self.hold(view, words, 0))
-
-    def hold(self, view: View, words: str, seconds: float) -> Iterator[Pixels]:
+    def hold(self, view: View, words: str, seconds: float) -> Iterator[Frame]:
+        """At least one frame of the view. The seconds are the viewer's, whatever the speed."""
         self._things = standing(view.actors, view)
-        return self._dwell(view, words, seconds)
+        return self._frames(view, words, max(1, round(seconds * self._fps)))
 
     def step(
         self, before: View, motions: Sequence[Motion], after: View, words: str
-    ) -> Iterator[Pixels]:
+    ) -> Iterator[Frame]:
         """One action. What it last showed stays up, so a block in hand or a collapse does too."""
-        shown = [motion for motion in motions if duration(motion) > 0]
+        shown = [(motion, seconds) for motion in motions if (seconds := duration(motion)) > 0]
         # What the action brought to light, such as a card, belongs over its motions.
         same_turn = before.turn == after.turn
         during = before.model_copy(update={"caption": after.caption}) if same_turn else before
         if self._things is None:
-            yield from self.hold(before, words, 0)
-        for motion in shown:
-            for time in np.arange(0, duration(motion) + 1 / self._fps, 1 / self._fps):
-                self._things = moving(motion, time, after, before.mover)
-                yield self._frame(during, words)
+            self._things = standing(before.actors, before)
+        for motion, seconds in shown:
+            for time in self._moments(seconds + 1 / self._fps):
+                self._things = moving(motion, min(time, seconds), after, before.mover)
+                yield from self._frames(during, words, 1)
+            self._things = moving(motion, seconds, after, before.mover)
         if not shown:
-            yield from self._dwell(during, words, DWELL)
+            yield from self._frames(during, words, len(self._moments(DWELL)))
         if after.result:
-            yield from self._dwell(after, words, END_PAUSE)
+            if shown:
+                kept = {actor.id for actor in left_behind(shown[-1][0], after)}
+                self._things = [thing for thing in self._things if thing.actor.id in kept]
+            yield from self._frames(after, words, round(END_PAUSE * self._fps))
         elif not same_turn:
-            yield from self.hold(after.model_copy(update=_heading(before)), words, TURN_PAUSE)
+            self._things, pause = standing(after.actors, after), len(self._moments(TURN_PAUSE))
+            yield from self._frames(after.model_copy(update=_heading(before)), words, pause)
 
-    def close(self) -> None:
-        self._camera.close()
+    def _moments(self, seconds: float) -> list[float]:
+        """Let this much of the play pass, and give the times in it at which a frame is due."""
+        count = max(0, math.ceil((seconds - self._due) / self._tick - 1e-6))
+        times = [self._due + frame * self._tick for frame in range(count)]
+        self._due += count * self._tick - seconds
+        return times
 
-    def _dwell(self, view: View, words: str, seconds: float) -> Iterator[Pixels]:
-        frame, shot = self._frame(view, words), self._shot
-        yield frame
-        for _ in range(round(seconds * self._fps) - 1):
-            if self._follow(view) is not shot:  # Only a camera that moves needs drawing again.
-                frame, shot = self._frame(view, words, follow=False), self._shot
-            yield frame
+    def _frames(self, view: View, words: str, count: int) -> Iterator[Frame]:
+        """The things as they are now, while the camera goes on following."""
+        shapes = Shapes.of(standing(view.scenery, view) + (self._things or []))
+        wanted, caption = self._framing(shapes), Caption.of(view, words, self._names)
+        for _ in range(count):
+            yield Frame(shapes, self._follow(wanted), caption)
 
-    def _frame(self, view: View, words: str, follow: bool = True) -> Pixels:
-        shot = self._follow(view) if follow or self._shot is None else self._shot
-        return captioned(self._camera.draw(self._all(view), shot), view, words, self.names)
-
-    def _all(self, view: View) -> list[Thing]:
-        return standing(view.scenery, view) + (self._things or [])
-
-    def _follow(self, view: View) -> Shot:
+    def _follow(self, wanted: Shot) -> Shot:
         """Ease toward the shot that has everything in frame, if it is worth moving for."""
-        wanted, now = self._framing(self._all(view)), self._shot
-        if now is None:
-            now = wanted
-        off = np.abs(wanted.centre - now.centre).max() + abs(wanted.distance - now.distance) / 3
-        if off > 0.01 * wanted.distance:
+        now = self._shot or wanted
+        way, further = np.subtract(wanted.centre, now.centre), wanted.distance - now.distance
+        if np.abs(way).max() + abs(further) / 3 > 0.01 * wanted.distance:
             ease = 1 - math.exp(-1 / (LAG * self._fps))
-            centre = now.centre + ease * (wanted.centre - now.centre)
-            now = Shot(centre, now.distance + ease * (wanted.distance - now.distance), AZIMUTH)
+            now = Shot(tuple(now.centre + ease * way), now.distance + ease * further)
         self._shot = now
         return now
 
-    def _framing(self, things: Sequence[Thing]) -> Shot:
-        centres = np.array([thing.pose[:3] for thing in things] or [np.zeros(3)])
-        reach = np.array([max(thing.actor.size) / 2 for thing in things] or [0])
+    def _framing(self, shapes: Shapes) -> Shot:
+        centres, reach = shapes.position, shapes.half.max(axis=1)
+        if not len(centres):
+            centres, reach = np.zeros((1, 3)), np.zeros(1)
         # What is in hand may leave the picture's middle without the camera chasing it.
-        middle = np.median(centres[:, :2], axis=0) if len(things) > 12 else centres[:, :2].mean(0)
+        middle = np.median(centres[:, :2], axis=0) if len(reach) > 12 else centres[:, :2].mean(0)
         radius = max(MIN_RADIUS, (np.linalg.norm(centres[:, :2] - middle, axis=1) + reach).max())
-        top = float((centres[:, 2] + np.minimum(reach, 0.04)).max()) + HEADROOM / 2
+        top = max(0.0, (centres[:, 2] + np.minimum(reach, 0.04)).max()) + HEADROOM / 2
         slope, tilt = math.tan(math.radians(FIELD_OF_VIEW / 2)), math.radians(-ELEVATION)
         tall = (top / 2 * math.cos(tilt) + radius * math.sin(tilt)) / (1 - BAR)
         distance = 1.1 * max(tall, radius / self._aspect) / slope + radius / 2
-        return Shot(np.append(middle, top / 2 - BAR * tall), distance, AZIMUTH)
+        return Shot((middle[0], middle[1], top / 2 - BAR * tall), distance)
 
 
 def _heading(view: View) -> dict[str, object]:

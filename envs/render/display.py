@@ -1,4 +1,4 @@
-"""An environment's render modes. Graphics load when the first picture is asked for."""
+"""An environment's render modes. The painter loads when the first picture is asked for."""
 
 import warnings
 from collections.abc import Callable, Sequence
@@ -10,6 +10,7 @@ from teeter.envs.render.views import Motion, View
 from teeter.envs.render.window import Window, has_screen
 
 if TYPE_CHECKING:
+    from teeter.envs.render.camera import Camera
     from teeter.envs.render.director import Director
 
 RENDER_MODES = ("human", "ansi", "rgb_array")
@@ -24,7 +25,7 @@ class Display:
             raise unknown("render_mode", mode, RENDER_MODES)
         # Whether motions are shown, and so are worth filming.
         self.animated = self.mode == "human" and has_screen()
-        self._director: Director | None = None
+        self._crew: tuple[Director, Camera] | None = None
         self._window: Window | None = None
 
     def __reduce__(self) -> tuple[type, tuple[str | None]]:
@@ -39,7 +40,8 @@ class Display:
         if self.mode == "ansi":
             return as_text(view, last_move)
         if self.mode == "rgb_array":
-            return self._direct().still(view, last_move)
+            director, camera = _crew()
+            return camera.draw(next(director.hold(view, last_move, 0)))
         if self.mode == "human":
             self._show(view, [], last_move)
         else:
@@ -47,10 +49,9 @@ class Display:
         return None
 
     def close(self) -> None:
-        for part in (self._director, self._window):
-            if part is not None:
-                part.close()
-        self._director = self._window = None
+        if self._window is not None:
+            self._window.close()
+        self._crew = self._window = None
 
     def _show(self, view: View, motions: Sequence[Motion], last_move: str) -> None:
         if self.animated and self._window is None:
@@ -59,13 +60,14 @@ class Display:
         if self._window is None:
             print(as_text(view, last_move), end="\n\n")
             return
-        for frame in self._direct().step(self._window.shown or view, motions, view, last_move):
-            self._window.show(frame)
+        director, camera = self._crew = self._crew or _crew()
+        for frame in director.step(self._window.shown or view, motions, view, last_move):
+            self._window.show(camera.draw(frame))
         self._window.shown = view
 
-    def _direct(self) -> "Director":
-        if self._director is None:
-            from teeter.envs.render.director import Director
 
-            self._director = Director(*_SIZE, RENDER_FPS)
-        return self._director
+def _crew() -> tuple["Director", "Camera"]:
+    from teeter.envs.render.camera import Camera
+    from teeter.envs.render.director import Director
+
+    return Director(_SIZE, RENDER_FPS), Camera(_SIZE)

@@ -1,14 +1,17 @@
 """Where a picture is seen from, and how the table maps onto its pixels."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from teeter.envs.arrays import Floats
+from teeter.envs.errors import InputError
 
 # Degrees. The usual view, and how much of the world it takes in from the top to the bottom.
 AZIMUTH, ELEVATION, FIELD_OF_VIEW = 128.0, -18.0, 30.0
+# m. The table hides all from an eye that is under it.
+_LOWEST_EYE = 1e-3
 # The corners of a box whose half edges are 1.
 CORNERS = np.array([(x, y, z) for x in (-1.0, 1.0) for y in (-1.0, 1.0) for z in (-1.0, 1.0)])
 
@@ -49,7 +52,7 @@ class Lens(NamedTuple):
     @staticmethod
     def of(shot: Shot, width: int, height: int) -> "Lens":
         """Square pixels, with the shot's centre in the middle."""
-        half = math.tan(math.radians(FIELD_OF_VIEW / 2)) * np.array([width / height, 1])
+        half = Lens._half(width, height)
         return Lens._between(shot, -half, half, width, height)
 
     @staticmethod
@@ -59,6 +62,30 @@ class Lens(NamedTuple):
         slopes = seen[:, :2] / seen[:, 2:]
         return Lens._between(shot, slopes.min(axis=0), slopes.max(axis=0), width, height)
 
+    @staticmethod
+    def fitting(
+        shot: Shot, points: Floats, width: int, height: int, margin: float, foot: float
+    ) -> "Lens":
+        """Square pixels at the shot's angles, from as near as has all these points in the picture.
+
+        `margin` is the share of it that stays free at each side, and `foot` more at the bottom.
+        """
+        half, seen = Lens._half(width, height), points @ shot.axes
+        low = -half * (1 - 2 * margin)
+        high = -low - half * (0, 2 * foot)
+        # The eye's x and y lie between `least + high * z` and `most + low * z`, at its depth z.
+        least = (seen[:, :2] - high * seen[:, 2:]).max(axis=0)
+        most = (seen[:, :2] - low * seen[:, 2:]).min(axis=0)
+        depth = ((most - least) / (high - low)).min()
+        eye = shot.axes @ np.append((least + most + (high + low) * depth) / 2, depth)
+        eye[2] = max(eye[2], _LOWEST_EYE)
+        return Lens.of(shot._replace(centre=tuple(eye), distance=0.0), width, height)
+
+    @property
+    def pixel(self) -> float:
+        """The height of a pixel in metres, as far away as the middle of the table."""
+        return float(np.linalg.norm(self.eye) * np.linalg.norm(self.spread[:, 1]))
+
     def project(self, points: Floats) -> Floats:
         """The x, y and depth of each point. Only at a depth above zero do x and y mean anything."""
         seen: Floats = (points - self.eye) @ np.linalg.inv(self.spread).T
@@ -66,7 +93,25 @@ class Lens(NamedTuple):
         return seen
 
     @staticmethod
+    def _half(width: int, height: int) -> Floats:
+        """The slopes of the rays at the picture's right and bottom edges."""
+        slope = math.tan(math.radians(FIELD_OF_VIEW / 2))
+        return np.array([slope * width / height, slope])
+
+    @staticmethod
     def _between(shot: Shot, low: Floats, high: Floats, width: int, height: int) -> "Lens":
-        across, down = (high - low) / (width, height)
+        across, down = (high - low).clip(1e-12) / (width, height)
         slopes = np.array([[across, 0, low[0]], [0, down, low[1]], [0, 0, 1]])
         return Lens(shot.eye, shot.axes @ slopes, width, height)
+
+
+def parse_size(size: Any, least: int, most: int) -> tuple[int, int]:
+    """A width and a height in pixels, from a pair or from text like "960x720"."""
+    try:
+        sides = size.lower().split("x") if isinstance(size, str) else size
+        width, height = map(int, sides)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"a size is written like 960x720, not {size!r:.60}") from None
+    if not least <= min(width, height) <= max(width, height) <= most:
+        raise InputError(f"a side has {least} to {most} pixels, so not {width}x{height}")
+    return width, height

@@ -11,6 +11,7 @@ from teeter.envs.geometry.rotations import matrices
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.render.lens import CORNERS, Lens, Shot
 from teeter.envs.render.palette import wood
+from teeter.envs.render.shapes import BOX, CYLINDER, Shapes
 from teeter.envs.render.staging import Thing
 from teeter.envs.render.views import Actor, Colour
 
@@ -46,8 +47,8 @@ def draw(
     """The blocks as an eye would judge their poses, stretched so that the room fills the frame."""
     # Numba loads with the first picture.
     from teeter.envs.geometry.footprints import EYE, all_by_eye
-    from teeter.envs.render.painting import Finish, paint
-    from teeter.envs.render.rays import BOX, CYLINDER, Shapes, shapes_of
+    from teeter.envs.render.canvas import Canvas
+    from teeter.envs.render.painting import Finish
 
     turns = np.rint(structure.pose[:, 3:] / _TURN_BY_EYE)
     painted = [colours.get(block) or wood(block) for block in structure.ids.tolist()]
@@ -61,16 +62,13 @@ def draw(
         np.zeros(len(structure), np.intp),
     )
     if scenery:
-        props = shapes_of(
+        props = Shapes.of(
             [Thing(a, np.array(a.poses[-1]), a.colour or wood(a.id)) for a in scenery]
         )
         blocks = props.plus(blocks)
     samples = max(3, _RAYS // (size[0] * size[1]) | 1)
-    return paint(
-        blocks,
-        lens_of(room, *size),
-        Finish(samples=samples, thorough=True, shade=_SHADE, skin=_SKIN),
-    )
+    finish = Finish(samples=samples, thorough=True, shade=_SHADE, skin=_SKIN)
+    return Canvas(lens_of(room, *size), finish).draw(blocks)
 
 
 @lru_cache(maxsize=16)

@@ -1,7 +1,6 @@
 """What a ray from a lens meets first. The camera asks this, and so does the sun, for shadows."""
 
 import math
-from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -10,15 +9,12 @@ import numpy as np
 from teeter.envs.arrays import Floats, Ints, Record, Records
 from teeter.envs.compiled import kernel, part
 from teeter.envs.geometry.points import Point
-from teeter.envs.geometry.rotations import matrices
-from teeter.envs.render.lens import CORNERS, Lens
-from teeter.envs.render.staging import Thing
+from teeter.envs.render.lens import Lens
+from teeter.envs.render.shapes import BOX, SPHERE, Shapes
 
 # These allocate nothing, and counting references to their arrays would take most of their time.
 lean_kernel, lean_part = partial(kernel, _nrt=False), partial(part, _nrt=False, forceinline=True)
 
-BOX, CYLINDER, SPHERE = 0, 1, 2
-_SHAPES = {"box": BOX, "cylinder": CYLINDER, "sphere": SPHERE}
 NOTHING = -1
 
 # A thing as one lens sees it, with the lens's `eye` and `spread` in the thing's own frame.
@@ -30,36 +26,6 @@ _SEEN = np.dtype(
 _LINK = np.dtype([("thing", np.int32), ("next", np.int32), ("depth", float)], align=True)
 # A grid has at most this many cells a side, and a cell is at least this many pixels wide.
 _MOST_CELLS, _LEAST_CELL = 128, 2
-
-
-class Shapes(NamedTuple):
-    """The things on a table, one a row."""
-
-    shape: Ints  # `BOX`, `CYLINDER` or `SPHERE`.
-    half: Floats
-    position: Floats
-    rotation: Floats
-    colour: Floats
-    grained: Ints  # 1 for what has wood's streaks and dark edges.
-
-    @property
-    def corners(self) -> Floats:
-        """Of the box around each thing, as (things, 8, 3)."""
-        offsets: Floats = (CORNERS * self.half[:, None]) @ self.rotation.mT
-        return self.position[:, None] + offsets
-
-    def plus(self, other: "Shapes") -> "Shapes":
-        return Shapes._make(map(np.concatenate, zip(self, other, strict=True)))
-
-
-def shapes_of(things: Sequence[Thing]) -> Shapes:
-    poses = np.reshape([thing.pose for thing in things], (-1, 7))
-    shape = np.array([_SHAPES[thing.actor.shape] for thing in things], np.intp)
-    half = np.reshape([thing.actor.size for thing in things], (-1, 3)) / 2
-    half[shape == CYLINDER, 1] = half[shape == CYLINDER, 0]
-    colour = np.reshape([thing.colour for thing in things], (-1, 3))
-    grained = np.array([thing.actor.colour is None for thing in things], np.intp)
-    return Shapes(shape, half, poses[:, :3], matrices(poses[:, 3:]), colour, grained)
 
 
 class Grid(NamedTuple):
@@ -109,7 +75,7 @@ def _link(
                 depth, leave = _through_box(thing, ray, slack[index])
                 if depth <= leave and leave > 0:
                     before, after = NOTHING, first[row, column]
-                    while after != NOTHING and links[after].depth <= depth:
+                    while after != NOTHING and links[after].depth < depth:
                         before, after = after, links[after].next
                     links[used].thing, links[used].next, links[used].depth = index, after, depth
                     if before == NOTHING:

@@ -40,9 +40,18 @@ def moving(motion: Motion, time: float, view: View, mover: int) -> list[Thing]:
 
 def as_it_ended(view: View, motions: Sequence[Motion]) -> View:
     """A game stops at the first fallen block, but its last motion shows where all came to lie."""
-    return (
-        view.model_copy(update={"actors": motions[-1].actors}) if view.result and motions else view
-    )
+    if not (view.result and motions):
+        return view
+    colours = view.colours | dict.fromkeys(motions[-1].held, PLAYERS[view.mover])
+    return view.model_copy(update={"actors": left_behind(motions[-1], view), "colours": colours})
+
+
+def left_behind(motion: Motion, after: View) -> list[Actor]:
+    """A motion's actors, less what the hand took off the table in it."""
+    present = {actor.id for actor in after.actors}
+    if motion.held and present.isdisjoint(motion.held):
+        return [actor for actor in motion.actors if actor.id in present]
+    return motion.actors
 
 
 def duration(motion: Motion) -> float:

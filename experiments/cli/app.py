@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import typer
 
-from teeter.envs.errors import AgentError, GraphicsError, InputError, SimulationError, WorkerError
+from teeter.envs.errors import AgentError, InputError, SimulationError, WorkerError
 from teeter.envs.render.text import printable
 from teeter.experiments.cli import learning, measuring, watching
 from teeter.experiments.cli.running import terminate_as_interrupt
@@ -44,8 +44,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except AgentError as error:
         print("teeter:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
         return 1
-    except GraphicsError as error:
-        return _fail(str(error), 2)
     except (OSError, SimulationError, WorkerError) as error:
         return _fail(str(error), 1)
     except (ImportError, SystemError) as error:  # What compiled modules make of a Ctrl-C.

@@ -1,7 +1,7 @@
 """`teeter record`, `replay` and `play`."""
 
-from collections.abc import Callable
-from contextlib import closing, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -30,7 +30,10 @@ from teeter.experiments.recording import api as recording
 if TYPE_CHECKING:
     from teeter.experiments.browser.server import Server
 
-Size = Annotated[str, typer.Option(metavar="WxH", help="The video's size in pixels.")]
+Size = Annotated[str, typer.Option(metavar="WxH", help="The size in pixels.")]
+Speed = Annotated[float, typer.Option(help="How many times as fast as life, from 0.1 to 100.")]
+LastTurns = Annotated[int | None, typer.Option(metavar="N", help="Show only the last N turns.")]
+Workers = Annotated[int | None, typer.Option(help="Processes that draw. One a core by default.")]
 _PORT = 8080
 Port = Annotated[
     int | None, typer.Option(min=0, max=65535, help=f"{_PORT} by default; 0 takes any free one.")
@@ -42,6 +45,9 @@ def record(
     agents: Agents,
     out: Annotated[Path, typer.Option(help="FILE.mp4 or FILE.gif. The replay is FILE.json.")],
     size: Size = recording.SIZE,
+    speed: Speed = 1,
+    last_turns: LastTurns = None,
+    workers: Workers = None,
     overwrite: Overwrite = False,
     network: Networks = None,
     option: Options = None,
@@ -58,6 +64,9 @@ def record(
             seed=seed,
             network=network,
             size=size,
+            speed=speed,
+            last_turns=last_turns,
+            workers=workers,
             overwrite=overwrite,
             progress=progress,
         )
@@ -67,16 +76,36 @@ def record(
 
 def replay(
     file: Annotated[Path, typer.Argument(help="A replay, FILE.json.")],
-    out: Annotated[Path | None, typer.Option(help="Draw it to FILE.mp4 or FILE.gif.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Draw it to FILE.mp4 or FILE.gif, or stills to FILE.png.")
+    ] = None,
     verify: Annotated[bool, typer.Option("--verify", help="Simulate it and compare.")] = False,
     browser: Annotated[bool, typer.Option("--browser", help="Step through it in 3D.")] = False,
     port: Port = None,
     size: Size = recording.SIZE,
+    speed: Speed = 1,
+    last_turns: LastTurns = None,
+    workers: Workers = None,
+    step: Annotated[
+        list[int] | None,
+        typer.Option(help="A still after this many actions; -1, the end, by default. Repeat it."),
+    ] = None,
+    strip: Annotated[
+        int | None, typer.Option(metavar="N", help="N stills, from the deal to the end.")
+    ] = None,
+    camera: Annotated[
+        str | None,
+        typer.Option(help="For stills: corner, front, side, top, or AZIMUTH,ELEVATION in degrees."),
+    ] = None,
+    background: Annotated[
+        str | None, typer.Option(help="For stills: a colour like white or #f0f0f0, or transparent.")
+    ] = None,
+    captions: Annotated[bool, typer.Option("--captions", help="Write on the stills.")] = False,
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
-    """Show a stored game again, as text or a video, or check it against the physics."""
-    from teeter.experiments.recording import replays, video
+    """Show a stored game again, as text, a video or stills, or check it against the physics."""
+    from teeter.experiments.recording import replays
 
     if browser and (out or verify or as_json):
         raise InputError("--browser does not go with --out, --verify or --json")
@@ -84,13 +113,32 @@ def replay(
         raise InputError("--size goes with --out")
     if port is not None and not browser:
         raise InputError("--port goes with --browser")
+    kind = None if out is None else out.suffix.lower()
+    if kind not in (None, ".mp4", ".gif", ".png"):
+        raise InputError(f"{out}: the name should end in .mp4 or .gif or .png")
+    if kind != ".png":
+        looks = {"camera": camera, "background": background, "captions": captions or None}
+        _refuse({"step": step or None, "strip": strip, **looks}, "FILE.png")
+    if kind in (None, ".png"):
+        pace = {"speed": None if speed == 1 else speed, "last-turns": last_turns}
+        _refuse({**pace, "workers": workers}, "FILE.mp4 or FILE.gif")
     stored = replays.read_replay(file)
     if browser:
         from teeter.experiments.browser.reviewing import Review
 
         _serve(port, file.name, lambda server: Review(server, stored))
         return
-    film = None if out is None else video.Video(out, size, overwrite)
+    film = stills = None
+    if out is not None and kind == ".png":
+        from teeter.envs.render.stills import Still
+        from teeter.experiments.recording.strips import Strip, chosen_steps
+
+        still = Still(size, "corner" if camera is None else camera, captions, background)
+        stills = Strip(out, still, chosen_steps(stored, step or [], strip), overwrite)
+    elif out is not None:
+        from teeter.experiments.recording.video import Video
+
+        film = Video(out, size, overwrite, speed, last_turns, workers)
     end = stored.views[-1]
     result: dict[str, Any] = {"game": stored.game, "turns": end.turn, "result": end.result}
     line = "{game}: after turn {turns}, " + ("{result}." if end.result else "the game goes on.")
@@ -99,10 +147,14 @@ def replay(
         result |= {"verified": difference is None, "difference": difference}
         line += " It differs {difference}." if difference else " It simulates the same."
     if film is not None:
-        with closing(film), progress_bar("drawing") as progress:
-            film.write(stored, progress)
-        result["video"], line = str(out), line + " Saved {video}"
-    if not (verify or film or as_json):
+        with progress_bar("drawing") as progress:
+            result |= {"video": str(out), "seconds": film.write(stored, progress)}
+        line += " Saved {video}"
+    if stills is not None:
+        stills.write(stored)
+        result |= {"picture": str(out), "steps": stills.steps}
+        line += " Saved the steps {steps} as {picture}"
+    if not (verify or out or as_json):
         reports.print_replay(stored)
     show(result, as_json, line)
     if result.get("difference"):
@@ -136,6 +188,12 @@ def play(
 
     people = seats if all_people else seat or [0]
     _serve(port, chosen.name, lambda server: PlayPage(server, chosen, agent, people, seed))
+
+
+def _refuse(flags: Mapping[str, object], needed: str) -> None:
+    """Refuse the first of these flags that was given, since it would have no effect."""
+    if given := [flag for flag, value in flags.items() if value is not None]:
+        raise InputError(f"--{given[0]} goes with --out {needed}")
 
 
 def _serve(port: int | None, title: str, set_up: Callable[["Server"], object]) -> None:

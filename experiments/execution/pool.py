@@ -1,6 +1,6 @@
 """Tasks on worker processes, which leave Ctrl-C to their parent and do not outlive it.
 
-They are loky's. Each starts afresh, since a fork after EGL hangs, but it does not import the
+They are loky's. Each starts afresh, since a fork loses threads, but it does not import the
 parent's script, and classes from that script or a notebook travel with the task.
 """
 

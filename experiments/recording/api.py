@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +24,7 @@ class Recording:
     replay: Path
     turns: int
     result: str  # How the game ended, in words.
+    seconds: float  # The length of the video.
 
 
 def record(
@@ -36,6 +36,9 @@ def record(
     seed: int = 0,
     network: Networks = None,
     size: str | tuple[int, int] = SIZE,
+    speed: float = 1,
+    last_turns: int | None = None,
+    workers: int | None = 1,
     overwrite: bool = False,
     progress: OnProgress | None = None,
 ) -> Recording:
@@ -50,23 +53,26 @@ def record(
             agents in the order of its seats, gives that game again.
         network: The class, or a list of the classes, that paths to your own network's weights need.
         size: The width and height in pixels, as a pair or like "960x720".
+        speed: How many times as fast as life the video plays, from 0.1 to 100.
+        last_turns: Show only this many turns, at the game's end. The replay is whole all the same.
+        workers: Processes that draw, or None for one a core. The video is the same on any number.
         overwrite: Whether to replace a video and a replay that exist.
         progress: Called while drawing with the share that is done, and a note.
 
     Raises:
         ValueError: An argument cannot be used, or an agent chose an illegal action.
-        RuntimeError: An agent raised something, or this machine has no OpenGL.
+        RuntimeError: An agent raised something.
     """
     chosen, path, seed = Game(game, options), checked_path(out, "out"), checked_seed(seed)
     progress, seating = checked_progress(progress), line_up(as_list(agents), chosen, network)
     from teeter.experiments.recording import replays
     from teeter.experiments.recording.video import Video
 
-    with closing(Video(path, size, overwrite)) as video:
-        check_output(stored := path.with_suffix(".json"), overwrite, [".json"])
-        if stored.exists():
-            replays.read_replay(stored)  # Nothing but a replay is overwritten by one.
-        replay = replays.film(chosen, seating, seed)
-        video.write(replay, progress)  # First, so that a stop midway leaves neither file.
-        write_whole(stored, replays.as_json(replay))
-    return Recording(path, stored, replay.views[-1].turn, replay.views[-1].result)
+    video = Video(path, size, overwrite, speed, last_turns, workers)
+    check_output(stored := path.with_suffix(".json"), overwrite, [".json"])
+    if stored.exists():
+        replays.read_replay(stored)  # Nothing but a replay is overwritten by one.
+    replay = replays.film(chosen, seating, seed)
+    seconds = video.write(replay, progress)  # First, so that a stop midway leaves neither file.
+    write_whole(stored, replays.as_json(replay))
+    return Recording(path, stored, replay.views[-1].turn, replay.views[-1].result, seconds)

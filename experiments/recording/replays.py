@@ -50,6 +50,11 @@ class Replay(Record):
     def views(self) -> list[View]:
         return [self.start, *(step.view for step in self.steps)]
 
+    @property
+    def names(self) -> list[str]:
+        """The agents' names for a caption, without their folders."""
+        return [Path(name).name or name for name in self.agents]
+
 
 class Recorder:
     """Films a match that has just been dealt. `agents` names who sits in each seat."""

@@ -1,49 +1,102 @@
 """A replay as a video file."""
 
-from collections.abc import Iterator, Sequence
+import math
+import os
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from teeter.envs.arrays import Pixels
+from pydantic import Field
+
 from teeter.envs.errors import InputError
-from teeter.envs.files import check_output
-from teeter.envs.render.director import Director
+from teeter.envs.files import check_output, replacing
+from teeter.envs.render.camera import Camera
+from teeter.envs.render.director import Director, Frame
+from teeter.envs.render.lens import parse_size
+from teeter.envs.settings import Settings
+from teeter.experiments.execution.runner import Runner, checked_workers, in_tasks
 from teeter.experiments.progress import OnProgress
-from teeter.experiments.recording.encoding import FPS, encode
+from teeter.experiments.recording.encoding import FPS, encode, join
 from teeter.experiments.recording.replays import Replay
 
 MIN_PIXELS, MAX_PIXELS = 64, 4096
+# s. How long the first view is shown.
+OPENING = 1.0
+# Frames in each part that a worker draws. It is fixed, so that any workers give the same file.
+PART = 150
+# A worker takes seconds to start, so it is worth one only for this many pixels of frames. A small
+# frame counts as this large, since it has costs besides its pixels.
+WORTH_A_WORKER, _LEAST_FRAME = 100_000_000, 100_000
+
+# Frames, each with the share of the steps that have been shown by the end of its own.
+_Part = list[tuple[Frame, float]]
+
+
+class _Pace(Settings):
+    speed: float = Field(ge=0.1, le=100)
+    last_turns: int | None = Field(ge=1)
 
 
 class Video:
-    """Checks the name and size and starts the graphics at once, so that nothing fails late."""
+    """Checks all that it is given at once, so that nothing fails late."""
 
-    def __init__(self, path: Path, size: str | Sequence[int], overwrite: bool) -> None:
-        self.path = path
+    def __init__(
+        self,
+        path: Path,
+        size: object,
+        overwrite: bool,
+        speed: float = 1,
+        last_turns: int | None = None,
+        workers: int | None = 1,
+    ) -> None:
         check_output(path, overwrite, FPS)
-        self._size = _parse_size(size)
-        self._director = Director(*self._size, FPS[path.suffix.lower()])
+        self._path, self._suffix = path, path.suffix.lower()
+        self._size = parse_size(size, MIN_PIXELS, MAX_PIXELS)
+        if any(side % 2 for side in self._size):
+            raise InputError(f"a video's sides are even numbers from {MIN_PIXELS} to {MAX_PIXELS}")
+        self._pace = _Pace.parse({"speed": speed, "last_turns": last_turns}, "a video", "argument")
+        self._workers = checked_workers(workers)
 
-    def close(self) -> None:
-        self._director.close()
+    def write(self, replay: Replay, progress: OnProgress) -> float:
+        """Write it whole or not at all, and give its length in seconds."""
+        parts = in_tasks(self._frames(replay), PART)
+        each = math.ceil(WORTH_A_WORKER / (PART * max(_LEAST_FRAME, math.prod(self._size))))
+        first = list(islice(parts, each * self._workers))
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        with (
+            replacing(self._path.absolute()) as scratch,
+            TemporaryDirectory(".partial", ".", scratch.parent) as folder,
+            Runner(max(1, len(first) // each)) as runner,
+        ):
+            work, files, frames = partial(_draw, self._size, self._suffix, Path(folder)), [], 0
+            for file, count, done in runner.map(work, enumerate(chain(first, parts))):
+                files.append(file)
+                frames += count
+                progress(done, "")
+            join(files, scratch)
+        return frames / FPS[self._suffix]
 
-    def write(self, replay: Replay, progress: OnProgress) -> None:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        encode(self._frames(replay, progress), self._size, self.path)
+    def _frames(self, replay: Replay) -> Iterator[tuple[Frame, float]]:
+        steps = list(zip(replay.views, replay.steps, strict=False))
+        if self._pace.last_turns is not None:
+            earlier = steps[-1][0].turn - self._pace.last_turns
+            steps = [(before, step) for before, step in steps if before.turn > earlier]
+        director = Director(self._size, FPS[self._suffix], self._pace.speed, replay.names)
+        yield from ((frame, 0.0) for frame in director.hold(steps[0][0], "", OPENING))
+        for done, (before, step) in enumerate(steps, 1):
+            frames = director.step(before, step.motions, step.view, step.words)
+            yield from ((frame, done / len(steps)) for frame in frames)
+        if not step.view.result:  # A game that goes on ends on its last view, at any speed.
+            yield from ((frame, 1.0) for frame in director.hold(step.view, step.words, 0))
 
-    def _frames(self, replay: Replay, progress: OnProgress) -> Iterator[Pixels]:
-        director = self._director
-        director.names = [Path(name).name or name for name in replay.agents]
-        yield from director.hold(replay.start, "", 1.0)
-        for done, (before, step) in enumerate(zip(replay.views, replay.steps, strict=False), 1):
-            yield from director.step(before, step.motions, step.view, step.words)
-            progress(done / len(replay.steps), "")
 
-
-def _parse_size(size: str | Sequence[int]) -> tuple[int, int]:
-    try:
-        width, height = map(int, size.lower().split("x") if isinstance(size, str) else size)
-    except (TypeError, ValueError):
-        raise InputError(f'a size is written like 960x720, not "{size}"') from None
-    if not all(MIN_PIXELS <= side <= MAX_PIXELS and side % 2 == 0 for side in (width, height)):
-        raise InputError(f"a video's sides are even numbers from {MIN_PIXELS} to {MAX_PIXELS}")
-    return width, height
+def _draw(
+    size: tuple[int, int], suffix: str, folder: Path, task: tuple[int, _Part]
+) -> tuple[Path, int, float]:
+    """Draw and encode a part. Gives its file, its number of frames, and the share then done."""
+    (number, part), camera = task, Camera(size)
+    file = folder / f"{number}-{os.getpid()}.mp4"  # A dead worker's encoder may still be writing.
+    encode((camera.draw(frame) for frame, _ in part), size, suffix, file)
+    return file, len(part), part[-1][1]

@@ -8,7 +8,7 @@ from teeter.api import make, single_seat, stands
 from teeter.envs.adapters.batch import FinishedGame, Step
 from teeter.envs.core.registry import GAMES
 from teeter.envs.geometry.block import Block
-from teeter.envs.render import graphics
+from teeter.envs.physics import mujoco_gl
 from teeter.experiments.evaluation.api import evaluate
 from teeter.experiments.evaluation.results import Evaluation, GameRecord
 from teeter.experiments.execution.batch import Batch, batch
@@ -37,5 +37,5 @@ __all__ = [
     "train",
 ]
 
-graphics.disarm_bad_setting()
+mujoco_gl.disarm_bad_setting()
 api.register()

@@ -30,11 +30,11 @@ games.close()
 if (child := os.fork()) == 0:
     fresh = teeter.make("agnej", render_mode="rgb_array")
     fresh.reset(seed=0)
-    for work in (drawn.render, fresh.render, lambda: teeter.train("agnej", "a", threads=2, **tiny)):
-        try:
-            work()
-        except (RuntimeError, ValueError) as error:
-            print("spawn" in str(error))
+    print((drawn.render() == frame).all(), (fresh.render() == frame).all())
+    try:
+        teeter.train("agnej", "a", threads=2, **tiny)
+    except (RuntimeError, ValueError) as error:
+        print("spawn" in str(error))
     print(teeter.train("agnej", "b", **tiny).finished)
     drawn.close()
     sys.exit(7)
@@ -44,7 +44,7 @@ print(status, (drawn.render() == frame).all(), torch.get_num_threads())
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks by default")
-def test_a_child_plays_and_trains_after_its_parent_used_threads_and_drew(tmp_path):
+def test_a_child_plays_draws_and_trains_after_its_parent_used_threads_and_drew(tmp_path):
     plain = {name: value for name, value in os.environ.items() if "_NUM_THREADS" not in name}
     done = subprocess.run(
         [sys.executable, "-c", PROGRAM],

@@ -8,7 +8,7 @@ import pytest
 
 import teeter
 from teeter.envs.core import presenting
-from teeter.envs.render.caption import captioned
+from teeter.envs.render.caption import Caption, captioned
 
 
 def test_other_threads_draw_the_same_frame_and_can_close():
@@ -28,20 +28,16 @@ def test_a_caption_tells_letters_apart_that_are_not_ascii(letters):
     env = teeter.make("jenga", levels=2)
     env.reset(seed=0)
     blank, view = np.zeros((240, 320, 3), np.uint8), presenting.view(env.match)
-    one, other = (captioned(blank, view, "", [f"Zo{letter}"]) for letter in letters)
+    one, other = (captioned(blank, Caption.of(view, "", [f"Zo{letter}"])) for letter in letters)
     assert (one != other).any()
 
 
-def test_a_wrong_mujoco_gl_stops_only_what_draws(tmp_path):
+def test_a_wrong_mujoco_gl_stops_neither_games_nor_videos(tmp_path):
     program = """
-import os
+import os, sys
 from teeter.experiments.cli.app import main
-assert main("eval jenga random --option levels=2 --games 1 --workers 1".split()) == 0
-assert main("record jenga random --out a.mp4".split()) == 2
-assert os.environ["MUJOCO_GL"] == "vulkan"
+assert main("record jenga random --option levels=2 --size 64x64 --out a.mp4".split()) == 0
+assert os.environ["MUJOCO_GL"] == "vulkan" and "OpenGL" not in sys.modules
 """
     environment = {**os.environ, "MUJOCO_GL": "vulkan"}
-    done = subprocess.run(
-        [sys.executable, "-c", program], cwd=tmp_path, env=environment, capture_output=True
-    )
-    assert (done.returncode, done.stderr[:29]) == (0, b"teeter: MUJOCO_GL is 'vulkan'")
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, env=environment, check=True)

@@ -1,4 +1,3 @@
-import ctypes.util
 import json
 import os
 import shutil
@@ -266,13 +265,6 @@ def test_what_is_not_json_is_refused(recorded, command):
     Path("deep.json").write_text("[" * 100_000)
     for name in ("video.json", "deep.json"):
         assert "not a replay" in command(f"replay {name}", 2)
-
-
-def test_without_opengl_the_error_names_the_package(command, monkeypatch, tmp_path):
-    monkeypatch.setattr(ctypes.util, "find_library", lambda name: None)
-    monkeypatch.setattr(sys, "platform", "linux")
-    assert "apt install libegl1" in command("record jenga random --out a.mp4", 2)
-    assert not list(tmp_path.iterdir())
 
 
 def test_bench_covers_each_mode_player_and_kind_of_move_and_training(command, monkeypatch):
