@@ -12,12 +12,13 @@ from pkgutil import resolve_name
 from typing import Any
 
 from teeter.agents.classes import CLASS_PATH, class_path, import_class
+from teeter.agents.eyes import ReadingFeatures
 from teeter.agents.names import BUILT_IN, agent_name, built_in_name, path_named
 from teeter.agents.networks.architecture import Architecture, Networks, named_networks
 from teeter.agents.policy import Policy
 from teeter.agents.protocol import Agent, AgentFactory, AgentLike
 from teeter.agents.saved import POLICY_FILE, SavedPolicy
-from teeter.agents.scripted.base import RandomAgent
+from teeter.agents.scripted.base import RandomAgent, Scripted
 from teeter.agents.weights import read_policy
 from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.adapters.single_seat import SingleSeatEnv
@@ -25,6 +26,7 @@ from teeter.envs.core.game import Game
 from teeter.envs.core.match import checked_seed
 from teeter.envs.errors import InputError, unknown
 from teeter.envs.spaces.layout import Layout
+from teeter.envs.spaces.sight import FEATURES
 
 # The trials that `lookahead` makes for a decision, unless it is named like "lookahead:32".
 BUDGET, MAX_BUDGET = 8, 10_000
@@ -62,7 +64,7 @@ def agent_factory(
     if isinstance(agent, str) and (built_in := _built_in(agent, game)):
         return built_in
     if isinstance(agent, type):
-        return _checked_class(agent, class_path(agent))
+        return _checked_class(agent, class_path(agent), game)
     if not isinstance(agent, str | os.PathLike):
         return _checked_object(agent, game)
     text = os.fspath(agent)
@@ -70,7 +72,7 @@ def agent_factory(
     if text and os.path.exists(path):
         return read_policy(path, game, networks)
     if CLASS_PATH.fullmatch(text):
-        return _checked_class(import_class(text, "agent"), text)
+        return _checked_class(import_class(text, "agent"), text, game)
     if _OBJECT_NAME.fullmatch(text):
         raise InputError(f'agent "{text}" was an object, which no file can hold; give it again')
     if os.sep in text or path.suffix:
@@ -99,7 +101,7 @@ def _built_in(text: str, game: Game) -> AgentFactory | None:
         return RandomAgent
     if name == "careful":
         careful: AgentFactory = resolve_name(game.spec.careful)
-        return careful
+        return _script(careful, game)
     if name == "trained":
         return _trained(game)
     return _lookahead(name, game) if name else None
@@ -124,7 +126,11 @@ def _lookahead(text: str, game: Game) -> AgentFactory:
     return partial(Lookahead, _trained(game), int(budget or BUDGET))
 
 
-def _checked_class(found: Any, name: str) -> AgentFactory:
+def _script(script: AgentFactory, game: Game) -> AgentFactory:
+    return script if game.sight == FEATURES else ReadingFeatures(script)
+
+
+def _checked_class(found: Any, name: str, game: Game) -> AgentFactory:
     if not hasattr(found, "act"):
         raise InputError(f'agent "{name}" has no method act(observation)')
     try:
@@ -133,7 +139,7 @@ def _checked_class(found: Any, name: str) -> AgentFactory:
         call = f"{name.partition(':')[2]}(env, seed)"
         raise InputError(f'agent "{name}" must take two arguments: {call}') from None
     factory: AgentFactory = found
-    return factory
+    return _script(factory, game) if Scripted in getattr(found, "__mro__", ()) else factory
 
 
 def _checked_object(agent: Any, game: Game) -> AgentFactory:

@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from teeter.agents.eyes import Eyes
 from teeter.agents.networks.architecture import Architecture, MisfitError
 from teeter.agents.protocol import Agent
 from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.arrays import Arrays
+from teeter.envs.core.game import Game
 from teeter.envs.spaces.layout import Layout
 
 if TYPE_CHECKING:
@@ -28,8 +30,9 @@ class Policy:
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return Policy, (self.architecture, self.weights, self.greedy)
 
-    def network(self, layout: Layout) -> "Network":
-        """The network with these weights. All the policy's agents share it."""
+    def network(self, game: Game) -> "Network":
+        """The network with these weights, for its own level of observation. Agents share it."""
+        layout = game.seen_with(self.architecture.sight).layout
         if layout not in self._networks:
             self._networks[layout] = self._made_for(layout)
         return self._networks[layout]
@@ -38,7 +41,7 @@ class Policy:
         from teeter.agents.networks.inference import NetworkAgent
 
         rng = None if self.greedy else np.random.default_rng(seed)
-        return NetworkAgent(self.network(env.layout), env.layout, rng)
+        return NetworkAgent(self.network(env.game), Eyes(env, self.architecture.sight), rng)
 
     def _made_for(self, layout: Layout) -> "Network":
         architecture, weights = self.architecture, self.weights

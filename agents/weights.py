@@ -15,6 +15,7 @@ from teeter.envs.core.game import Game
 from teeter.envs.core.registry import split_id
 from teeter.envs.errors import InputError, about
 from teeter.envs.files import Record
+from teeter.envs.spaces.sight import FEATURES, Level, Sight
 
 FORMAT_VERSION = 2
 MAX_MEGABYTES = 256
@@ -23,10 +24,13 @@ MAX_MEGABYTES = 256
 class StoredNetwork(Record):
     name: str
     width: int = Field(ge=1, le=MAX_WIDTH)
+    observation: Level = FEATURES.observation
+    picture_size: tuple[int, int] | None = None
 
     @staticmethod
     def of(policy: Policy) -> "StoredNetwork":
-        return StoredNetwork(name=policy.architecture.name, width=policy.architecture.width)
+        its = policy.architecture
+        return StoredNetwork(name=its.name, width=its.width, **its.sight._asdict())
 
 
 class _Metadata(Versioned):
@@ -44,7 +48,8 @@ def stored_architecture(
     if network is None:
         bias = weights.get("header.bias")
         return Architecture("rows", DEFAULT_WIDTH if bias is None else max(1, bias.size))
-    return Architecture.stored(network.name, network.width, named)
+    sight = Sight(network.observation, network.picture_size)
+    return Architecture.stored(network.name, network.width, named).seeing(sight)
 
 
 def check_size(policy: Policy) -> None:
@@ -79,16 +84,17 @@ def read_policy(path: Path, game: Game, named: Sequence[Architecture] = ()) -> P
     with about(path):
         if (name := split_id(metadata.game)[0]) != game.name:
             raise InputError(f"these weights are for {name!r:.40}, not {game.name}")
+        policy = Policy(stored_architecture(metadata.network, weights, named), weights)
+        game = game.seen_with(policy.architecture.sight)
         if metadata.layout != game.layout.signature():
             raise InputError("these weights were made for other observation fields")
-        policy = Policy(stored_architecture(metadata.network, weights, named), weights)
         _try_out(policy, game, metadata.options)
     return policy
 
 
 def _try_out(policy: Policy, game: Game, trained_with: dict[str, Any]) -> None:
     if policy.architecture.user_class is None:
-        policy.network(game.layout)
+        policy.network(game)
         return
     from teeter.agents.networks.building import build, check_outputs
 

@@ -49,7 +49,10 @@ def resolve(
         with about(file):
             values = _merged(values, written)
             _checked(values, game_id, overridden=bool(keys.get("options")))
-    return _checked(_merged(values, keys), game_id)
+    values = _merged(values, keys)
+    if canonical(str(values["options"].get("observation"))) == "pixels":
+        values.setdefault("architecture", "pixels")
+    return _checked(values, game_id)
 
 
 def read_resolved(file: Path) -> TrainingConfig:

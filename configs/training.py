@@ -81,7 +81,8 @@ class NetworkSettings(Settings):
     """The network, and where it learns."""
 
     architecture: str = BUILT_IN[0]
-    """`rows`, `attention`, or your own as `module:Class`. Outside this section it is `network`."""
+    """`rows`, `attention`, `pixels` (the default with pictures), or your own as `module:Class`.
+    Outside this section it is `network`."""
     width: int = Field(DEFAULT_WIDTH, ge=4, le=MAX_WIDTH)
     """Units in each layer of a built-in network."""
     device: str = "cpu"

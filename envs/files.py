@@ -43,10 +43,11 @@ def read_text(path: Path, what: str, megabytes: int) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def check_version(path: Path, what: str, found: int, newest: int) -> None:
+def check_version(path: Path | None, what: str, found: int, newest: int) -> None:
     if found > newest:
+        where = f"{path}: " if path else ""
         raise InputError(
-            f"{path}: this {what} has format version {found}, and this Teeter reads up to "
+            f"{where}this {what} has format version {found}, and this Teeter reads up to "
             f"{newest}; upgrade Teeter"
         )
 

@@ -13,10 +13,11 @@ from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
 from teeter.configs.training import SECTIONS, TrainingConfig
+from teeter.envs.core import materials
 from teeter.envs.core.game import Game
 from teeter.envs.core.registry import GAMES
 from teeter.envs.settings import Settings
-from teeter.envs.spaces.layout import Field, Layout
+from teeter.envs.spaces.layout import Field, Hidden, Hint, Layout
 
 START, END = "<!-- reference -->", "<!-- /reference -->"
 _BOUNDS = {"ge": "from", "gt": "above", "le": "to", "lt": "below"}
@@ -47,7 +48,8 @@ def _game(game: Game) -> str:
         _actions(layout),
         "## Observation",
         f"With the default options it has {layout.size} numbers: the header, then each kind of "
-        "row. A number times its scale is the value in SI units.",
+        "row. A number times its scale is the value in SI units. Fields that are marked as hints "
+        'are left out with `observation="poses"` or `"pixels"`.',
         "### Header",
         _fields(layout.header),
     ]
@@ -55,7 +57,21 @@ def _game(game: Game) -> str:
         twin = next((r.name for r in layout.rows[:number] if r.fields == rows.fields), None)
         fields = f"The same fields as a `{twin}` row." if twin else _fields(rows.fields)
         sections += [f"### `{rows.name}` rows ({rows.count})", fields]
-    return "\n\n".join(sections)
+    about = "`env.state()` is `player_0`'s observation, and then these arrays."
+    return "\n\n".join([*sections, "## State", about, _hidden(layout.hidden)])
+
+
+def _hidden(own: Sequence[Hidden]) -> str:
+    rows = []
+    for each in (*own, *materials.FIELDS):
+        about = each.about + " It is there only if that option is given." * (each not in own)
+        shape = " x ".join(map(str, each.shape)) or "1"
+        rows.append([f"`{each.name}`", shape, _scale(each.scale), about])
+    return _table(["Array", "Numbers", "Scale", "Meaning"], rows)
+
+
+def _scale(scale: float | tuple[float, ...]) -> str:
+    return ", ".join(f"{each:g}" for each in (scale if isinstance(scale, tuple) else [scale]))
 
 
 def _config() -> str:
@@ -107,7 +123,10 @@ def _actions(layout: Layout) -> str:
 
 
 def _fields(fields: Iterable[Field]) -> str:
-    rows = [[f"`{f.name}`", str(f.width), f"{f.scale:g}", f.about] for f in fields]
+    rows = []
+    for each in fields:
+        name = f"`{each.name}`" + " (hint)" * isinstance(each, Hint)
+        rows.append([name, str(each.width), _scale(each.scale), each.about])
     return _table(["Field", "Numbers", "Scale", "Meaning"], rows)
 
 

@@ -1,12 +1,13 @@
 """Which network some weights belong to. Nothing here loads torch."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from teeter.agents.classes import CLASS_PATH, class_path, import_class, is_of_a_script
 from teeter.envs.errors import InputError, canonical, unknown
+from teeter.envs.spaces.sight import FEATURES, Sight
 
-BUILT_IN = ("rows", "attention")
+BUILT_IN = ("rows", "attention", "pixels")
 DEFAULT_WIDTH, MAX_WIDTH = 64, 1024
 
 # What a user may give for a network: a built-in's name, "module:Class" or the class.
@@ -25,9 +26,20 @@ class Architecture:
     # Only the built-in networks take one.
     width: int = DEFAULT_WIDTH
     user_class: type | None = None
+    # What it is shown, whatever the others at the table are.
+    sight: Sight = FEATURES
 
     def __str__(self) -> str:
         return self.name if self.user_class else f"{self.name} of width {self.width}"
+
+    def seeing(self, sight: Sight) -> "Architecture":
+        """Of the built-in networks, `pixels` alone takes a picture."""
+        if not self.user_class and (self.name == "pixels") != (sight.observation == "pixels"):
+            raise InputError(
+                f'the network {self.name} does not go with observation="{sight.observation}": '
+                'the network pixels is for observation="pixels", and the others for the rest'
+            )
+        return replace(self, sight=sight)
 
     @staticmethod
     def of(network: NetworkLike, width: int = DEFAULT_WIDTH) -> "Architecture":

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from teeter.agents.networks.architecture import Architecture, MisfitError
 from teeter.agents.networks.attention import AttentionNetwork
+from teeter.agents.networks.pixels import PixelNetwork
 from teeter.agents.networks.rows import RowNetwork
 from teeter.agents.networks.torch_calls import torch_seed, torch_threads
 from teeter.envs.arrays import Arrays
@@ -18,7 +19,7 @@ from teeter.envs.core.match import Match
 from teeter.envs.errors import InputError
 from teeter.envs.spaces.layout import Layout, Observation
 
-_BUILT_IN = {"rows": RowNetwork, "attention": AttentionNetwork}
+_BUILT_IN = {"rows": RowNetwork, "attention": AttentionNetwork, "pixels": PixelNetwork}
 # A network is tried on batches of these sizes. A stray `squeeze` shows only in the second.
 _TRIAL_BATCHES = (3, 1)
 
@@ -89,9 +90,11 @@ def check_trainable(network: nn.Module, name: str, game: Game, needs_values: boo
 
 def _tried(network: nn.Module, name: str, observation: Observation, batch: int) -> Any:
     vectors = np.tile(observation["observation"], (batch, 1))
+    pixels = [np.stack([observation["pixels"]] * batch)] if "pixels" in observation else []
     when = f"on observations of shape {vectors.shape}"
+    when += "".join(f" and pixels of shape {each.shape}" for each in pixels)
     with _blamed_on(name, when), torch_threads(1), torch_seed(0):
-        return network(torch.from_numpy(vectors))
+        return network(*map(torch.from_numpy, (vectors, *pixels)))
 
 
 def _load(network: nn.Module, architecture: Architecture, weights: Arrays) -> None:

@@ -121,7 +121,9 @@ class CompiledRows:
         self._sizes, self.packing = (layout.size, layout.action_count), packing_for(layout, width)
         self.matrix = self.packing.pack(weights)
 
-    def __call__(self, vectors: Vector, masks: NDArray[np.int8]) -> tuple[Vector, Vector]:
+    def __call__(
+        self, vectors: Vector, masks: NDArray[np.int8], *pixels: object
+    ) -> tuple[Vector, Vector]:
         return self.forward(vectors, masks)[:2]
 
     def forward(

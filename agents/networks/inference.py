@@ -1,30 +1,43 @@
 """Asking a network what to play. Nothing here loads torch."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from teeter.agents.eyes import Eyes
 from teeter.envs.adapters.lockstep import BatchedAgent, Play, Query
-from teeter.envs.arrays import Floats, Vector
+from teeter.envs.arrays import Floats, Pixels, Vector
 from teeter.envs.compiled import kernel
 from teeter.envs.errors import InputError
-from teeter.envs.spaces.layout import Layout, Observation
+from teeter.envs.spaces.layout import Observation
 
 # Log-probabilities that are closer than this may swap places with the rounding of another batch.
 NEAR_TIE = 1e-4
 
-# From a batch of vectors and masks to logits and values. An illegal action's logit may be anything.
-Network = Callable[[Vector, NDArray[np.int8]], tuple[Vector, Vector]]
+
+class Network(Protocol):
+    def __call__(
+        self, vectors: Vector, masks: NDArray[np.int8], *pixels: Pixels
+    ) -> tuple[Vector, Vector]:
+        """Logits and values for a batch. An illegal action's logit may be anything."""
+
+
+def pictures(observations: Sequence[Observation]) -> tuple[Pixels, ...]:
+    """Their pictures as one array, if they have any: the last arguments of a network."""
+    if not (observations and "pixels" in observations[0]):
+        return ()
+    return (np.array([each["pixels"] for each in observations], np.uint8),)
 
 
 def predict(network: Network, observations: Sequence[Observation]) -> tuple[Floats, Floats]:
     """For each observation: each action's log-probability, -inf if it is masked, and the value."""
     vectors = np.array([each["observation"] for each in observations], np.float32)
     masks = np.array([each["action_mask"] for each in observations], np.int8)
-    logits, values = network(vectors, masks)
+    logits, values = network(vectors, masks, *pictures(observations))
     log_probs = np.empty(masks.shape)
     if logits.shape != masks.shape:
         raise InputError(f"a network gave logits of shape {logits.shape}, not {masks.shape}")
@@ -92,16 +105,17 @@ class NetworkAgent(BatchedAgent):
     """Plays the action that the network finds most likely or, given a generator, draws one."""
 
     def __init__(
-        self, network: Network, layout: Layout, rng: np.random.Generator | None = None
+        self, network: Network, eyes: Eyes, rng: np.random.Generator | None = None
     ) -> None:
-        self.network, self.layout, self._rng = network, layout, rng
+        self.network, self.eyes, self.layout, self._rng = network, eyes, eyes.layout, rng
 
     def decide(self, observation: Observation) -> Play[int]:
+        observation = self.eyes(observation)
         if self._rng is None:
             return int((yield Query(LikeliestActions(self.network), observation)))
         log_probs, _ = yield Query(Predictions(self.network), observation)
         return sample(log_probs, self._rng)
 
     def probabilities(self, observation: Observation) -> dict[int, float]:
-        [log_probs], _ = predict(self.network, [observation])
+        [log_probs], _ = predict(self.network, [self.eyes(observation)])
         return {int(a): float(np.exp(log_probs[a])) for a in np.flatnonzero(log_probs > -np.inf)}

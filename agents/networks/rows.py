@@ -65,11 +65,12 @@ class RowNetwork(nn.Module):
                 nn.init.orthogonal_(layer.weight, 0.01 if last else 2**0.5)
                 nn.init.zeros_(layer.bias)
 
-    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        """A logit for each action, and a value, for each observation."""
+    def forward(self, observations: Tensor, seen: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """A logit for each action, and a value. What is `seen` besides is added to the header."""
         layout, batch = self._layout, observations.shape[0]
         parts = layout.split(observations)
         header = self.header(parts["header"])
+        header = header if seen is None else header + seen
         embedded = [kind.pack(parts[kind.rows.name], header) for kind in self._kinds]
         pooled, blank = [header.relu()], torch.zeros_like(header)
         for packed in embedded:

@@ -11,7 +11,7 @@ from torch import nn
 
 from teeter.agents.blame import Blame
 from teeter.envs import forks
-from teeter.envs.arrays import Vector
+from teeter.envs.arrays import Pixels, Vector
 from teeter.envs.errors import InputError
 
 
@@ -55,8 +55,10 @@ class TorchNetwork:
 
     module: nn.Module
 
-    def __call__(self, vectors: Vector, masks: NDArray[np.int8]) -> tuple[Vector, Vector]:
+    def __call__(
+        self, vectors: Vector, masks: NDArray[np.int8], *pixels: Pixels
+    ) -> tuple[Vector, Vector]:
         name = f"the network {type(self.module).__name__}"
         with torch.inference_mode(), torch_threads(1), Blame(name):
-            logits, values = self.module(torch.from_numpy(vectors))
+            logits, values = self.module(*map(torch.from_numpy, (vectors, *pixels)))
             return logits.detach().float().numpy(), values.detach().float().numpy()

@@ -18,7 +18,9 @@ from teeter.envs.spaces.layout import Layout
 
 class Trainee(nn.Module, ABC):
     @abstractmethod
-    def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, observations: Tensor, masks: Tensor, *pixels: Tensor
+    ) -> tuple[Tensor, Tensor]:
         """Logits, of which those of illegal actions may be anything, and values."""
 
     @abstractmethod
@@ -50,8 +52,10 @@ class _InTorch(Trainee):
         self._architecture, self._device = architecture, device
         self.module = build(architecture, layout, weights).to(device)
 
-    def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
-        logits, values = self.module(observations)
+    def forward(
+        self, observations: Tensor, masks: Tensor, *pixels: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        logits, values = self.module(observations, *pixels)
         return logits.float(), values.float()
 
     def weights(self) -> Arrays:
@@ -84,7 +88,9 @@ class _Compiled(Trainee):
         for number, part in enumerate(self._parts):
             self.register_parameter(f"part{number}", part)
 
-    def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, observations: Tensor, masks: Tensor, *pixels: Tensor
+    ) -> tuple[Tensor, Tensor]:
         given = observations.numpy(), masks.numpy().astype(np.int8, copy=False)
         logits, values = _Rows.apply(self, *given, *self._parts)  # type: ignore[no-untyped-call]
         return logits, values

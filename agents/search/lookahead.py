@@ -47,7 +47,8 @@ class Lookahead:
 
     def __init__(self, policy: Policy, budget: int, env: TeeterEnv, seed: int) -> None:
         self.plans_in, self._budget = env, budget
-        self._network = policy.network(env.layout)
+        self._network = policy.network(env.game)
+        self._sight = policy.architecture.sight
         self._rng = np.random.default_rng(seed)
         self._node = _Node()
         # The match, turn and seat that `_node` was grown for.
@@ -57,7 +58,7 @@ class Lookahead:
         match = self.plans_in.match
         if self._grown_for != (now := (match, match.progress.turn, match.mover)):
             self._node, self._grown_for = _Node(), now
-        [log_probs], [value] = predict(self._network, [observation])
+        [log_probs], [value] = predict(self._network, [match.observe(match.mover, self._sight)])
         while observation["action_mask"].sum() > 1 and self._node.trials < self._budget:
             self._try()
         action = self._node.best(log_probs, value, curiosity=0)
@@ -70,7 +71,7 @@ class Lookahead:
         seat, turn = progress.mover, progress.turn
         lead, value = twin.lead(seat), 0.0
         while progress.ending is None and (progress.mover, progress.turn) == (seat, turn):
-            [log_probs], [value] = predict(self._network, [twin.observe(seat)])
+            [log_probs], [value] = predict(self._network, [twin.observe(seat, self._sight)])
             action = path[-1].best(log_probs, value, CURIOSITY)
             twin.apply_action(action)
             path.append(path[-1].next[action])

@@ -9,14 +9,17 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
+from teeter.envs.adapters.infos import infos
+from teeter.envs.adapters.opening import Opening
 from teeter.envs.arrays import Pixels, Vector
 from teeter.envs.core import figures, presenting
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match, checked_seed
-from teeter.envs.errors import InputError
+from teeter.envs.core.positions import position
 from teeter.envs.geometry.block import Block
 from teeter.envs.render.display import RENDER_FPS, RENDER_MODES, Display
 from teeter.envs.render.views import Motion, View
+from teeter.envs.spaces.actions import Action, action_space
 from teeter.envs.spaces.layout import BOUND, Observation
 
 
@@ -26,6 +29,7 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
     def __init__(self, game: Game, render_mode: str | None = None) -> None:
         super().__init__()
         self.game, self.options, self.layout = game, game.options, game.layout
+        self.outcomes = game.outcomes
         self._display = Display(render_mode)
         self.render_mode = self._display.mode
         self.metadata: dict[str, Any] = {
@@ -42,23 +46,26 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
     def observation_spaces(self) -> dict[str, spaces.Dict]:
         def space() -> spaces.Dict:
             mask = spaces.Box(0, 1, (self.layout.action_count,), np.int8)
-            return spaces.Dict({"observation": _box(self.layout.size), "action_mask": mask})
+            parts = {"observation": _box(self.layout.size), "action_mask": mask}
+            if self.layout.picture:
+                parts["pixels"] = spaces.Box(0, 255, self.layout.picture, np.uint8)
+            return spaces.Dict(dict(parts))
 
         return {player: space() for player in self.possible_agents}
 
     @cached_property
-    def action_spaces(self) -> dict[str, "spaces.Discrete[np.int64]"]:
-        count = self.layout.action_count
-        return {player: spaces.Discrete(count) for player in self.possible_agents}
+    def action_spaces(self) -> dict[str, spaces.Space[Any]]:
+        kind = self.layout.action_count, self.game.is_continuous
+        return {player: action_space(*kind) for player in self.possible_agents}
 
     @cached_property
     def state_space(self) -> spaces.Box:
-        return _box(self.layout.size + self.layout.hidden)
+        return _box(self.layout.state_size)
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[agent]
 
-    def action_space(self, agent: str) -> "spaces.Discrete[np.int64]":
+    def action_space(self, agent: str) -> spaces.Space[Any]:
         return self.action_spaces[agent]
 
     @property
@@ -68,19 +75,22 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
         return self._match
 
     def reset(self, seed: int | None = None, options: Mapping[str, object] | None = None) -> None:
-        """Start a game. With no seed, the next is drawn from the last one that was given."""
-        if fixed := sorted(type(self.options).model_fields.keys() & (options or {})):
-            raise InputError(
-                f'the option "{fixed[0]}" is given to make, and reset cannot change it'
-            )
+        """Start a game. With no seed, the next is drawn from the last one that was given.
+
+        `options` may have a "position" to start from. The game then goes on exactly as it would
+        have or, if "redraw" is True, with chance that follows from the seed.
+        """
+        self.begin(Opening.of(self.game, options), seed)
+
+    def begin(self, opening: Opening, seed: int | None) -> None:
         if seed is None:
             seed = int(self._seeds.integers(2**53))
         else:
             self._seeds = np.random.default_rng([checked_seed(seed), 1])
-        self.follow(Match(self.game, seed))
+        self.follow(opening.match(seed))
         self._display.update(self._view, [], "")
 
-    def step(self, action: int | None) -> None:
+    def step(self, action: Action | None) -> None:
         """Play the selected agent's action or, once the game is over, take None from each agent."""
         match = self.match
         if not self.agents:
@@ -104,7 +114,7 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
         self._cumulative_rewards = dict(zip(players, match.rewards_since_acting, strict=True))
         self.truncations = dict.fromkeys(players, match.is_truncated)
         self.terminations = dict.fromkeys(players, match.is_over and not match.is_truncated)
-        self.infos = {player: self._info() for player in players}
+        self.infos = infos(match, players)
 
     def observe(self, agent: str) -> Observation:
         return self.match.observe(self.possible_agents.index(agent))
@@ -121,7 +131,7 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
         """What `player_0` sees, and then what nobody does."""
         return self.match.global_state()
 
-    def describe(self, action: int) -> str:
+    def describe(self, action: Action) -> str:
         """The action in words."""
         return presenting.describe(self.match, action)
 
@@ -129,6 +139,10 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
         """The true blocks that are on the table now."""
         structure = self.match.table.structure
         return [structure.block(block) for block in structure.ids.tolist()]
+
+    def position(self) -> dict[str, Any]:
+        """The game at its present decision as JSON data, from which `reset` can start."""
+        return position(self.match)
 
     def imagine(self, seed: int) -> "TeeterEnv":
         """A copy whose future chance is drawn anew. It keeps what is true of the blocks."""
@@ -167,19 +181,6 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
 
     def _view(self) -> View:
         return presenting.view(self.match)
-
-    def _info(self) -> dict[str, Any]:
-        progress, players = self.match.progress, self.possible_agents
-        info: dict[str, Any] = {
-            "turn": progress.turn,
-            "decision": str(progress.decision),
-            "scores": dict(zip(players, progress.scores, strict=True)),
-        }
-        if ending := progress.ending:
-            info["outcome"] = ending.outcome
-            info["winners"] = [players[seat] for seat in ending.winners]
-            info["losers"] = [players[seat] for seat in ending.losers]
-        return info
 
 
 def _box(size: int) -> spaces.Box:

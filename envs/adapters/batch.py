@@ -1,16 +1,19 @@
 """Many games as arrays, each waiting for its mover."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from teeter.envs.arrays import Floats, Vector
+from teeter.envs.adapters.opening import Opening
+from teeter.envs.arrays import Floats, Pixels, Vector
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
+from teeter.envs.core.positions import position
 from teeter.envs.core.progress import Result
+from teeter.envs.spaces.actions import Action
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +25,8 @@ class FinishedGame(Result):
     mover: int
     # What each seat saw last, as (players, layout.size).
     observations: Vector
+    # With `observation="pixels"`, the last picture, which is the same for every seat.
+    pixels: Pixels | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +46,11 @@ class Step:
     seed: NDArray[np.int64]  # `teeter.make(...).reset(seed)` deals the same game.
     # The games that have just ended, by their row.
     finished: dict[int, FinishedGame]
+    pixels: Pixels | None = None  # With `observation="pixels"`.
 
     @staticmethod
     def joined(steps: Sequence["Step"]) -> "Step":
-        names = (field.name for field in fields(Step) if field.name != "finished")
+        names = (name for name, value in vars(steps[0]).items() if isinstance(value, np.ndarray))
         arrays: dict[str, Any] = {
             name: np.concatenate([getattr(step, name) for step in steps]) for name in names
         }
@@ -64,23 +70,32 @@ class Shard:
         self._dealers: dict[int, np.random.Generator] = {}
         self._matches: dict[int, Match] = {}
 
-    def reset(self, seed: int) -> Step:
+    def reset(self, start: tuple[int, Sequence[Opening]]) -> Step:
+        """From the seed, and from how each row of the whole batch begins."""
+        seed, openings = start
         streams = {row: np.random.SeedSequence(seed, spawn_key=[row]) for row in self._rows}
         self._dealers = {row: np.random.default_rng(stream) for row, stream in streams.items()}
-        self._matches = {row: self._deal(row) for row in self._rows}
+        self._matches = {row: openings[row].match(self._seed(row)) for row in self._rows}
         return self._step_after(list(self._matches.values()), {})
 
-    def step(self, actions: Sequence[int]) -> Step:
+    def step(self, actions: Sequence[Action]) -> Step:
         """`actions` has one for each row of the whole batch, and they have been checked."""
         played, finished = list(self._matches.values()), {}
         for row, match in zip(self._rows, played, strict=True):
             match.apply_action(actions[row])
             if match.is_over:
-                finished[row], self._matches[row] = _finished(match), self._deal(row)
+                finished[row], self._matches[row] = (
+                    _finished(match),
+                    Match(self._game, self._seed(row)),
+                )
         return self._step_after(played, finished)
 
-    def _deal(self, row: int) -> Match:
-        return Match(self._game, int(self._dealers[row].integers(2**53)))
+    def position(self, row: int) -> dict[str, Any] | None:
+        """None, if another shard has that row."""
+        return position(self._matches[row]) if row in self._matches else None
+
+    def _seed(self, row: int) -> int:
+        return int(self._dealers[row].integers(2**53))
 
     def _step_after(self, played: Sequence[Match], finished: dict[int, FinishedGame]) -> Step:
         waiting = self._matches.values()
@@ -94,10 +109,16 @@ class Shard:
             truncated=np.array([match.is_truncated for match in played]),
             seed=np.array([match.seed for match in waiting], np.int64),
             finished=finished,
+            pixels=np.array([each["pixels"] for each in seen]) if "pixels" in seen[0] else None,
         )
 
 
 def _finished(match: Match) -> FinishedGame:
-    last = np.array([match.observe(seat)["observation"] for seat in range(match.game.players)])
-    result = asdict(match.result())
-    return FinishedGame(**result, seed=match.seed, mover=match.mover, observations=last)
+    seen = [match.observe(seat) for seat in range(match.game.players)]
+    return FinishedGame(
+        **asdict(match.result()),
+        seed=match.seed,
+        mover=match.mover,
+        observations=np.array([each["observation"] for each in seen]),
+        pixels=seen[0].get("pixels"),
+    )

@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 
 from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.adapters.lockstep import Actor, Play, alone, ask
-from teeter.envs.arrays import Pixels
+from teeter.envs.adapters.opening import Opening
+from teeter.envs.arrays import Pixels, Vector
 from teeter.envs.core import figures
 from teeter.envs.core.match import checked_seed
 from teeter.envs.errors import InputError
+from teeter.envs.spaces.actions import Action
 from teeter.envs.spaces.layout import Observation
 
 # A reset gives up after this many games that end before the seat's first move.
@@ -33,7 +35,7 @@ class League(NamedTuple):
     draws: bool
 
 
-class SingleSeatEnv(gymnasium.Env[Observation, int]):
+class SingleSeatEnv(gymnasium.Env[Observation, Action]):
     """Make one with `teeter.single_seat`."""
 
     def __init__(
@@ -48,10 +50,10 @@ class SingleSeatEnv(gymnasium.Env[Observation, int]):
         if seat is not None and not (_is_integer(seat) and 0 <= seat < players):
             raise InputError(f"seat is None or 0 to {players - 1}, not {seat!r}")
         self.aec = env
-        self.layout, self.options = env.layout, env.options
+        self.layout, self.options, self.outcomes = env.layout, env.options, env.outcomes
         self.metadata, self.render_mode = dict(env.metadata), env.render_mode
         self.observation_space = env.observation_space("player_0")
-        self.action_space = env.action_space("player_0")  # type: ignore[assignment]
+        self.action_space = env.action_space("player_0")
         self._resolve, self._fixed_seat, self._seat = resolve, seat, 0
         self._opponents: dict[int, Actor] = {}
         self._drawn: dict[str, int] = {}
@@ -73,7 +75,7 @@ class SingleSeatEnv(gymnasium.Env[Observation, int]):
         ready, self.ready = self.ready, None
         return ready or alone(self.resetting(seed, options))
 
-    def step(self, action: int) -> Transition:
+    def step(self, action: Action) -> Transition:
         ready, self.ready = self.ready, None
         return ready or alone(self.stepping(action))
 
@@ -81,7 +83,7 @@ class SingleSeatEnv(gymnasium.Env[Observation, int]):
         """The legal actions, where sb3-contrib looks for them."""
         return self.aec.match.action_mask(self._seat).astype(bool)
 
-    def describe(self, action: int) -> str:
+    def describe(self, action: Action) -> str:
         """The action in words."""
         return self.aec.describe(action)
 
@@ -99,6 +101,14 @@ class SingleSeatEnv(gymnasium.Env[Observation, int]):
         """The blocks as they stand, as a model for `mujoco.MjModel.from_xml_string`."""
         return self.aec.to_mjcf()
 
+    def position(self) -> dict[str, Any]:
+        """The game at its present decision as JSON data, from which `reset` can start."""
+        return self.aec.position()
+
+    def state(self) -> Vector:
+        """What `player_0` sees, and then what nobody does."""
+        return self.aec.state()
+
     def render(self) -> Any:
         return self.aec.render()
 
@@ -106,6 +116,7 @@ class SingleSeatEnv(gymnasium.Env[Observation, int]):
         self.aec.close()
 
     def resetting(self, seed: int | None, options: dict[str, Any] | None) -> Play[Start]:
+        opening = Opening.of(self.aec.game, options)
         super().reset(seed=None if seed is None else checked_seed(seed))
         env, rng, players = self.aec, self.np_random, self.options.players
         factories, draws = self.league
@@ -114,24 +125,26 @@ class SingleSeatEnv(gymnasium.Env[Observation, int]):
         for deal in range(MAX_DEALS):
             if deal % DEALS_A_SEAT == 0:
                 fixed = self._fixed_seat
+                if fixed is None and opening.start:
+                    fixed = opening.start.mover
                 self._seat = int(rng.integers(players) if fixed is None else fixed)
             others = (seat for seat in range(players) if seat != self._seat)
             self._opponents = {seat: make(env, int(rng.integers(2**31))) for seat in others}
-            env.reset(int(rng.integers(2**53)), options)
+            env.begin(opening, int(rng.integers(2**53)))
             self._unpaid, self.has_begun = 0.0, True
             yield from self._play_others()
             if not env.match.is_over:
                 return env.match.observe(self._seat), self._info()
         raise InputError(f"{MAX_DEALS} games in a row ended before player_{self._seat} could move")
 
-    def stepping(self, action: int) -> Play[Transition]:
+    def stepping(self, action: Action) -> Play[Transition]:
         """An action that would be refused raises at once, before any game of a vector has moved."""
         if self.aec.match.is_over:
             raise RuntimeError("the game is over: call reset()")
         self.aec.match.check_action(action)
         return self._stepping(action)
 
-    def _stepping(self, action: int) -> Play[Transition]:
+    def _stepping(self, action: Action) -> Play[Transition]:
         match = self.aec.match
         self._advance(action)
         yield from self._play_others()
@@ -139,7 +152,7 @@ class SingleSeatEnv(gymnasium.Env[Observation, int]):
         terminated = match.is_over and not match.is_truncated
         return match.observe(self._seat), reward, terminated, match.is_truncated, self._info()
 
-    def _advance(self, action: int) -> None:
+    def _advance(self, action: Action) -> None:
         self.aec.step(action)  # Through the environment, which shows it and which agents may keep.
         self._unpaid += self.aec.match.rewards[self._seat]
 
@@ -155,7 +168,8 @@ class SingleSeatEnv(gymnasium.Env[Observation, int]):
 
     def _info(self) -> dict[str, Any]:
         player = self.aec.possible_agents[self._seat]
-        return {**self.aec.infos[player], "player": player, **self._drawn}
+        who = self._seat if self.options.info == "numeric" else player
+        return {**self.aec.infos[player], "player": who, **self._drawn}
 
 
 def _is_integer(value: object) -> bool:

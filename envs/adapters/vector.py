@@ -10,6 +10,7 @@ from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
 from teeter.envs.adapters.lockstep import Play, together
 from teeter.envs.adapters.single_seat import SingleSeatEnv
+from teeter.envs.spaces.actions import choice_and_shares
 
 
 class VectorSeatEnv(SyncVectorEnv):
@@ -54,11 +55,13 @@ class VectorSeatEnv(SyncVectorEnv):
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         plays: dict[int, Play[Any]] = {}
+        if self._seats[0].aec.game.is_continuous and not isinstance(actions, Mapping):
+            actions = {"choice": actions, "adjust": np.zeros((self.num_envs, 3))}
         # The base class has its own errors for a missing reset and a wrong number of actions.
         begun = all(seat.has_begun for seat in self._seats)
-        if self._is_as_made and begun and np.shape(actions) == (self.num_envs,):
+        if self._is_as_made and begun and (each := self._one_each(actions)):
             resets_at_once = self.autoreset_mode == AutoresetMode.SAME_STEP
-            for number, (seat, action) in enumerate(zip(self._seats, actions, strict=True)):
+            for number, (seat, action) in enumerate(zip(self._seats, each, strict=True)):
                 if resets_at_once or not self._autoreset_envs[number]:
                     plays[number] = seat.stepping(action)
                 elif self.autoreset_mode == AutoresetMode.NEXT_STEP:
@@ -70,6 +73,17 @@ class VectorSeatEnv(SyncVectorEnv):
     def _is_as_made(self) -> bool:
         """A wrapper that was put into `envs` later may change the actions, so it must go first."""
         return self.envs == self._made
+
+    def _one_each(self, actions: Any) -> list[Any]:
+        """Each game's action, or none if there are not as many."""
+        if isinstance(actions, Mapping):
+            games = (self.num_envs,)
+            choices, shares = choice_and_shares(
+                actions, self._seats[0].aec.game.is_continuous, games
+            )
+            each = zip(self._one_each(choices), shares, strict=False)
+            return [{"choice": choice, "adjust": adjust} for choice, adjust in each]
+        return list(actions) if np.shape(actions) == (self.num_envs,) else []
 
     def _share_opponents(self) -> None:
         """Games share a call only of the very same network."""

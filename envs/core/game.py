@@ -4,11 +4,14 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
+from teeter.envs.core import materials
 from teeter.envs.core.options import GameOptions
+from teeter.envs.core.progress import FORFEIT, TRUNCATED
 from teeter.envs.core.registry import find_id, load_spec
 from teeter.envs.errors import InputError, canonical
 from teeter.envs.spaces.layout import Layout
 from teeter.envs.spaces.observer import Observer
+from teeter.envs.spaces.sight import Sight
 
 
 class Game:
@@ -25,7 +28,13 @@ class Game:
             {**defaults, **(options or {})}, self.name
         )
         self.players = self.options.players
-        self.layout = _layout(self.spec.observer, self.options)
+        self.sight, self.is_continuous = self.options.sight, self.options.placing == "continuous"
+        if self.is_continuous and self.spec.decoder.adjusted is None:
+            raise InputError(f"{self.name} has no continuous placing")
+        # The observer writes all the features, and `layout` has those that players are shown.
+        self.all_features, self.layout = _layouts(self.spec.observer, self.options)
+        self.outcomes = (*map(str, self.spec.rules.outcomes), TRUNCATED, FORFEIT)
+        self._seen_with: dict[Sight, Game] = {}
 
     def __deepcopy__(self, memo: object) -> "Game":
         return self
@@ -33,11 +42,20 @@ class Game:
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return Game, (str(self.id), self.stored_options())
 
+    def seen_with(self, sight: Sight) -> "Game":
+        """The same game at another level of observation."""
+        if sight == self.sight:
+            return self
+        if sight not in self._seen_with:
+            self._seen_with[sight] = Game(str(self.id), self.stored_options() | sight._asdict())
+        return self._seen_with[sight]
+
     def stored_options(self) -> dict[str, Any]:
         """Every option, as files hold them."""
         return self.options.model_dump(mode="json")
 
 
 @lru_cache(maxsize=32)
-def _layout(observer: Observer[Any, Any], options: GameOptions) -> Layout:
-    return observer.layout(options)
+def _layouts(observer: Observer[Any, Any], options: GameOptions) -> tuple[Layout, Layout]:
+    features = observer.layout(options)
+    return features, features.seen_with(options.sight, materials.given(options))

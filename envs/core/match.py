@@ -2,23 +2,24 @@
 
 import copy
 import operator
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from teeter.envs.arrays import Vector
+from teeter.envs.arrays import Pixels, Vector
+from teeter.envs.core import materials
 from teeter.envs.core.game import Game
-from teeter.envs.core.progress import Progress, Result
+from teeter.envs.core.progress import FORFEIT, TRUNCATED, Progress, Result
 from teeter.envs.errors import InputError
+from teeter.envs.geometry.block import Adjust
 from teeter.envs.physics.table import Table
 from teeter.envs.render.views import Motion
+from teeter.envs.spaces.actions import parts
 from teeter.envs.spaces.decoder import PLACE
 from teeter.envs.spaces.layout import BOUND, IDLE, Move, Observation, moves_on
-
-# The outcomes that every game has.
-TRUNCATED, FORFEIT = "max_turns", "forfeit"
+from teeter.envs.spaces.sight import FEATURES, Sight
 
 
 class Match:
@@ -29,14 +30,19 @@ class Match:
 
     def __init__(self, game: Game, seed: int) -> None:
         self.game, self.seed = game, checked_seed(seed)
-        self._rng = rng = np.random.default_rng(self.seed)
-        self.table: Table = game.spec.fresh_table(game.options, rng)
-        self.state = game.spec.rules.new_game(game.options, self.table, rng)
-        self.progress: Progress = self.state.progress
+        self.rng = rng = np.random.default_rng(self.seed)
+        self.options = materials.dealt(game.options, self.seed)
+        self.table: Table = game.spec.fresh_table(self.options, rng)
+        self.state = game.spec.rules.new_game(self.options, self.table, rng)
         # For each seat: what the last action paid it, and all that it was paid since it last acted.
         self.rewards = self.rewards_since_acting = (0.0,) * game.players
-        self._paid_scores = self.rewards
-        self._turn_last_asked: int | None = None
+        self.paid_scores = self.rewards
+        self.turn_last_asked: int | None = None
+        self.resume()
+
+    def resume(self) -> None:
+        """Take up the state as it is now, which a position may have replaced."""
+        self.progress: Progress = self.state.progress
         self._play_forced_moves()
 
     @property
@@ -69,17 +75,21 @@ class Match:
         return self._mask.nonzero()[0].tolist()
 
     def is_legal(self, action: object) -> bool:
-        return self.move_of(action) is not None and bool(self._mask[_index(action)])
+        return self._is_open(self._parts(action)[0])
 
     def move_of(self, action: object) -> Move | None:
         """The verb and row of an action, legal or not. None if there is no such action."""
-        index, moves = _index(action), self.game.layout.moves
+        index, moves = self._parts(action)[0], self.game.layout.moves
         return moves[index] if index is not None and 0 <= index < len(moves) else None
 
     def check_action(self, action: object) -> None:
         """Raise `InputError` unless the action is legal, or is an integer that may forfeit."""
-        whole = _index(action) is not None
-        if not (self.is_legal(action) or (whole and self.game.options.illegal == "forfeit")):
+        choice = self._parts(action)[0]
+        whole, action = (
+            choice is not None,
+            action["choice"] if isinstance(action, Mapping) else action,
+        )
+        if not (self._is_open(choice) or (whole and self.game.options.illegal == "forfeit")):
             raise InputError(
                 f"illegal action {action!r:.40}{'' if whole else ', which is not an integer,'} for "
                 f'player_{self.mover} at the decision "{self.progress.decision}"; '
@@ -90,12 +100,13 @@ class Match:
         """Make the mover's choice. What happens on the table is added to `motions`, if given."""
         if self.is_over:
             raise RuntimeError("the game is over")
-        if not (is_legal := self.is_legal(action)):
+        choice, adjust = self._parts(action)
+        if not (is_legal := self._is_open(choice)):
             self.check_action(action)
         seat, self.table.motions = self.mover, motions
-        if is_legal:
-            self._turn_last_asked = self.progress.turn
-            self._play(self.game.layout.moves[action])
+        if is_legal and choice is not None:
+            self.turn_last_asked = self.progress.turn
+            self._play(self.game.layout.moves[choice], adjust)
         else:
             side = self.side(seat)
             self.progress.end(FORFEIT, set(range(self.game.players)).difference(side), side)
@@ -106,8 +117,25 @@ class Match:
     def action_mask(self, seat: int) -> NDArray[np.int8]:
         return self._mask.copy() if seat == self.mover else self.game.layout.mask([IDLE])
 
-    def observe(self, seat: int) -> Observation:
-        progress, layout, players = self.progress, self.game.layout, self.game.players
+    def observe(self, seat: int, sight: Sight | None = None) -> Observation:
+        """What a seat sees, at the game's own level of observation unless another is given."""
+        sight = sight or self.game.sight
+        seen: Observation = {
+            "observation": self.vector(seat, sight),
+            "action_mask": self.action_mask(seat),
+        }
+        return seen | {"pixels": self.pixels(sight.picture_size)} if sight.picture_size else seen
+
+    def pixels(self, size: tuple[int, int]) -> Pixels:
+        """What every player's camera sees, as (height, width, 3). `size` is width and height."""
+        from teeter.envs.render.pixels import draw  # Numba loads only once a game is played.
+
+        spec, state = self.game.spec, self.state
+        looks = spec.presenter.colours(state), spec.presenter.scenery(state)
+        return self.table.structure.derived(draw, *looks, spec.room(self.options), size).copy()
+
+    def vector(self, seat: int, sight: Sight) -> Vector:
+        progress, layout, players = self.progress, self.game.all_features, self.game.players
         features = layout.blank()
         header = features.header
         header["decision"].flat[layout.decisions.index(progress.decision)] = 1
@@ -116,12 +144,14 @@ class Match:
         header["mover"][(progress.mover - seat) % players] = 1
         header["scores"][:players] = progress.scores[seat:] + progress.scores[:seat]
         self.game.spec.observer.write(features, self.state, seat)
-        return {"observation": layout.encode(features), "action_mask": self.action_mask(seat)}
+        vector = layout.encode(features)
+        return vector if sight == FEATURES else vector.take(layout.unhinted)
 
     def global_state(self) -> Vector:
         """What the first seat sees, and then what nobody does."""
         hidden = np.clip(self.game.spec.observer.hidden(self.state), -BOUND, BOUND)
-        return np.concatenate([self.observe(0)["observation"], hidden], dtype=np.float32)
+        drawn = [getattr(self.options, f.name) / f.scale for f in materials.given(self.options)]
+        return np.concatenate([self.vector(0, self.game.sight), hidden, drawn], dtype=np.float32)
 
     def clone(self) -> "Match":
         """An exact copy: the same actions give the same bits."""
@@ -136,13 +166,19 @@ class Match:
     def redraw(self, seed: int) -> None:
         """Draw all future chance anew. What is true of the blocks stays."""
         fresh = np.random.default_rng([checked_seed(seed), 2])
-        self._rng.bit_generator.state = fresh.bit_generator.state
+        self.rng.bit_generator.state = fresh.bit_generator.state
         self.game.spec.rules.redraw(self.state)
 
-    def _play(self, move: Move) -> None:
+    def _parts(self, action: object) -> tuple[int | None, Adjust | None]:
+        return parts(action, self.game.is_continuous)
+
+    def _is_open(self, choice: int | None) -> bool:
+        return choice is not None and 0 <= choice < len(self._mask) and bool(self._mask[choice])
+
+    def _play(self, move: Move, adjust: Adjust | None = None) -> None:
         spec = self.game.spec
         if move.verb == PLACE:
-            spec.rules.place(self.state, spec.decoder.placement(self.state, move.row))
+            spec.rules.place(self.state, spec.decoder.aim(self.state, move.row, adjust))
         else:
             spec.rules.play(self.state, move)
 
@@ -153,10 +189,9 @@ class Match:
             spots = moves_on(PLACE, spec.decoder.open_spots(self.state))
             moves = [*spec.rules.legal_moves(self.state), *spots]
             turn_has_a_decision = (
-                self._turn_last_asked == progress.turn
-                or progress.decision in spec.rules.preliminary
+                self.turn_last_asked == progress.turn or progress.decision in spec.rules.preliminary
             )
-            if len(moves) > 1 or not turn_has_a_decision:
+            if len(moves) > 1 or not turn_has_a_decision or (spots and self.game.is_continuous):
                 self._mask = self.game.layout.mask(moves)
                 return
             self._play(moves[0])
@@ -167,8 +202,8 @@ class Match:
     def _pay(self, actor: int) -> None:
         progress, players = self.progress, self.game.players
         if self.game.options.reward == "score" or players == 1:
-            before, self._paid_scores = self._paid_scores, tuple(map(float, progress.scores))
-            self.rewards = tuple(map(operator.sub, self._paid_scores, before))
+            before, self.paid_scores = self.paid_scores, tuple(map(float, progress.scores))
+            self.rewards = tuple(map(operator.sub, self.paid_scores, before))
         elif progress.ending:
             self.rewards = tuple(progress.ending.payoffs(players))
         self.rewards_since_acting = tuple(
@@ -181,10 +216,3 @@ def checked_seed(seed: Any) -> int:
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise InputError(f"a seed is a whole number from 0 up, not {seed!r}")
     return int(seed)
-
-
-def _index(action: Any) -> int | None:
-    try:
-        return operator.index(action)
-    except TypeError:
-        return None

@@ -9,7 +9,7 @@ from teeter.envs.spaces.decoder import PLACE
 from teeter.envs.spaces.layout import IDLE
 
 
-def describe(match: Match, action: int) -> str:
+def describe(match: Match, action: object) -> str:
     """An action in words, whether or not it is legal now."""
     move = match.move_of(action)
     if move is None:

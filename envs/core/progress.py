@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 VERDICTS = ("wins", "losses", "draws")
+# The outcomes that every game has.
+TRUNCATED, FORFEIT = "max_turns", "forfeit"
 
 
 @dataclass(frozen=True)

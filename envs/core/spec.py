@@ -50,6 +50,8 @@ class Rules(Generic[OptionsT, StateT]):
     side: Callable[[StateT, int], Collection[int]] = lambda state, seat: [seat]
     # Draws anew any future chance that is already fixed, such as the order of a deck.
     redraw: Callable[[StateT], None] = lambda state: None
+    # Whether a state from a position names only blocks that have a row. Kernels do not check.
+    in_range: Callable[[StateT], bool] = lambda state: True
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
-"""A block, and a placement of blocks."""
+"""A block, a placement of blocks, and an adjustment to one."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -18,8 +18,12 @@ TABLE: BlockId = -1
 JENGA_SIZE = (0.075, 0.025, 0.015)
 # kg/m3. A Jenga block weighs 19 g.
 WOOD_DENSITY = 0.019 / math.prod(JENGA_SIZE)
+# Wood on wood.
+WOOD_FRICTION = 0.4
 # m. The contact settings are made for things that a hand can stack.
 MIN_EDGE, MAX_EDGE = 0.001, 2.0
+# An adjustment that does not fit is taken back in this many equal steps.
+_STEPS = 8
 
 
 @dataclass(frozen=True, init=False)
@@ -76,6 +80,23 @@ class Placement(NamedTuple):
     """Where the hand aims the blocks that it holds as one. It has not missed yet."""
 
     blocks: Sequence[Block]
+
+
+class Adjust(NamedTuple):
+    """Shares from -1 to 1: along and across the target, and anticlockwise."""
+
+    along: float
+    across: float
+    turn: float
+
+    def lessening(self) -> Iterator["Adjust"]:
+        """This one, and then ever smaller ones. The first that fits is the one that counts."""
+        for step in range(_STEPS, 0, -1):
+            yield Adjust(*(share * step / _STEPS for share in self))
+
+
+def volume(size: Iterable[float], shape: Shape) -> float:
+    return math.prod(size) * (math.pi / 4 if shape == "cylinder" else 1)
 
 
 def _unit(quaternion: Iterable[float]) -> tuple[float, ...]:

@@ -6,11 +6,14 @@ import numpy as np
 
 from teeter.envs.arrays import Floats, Record, Records
 from teeter.envs.compiled import kernel
+from teeter.envs.errors import InputError
 from teeter.envs.geometry.points import Point, cross, dot, length, minus, times
 from teeter.envs.geometry.solids import centre, own_axis, reach
 from teeter.envs.geometry.structure import Structure
 
 UP = np.array([0.0, 0.0, 1.0])
+# m. Blocks that overlap by more than this were not meant to touch.
+MAX_OVERLAP = 5e-4
 
 # Faces and crossed edges decide it for boxes. The level line between the centres serves cylinders.
 _AXES = 3 + 3 + 9 + 1
@@ -33,6 +36,19 @@ def sweep(
     """
     x, y, z = map(float, direction)
     return _sweep(piece.solids, others.solids, (x, y, z), float(graze))
+
+
+def refuse_overlaps(structure: Structure) -> None:
+    """Raise `InputError` if a block is inside another, or inside the table."""
+    for row, block in enumerate(structure.ids.tolist()):
+        if structure.lowest[row] < -MAX_OVERLAP:
+            raise InputError(f"block {block} reaches below the table, which is at z = 0")
+        gap, _ = gaps(structure.where(np.array([row])), structure.where(np.arange(row)))
+        if row and gap.min() < -MAX_OVERLAP:
+            other = structure.ids[gap.argmin()]
+            raise InputError(
+                f"blocks {other} and {block} are inside each other, and may not overlap"
+            )
 
 
 @kernel

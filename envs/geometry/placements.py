@@ -84,16 +84,21 @@ class Placer(ABC):
         return spots.fits
 
     def spots(self, structure: Structure, piece: Block, stance: Stance, target: BlockId) -> Spots:
+        length = width = 0.0
+        if target != TABLE:
+            length, width, _ = structure.half[structure.row(target)].tolist()
+        offsets = self.offsets((length, width), _reach(piece.size, piece.shape, stance))
+        return self.spots_at(structure, piece, stance, target, offsets)
+
+    def spots_at(
+        self, structure: Structure, piece: Block, stance: Stance, target: BlockId, offsets: Floats
+    ) -> Spots:
         half = _lie(piece.size, piece.shape, stance.posture)[0]
-        reach = _reach(piece.size, piece.shape, stance)
         if target == TABLE:
-            offsets, heading = self.offsets((0.0, 0.0), reach), stance.turn
-            position = np.empty((len(offsets), 3))
+            heading, position = stance.turn, np.empty((len(offsets), 3))
             position[:, :2], position[:, 2] = offsets, half[2]
         else:
             row = structure.row(target)
-            length, width, _ = structure.half[row].tolist()
-            offsets = self.offsets((length, width), reach)
             heading = float(structure.heading[row]) + stance.turn
             level = _along(structure.solids, row, offsets)
             # As `over`, but BLAS multiplies, since the v0 games depend on how it rounds.

@@ -10,7 +10,7 @@ import numpy as np
 
 from teeter.envs.arrays import Floats
 from teeter.envs.compiled import kernel
-from teeter.envs.geometry.block import BlockId
+from teeter.envs.geometry.block import WOOD_FRICTION, BlockId
 from teeter.envs.geometry.falling import fallen
 from teeter.envs.geometry.points import Point
 from teeter.envs.geometry.structure import Structure
@@ -35,8 +35,7 @@ _TILTED, _DROPPED = 0.02, 0.002
 @dataclass(frozen=True)
 class World:
     mode: Mode = FAST
-    # Wood on wood.
-    friction: float = 0.4
+    friction: float = WOOD_FRICTION
     gravity: float = 9.81
     # s. How long the rules wait for something to fall.
     wait: float = 10.0

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from teeter.envs.errors import InputError
 from teeter.envs.geometry.block import Block
-from teeter.envs.geometry.clearance import gaps
+from teeter.envs.geometry.clearance import refuse_overlaps
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics.modes import MODES, Physics
 from teeter.envs.physics.mujoco_table import MujocoTable
@@ -15,8 +15,6 @@ from teeter.envs.physics.scene import World
 from teeter.envs.settings import Settings
 
 MAX_BLOCKS = 500
-# m. Blocks that overlap by more than this were not meant to touch.
-MAX_OVERLAP = 5e-4
 
 
 class _Conditions(Settings):
@@ -30,17 +28,8 @@ def stands(blocks: Iterable[Block], physics: str, friction: float = World.fricti
     if len(numbered) > MAX_BLOCKS or not all(isinstance(b, Block) for b in numbered.values()):
         raise InputError(f"stands takes up to {MAX_BLOCKS} teeter.Block objects")
     structure = Structure.of(numbered)
-    _refuse_overlaps(structure)
+    refuse_overlaps(structure)
     world = World(MODES[conditions.physics], conditions.friction, rounded=True)
     table = MujocoTable(world, 0, np.random.default_rng(0))
     table.structure = structure
     return not table.wait().fallen
-
-
-def _refuse_overlaps(structure: Structure) -> None:
-    for row in range(len(structure)):
-        if structure.lowest[row] < -MAX_OVERLAP:
-            raise InputError(f"block {row} reaches below the table, which is at z = 0")
-        gap, _ = gaps(structure.where(np.array([row])), structure.where(np.arange(row)))
-        if row and gap.min() < -MAX_OVERLAP:
-            raise InputError(f"blocks {gap.argmin()} and {row} are inside each other")

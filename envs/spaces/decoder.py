@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from teeter.envs.geometry.block import Placement
+from teeter.envs.geometry.block import Adjust, Placement
 
 StateT = TypeVar("StateT")
 
@@ -17,3 +17,13 @@ class Decoder(Generic[StateT]):
     # The spots on which the mover may let go now. At most decisions there are none.
     open_spots: Callable[[StateT], Iterable[int]]
     placement: Callable[[StateT, int], Placement]
+    # For continuous placing: the same, shifted and turned, or None if that does not fit.
+    adjusted: Callable[[StateT, int, Adjust], Placement | None] | None = None
+
+    def aim(self, state: StateT, spot: int, adjust: Adjust | None) -> Placement:
+        """The spot, with as much of the adjustment as fits."""
+        if adjust is not None and self.adjusted is not None:
+            for share in adjust.lessening():
+                if (placement := self.adjusted(state, spot, share)) is not None:
+                    return placement
+        return self.placement(state, spot)

@@ -5,8 +5,9 @@ action is a verb applied to a row. Encoders, scripted players, the network and t
 the layout, so no index is written by hand.
 """
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 
 from teeter.envs.arrays import Records, Vector
 from teeter.envs.errors import InputError, unknown
+from teeter.envs.spaces.sight import FEATURES, Sight
 
 # The header has room for this many seats.
 MAX_PLAYERS = 8
@@ -22,7 +24,7 @@ MAX_PLAYERS = 8
 BOUND = 10.0
 _LOWEST, _HIGHEST = np.float32(-BOUND), np.float32(BOUND)
 
-Observation = dict[str, Any]  # The vector as "observation", and the "action_mask".
+Observation = dict[str, Any]  # The vector as "observation", "action_mask", and maybe "pixels".
 Batch = TypeVar("Batch", bound=Any)  # A numpy array or a torch tensor.
 
 
@@ -34,6 +36,21 @@ class Field:
     about: str
     scale: float = 1.0
     width: int = 1
+
+
+@dataclass(frozen=True)
+class Hint(Field):
+    """A field that statics gives, and not the eye or the fingers. Only `features` has these."""
+
+
+@dataclass(frozen=True)
+class Hidden:
+    """An array that `env.state()` has after the observation, in SI units divided by `scale`."""
+
+    name: str
+    about: str
+    shape: tuple[int, ...] = ()
+    scale: float | tuple[float, ...] = 1.0  # Or one for each column.
 
 
 @dataclass(frozen=True)
@@ -105,6 +122,7 @@ class Features:
 
     def __init__(self, values: Vector, header: Records, rows: dict[str, Records]) -> None:
         self.values, self.header, self._rows = values, header, rows
+        self.hidden: dict[str, Vector] = {}  # If it was read from a state.
 
     def __getitem__(self, name: str) -> Records:
         return self._rows[name]
@@ -118,16 +136,23 @@ class Layout:
         action_count: The number of actions, with `idle`.
         header: The header's fields, which take `header_width` numbers.
         rows: Each kind of row, in the order of the vector.
+        hidden: The arrays that follow in a state, which has `state_size` numbers in all.
+        picture: The shape (height, width, 3) of an observation's "pixels", or None.
     """
 
     def __init__(
-        self, decisions: Iterable[str], header: Sequence[Field], rows: Sequence[Rows], hidden: int
+        self,
+        decisions: Iterable[str],
+        header: Sequence[Field],
+        rows: Sequence[Rows],
+        hidden: Sequence[Hidden] = (),
+        picture: tuple[int, int, int] | None = None,
     ) -> None:
-        """`header` follows the fields that all games have. `secrets` is what `state()` adds."""
-        self.decisions = tuple(map(str, decisions))
+        """`header` follows the fields that all games have."""
+        self.decisions, self._own_header = tuple(map(str, decisions)), tuple(header)
         self.header = (*_common_header(self.decisions), *header)
         self.rows = tuple(rows)
-        self.hidden = hidden
+        self.hidden, self.picture = tuple(hidden), picture
         self.header_width = sum(field.width for field in self.header)
         self.moves = (
             *(
@@ -157,11 +182,29 @@ class Layout:
         # Where the header, and then each kind of row, lies in the vector.
         self._spans = [slice(a, b) for a, b in zip([0, *ends], ends, strict=False)]
         self.size = len(self._scale)
+        self.state_size = self.size + sum(math.prod(each.shape) for each in self.hidden)
+        hints = [
+            [isinstance(f, Hint) for f in fields for _ in range(f.width)] for fields, _ in parts
+        ]
+        tiled = [np.tile(each, count) for each, (_, count) in zip(hints, parts, strict=True)]
+        self.unhinted = np.flatnonzero(~np.concatenate(tiled))  # Places in the vector.
         names = [kind.name for kind in rows]
         self._kinds = tuple(zip(names, self._spans[1:], self._dtypes[1:], strict=True))
 
     def __deepcopy__(self, memo: object) -> "Layout":
         return self
+
+    def seen_with(self, sight: Sight, hidden: Sequence[Hidden]) -> "Layout":
+        """This layout of features at another level, and with more that is hidden."""
+
+        def kept(fields: Iterable[Field]) -> tuple[Field, ...]:
+            return tuple(f for f in fields if sight == FEATURES or not isinstance(f, Hint))
+
+        rows = [replace(kind, own_fields=kept(kind.own_fields)) for kind in self.rows]
+        picture = (sight.picture_size[1], sight.picture_size[0], 3) if sight.picture_size else None
+        return Layout(
+            self.decisions, kept(self._own_header), rows, (*self.hidden, *hidden), picture
+        )
 
     def action(self, verb: str, row: int = 0) -> int:
         """The action that applies a verb to a row."""
@@ -185,8 +228,26 @@ class Layout:
         return scaled.clip(_LOWEST, _HIGHEST, out=scaled)
 
     def read(self, observation: Vector) -> Features:
-        """The flat vector, by name and in SI units."""
-        return self._features(np.asarray(observation, np.float32) * self._scale)
+        """An observation's vector, a state, or a batch of either, by name and in SI units."""
+        try:
+            values = np.asarray(observation, np.float32, order="C")
+        except (TypeError, ValueError):
+            kind = type(observation).__name__
+            raise InputError(f'read takes the array "observation", not a {kind}') from None
+        if values.shape == (self.size,):
+            return self._features(values * self._scale)
+        *batch, size = values.shape or (0,)
+        if size not in (self.size, self.state_size):
+            state = f" and a state {self.state_size}" * (self.state_size != self.size)
+            raise InputError(f"an observation here has {self.size} numbers{state}, not {size}")
+        seen, first = values[..., : self.size] * self._scale, self.size
+        rows = {name: seen[..., span].view(dtype) for name, span, dtype in self._kinds}
+        features = Features(seen, seen[..., self._spans[0]].view(self._dtypes[0])[..., 0], rows)
+        for each in self.hidden if size == self.state_size else ():
+            end = first + math.prod(each.shape)
+            array = values[..., first:end].reshape((*batch, *each.shape))
+            features.hidden[each.name], first = array * np.array(each.scale, np.float32), end
+        return features
 
     def split(self, observations: Batch) -> dict[str, Batch]:
         """Observation vectors (..., size) in parts, still scaled, as numpy or torch gave them.

@@ -18,5 +18,5 @@ class Observer(Generic[OptionsT, StateT]):
     layout: Callable[[OptionsT], Layout]
     # Fills in what a seat can see, apart from the header fields that all games have.
     write: Callable[[Features, StateT, int], None]
-    # What no player sees, scaled to about -1 to 1. It has `layout.hidden` numbers.
+    # What no player sees: the arrays of `layout.hidden`, scaled, one after another.
     hidden: Callable[[StateT], Floats] = lambda state: np.zeros(0)

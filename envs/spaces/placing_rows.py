@@ -12,18 +12,18 @@ from teeter.envs.geometry.footprints import by_eye, from_centre, inside, toward
 from teeter.envs.geometry.loads import Joints
 from teeter.envs.geometry.placements import Spots, Stance, half_extents
 from teeter.envs.geometry.structure import Structure
-from teeter.envs.spaces.layout import Field, Verb, row_type
+from teeter.envs.spaces.layout import Field, Hint, Verb, row_type
 
 BLOCK_FIELDS = (
     Field("position", "x, y and z of the centre.", 0.15, 3),
     Field("extent", "Length, width and height as it lies.", 0.075, 3),
     Field("heading", "Cosine and sine of the angle from the x axis to its length.", width=2),
     Field("on_table", "1 if it stands on the table."),
-    Field("supports", "How many blocks it rests on.", 2),
-    Field("carries", "How many blocks rest directly on it.", 2),
-    Field("load", "Its mass and that of what stands on it, shared out by the lever rule.", 0.2),
-    Field("load_offset", "Where that weight bears, along and across from its centre.", 0.02, 2),
-    Field("margin", "How far that point is inside its best single support.", 0.02),
+    Hint("supports", "How many blocks it rests on.", 2),
+    Hint("carries", "How many blocks rest directly on it.", 2),
+    Hint("load", "Its mass and that of what stands on it, shared out by the lever rule.", 0.2),
+    Hint("load_offset", "Where that weight bears, along and across from its centre.", 0.02, 2),
+    Hint("margin", "How far that point is inside its best single support.", 0.02),
 )
 STANCE_FIELDS = (
     Field("extent", "The piece's length, width and height in this stance.", 0.075, 3),
@@ -33,9 +33,9 @@ SPOT_FIELDS = (
     Field("position", "x, y and z of the piece's centre.", 0.15, 3),
     Field("offset", "Along and across the target, from its centre.", 0.03, 2),
     Field("distance", "The level distance from the target's centre.", 0.03),
-    Field("supports", "How many blocks it would rest on.", 2),
-    Field("margin", "How far its centre would be inside its best single support.", 0.015),
-    Field("bridges", "1 if it would have supports on opposite sides of its centre."),
+    Hint("supports", "How many blocks it would rest on.", 2),
+    Hint("margin", "How far its centre would be inside its best single support.", 0.015),
+    Hint("bridges", "1 if it would have supports on opposite sides of its centre."),
 )
 NUDGE_VERBS = (
     Verb("nudge_forward", "Push the block 5 mm along its heading."),

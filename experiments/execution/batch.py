@@ -1,5 +1,6 @@
 """`teeter.batch`."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -7,10 +8,12 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic import Field
 
 from teeter.envs.adapters.batch import Shard, Step
+from teeter.envs.adapters.opening import Opening, understood
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import checked_seed
 from teeter.envs.errors import InputError
 from teeter.envs.settings import Settings
+from teeter.envs.spaces.actions import choice_and_shares
 from teeter.experiments.execution.runner import checked_workers
 
 if TYPE_CHECKING:
@@ -44,7 +47,7 @@ class Batch:
     """Make one with `teeter.batch`. Close it, or use it in a `with` block, to end its workers."""
 
     def __init__(self, game: Game, count: int, workers: int) -> None:
-        self.count, self.workers = count, workers
+        self.count, self.workers, self._game = count, workers, game
         self.layout, self.options = game.layout, game.options
         shares = np.array_split(np.arange(count), workers)
         self._shards = [Shard(game, rows.tolist()) for rows in shares]
@@ -59,16 +62,23 @@ class Batch:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def reset(self, seed: int | None = None) -> Step:
-        """Deal every game anew. With no seed, one is drawn from the last that was given."""
+    def reset(self, seed: int | None = None, options: Mapping[str, object] | None = None) -> Step:
+        """Deal every game anew. With no seed, one is drawn from the last that was given.
+
+        `options` are as for an environment's `reset`. Its "position" may also be a list, with a
+        position or None for each game.
+        """
+        openings = self._openings(understood(self._game, options))
         if seed is None:
             seed = int(self._seeds.integers(2**53))
         else:
             self._seeds = np.random.default_rng([checked_seed(seed), 1])
-        return self._call("reset", int(seed))
+        return self._step("reset", (int(seed), openings))
 
-    def step(self, actions: ArrayLike) -> Step:
+    def step(self, actions: ArrayLike | Mapping[str, ArrayLike]) -> Step:
         """Make each mover's choice, and deal anew the games that end.
+
+        With continuous placing, `actions` may be {"choice": (count,), "adjust": (count, 3)}.
 
         Raises:
             ValueError: There is not one integer for each game, or an action is illegal. No game
@@ -78,10 +88,24 @@ class Batch:
         """
         if self._masks is None:
             raise RuntimeError("no games are in progress: call reset() first")
-        chosen = self._as_array(actions)
+        choices, shares = actions, None
+        if isinstance(actions, Mapping):
+            choices, shares = choice_and_shares(actions, self._game.is_continuous, (self.count,))
+        chosen = self._as_array(choices)
         if self.options.illegal == "raise":
             _check_legal(chosen, self._masks)
-        return self._call("step", chosen.tolist())
+        if shares is None:
+            return self._step("step", chosen.tolist())
+        each = zip(chosen.tolist(), shares.tolist(), strict=True)
+        return self._step("step", [{"choice": choice, "adjust": adjust} for choice, adjust in each])
+
+    def position(self, row: int) -> dict[str, Any]:
+        """One game at its present decision as JSON data, from which a `reset` can start."""
+        if self._masks is None:
+            raise RuntimeError("no games are in progress: call reset() first")
+        if not (isinstance(row, int | np.integer) and 0 <= row < self.count):
+            raise InputError(f"row is a whole number from 0 to {self.count - 1}, not {row!r:.40}")
+        return next(filter(None, self._call("position", int(row))))
 
     def close(self) -> None:
         """Drop the games and end the workers. A `reset` starts them again."""
@@ -90,18 +114,27 @@ class Batch:
             self._residents.close()
             self._residents = None
 
-    def _call(self, method: str, argument: object) -> Step:
+    def _openings(self, options: Mapping[str, object]) -> list[Opening]:
+        if not isinstance(positions := options.get("position"), list | tuple):
+            return [Opening.of(self._game, options)] * self.count
+        if len(positions) != self.count:
+            raise InputError(f"there are {self.count} games, but {len(positions)} positions")
+        return [Opening.of(self._game, {**options, "position": each}) for each in positions]
+
+    def _step(self, method: str, argument: object) -> Step:
+        steps: list[Step] = self._call(method, argument)
+        step = Step.joined(steps) if len(steps) > 1 else steps[0]
+        self._masks = step.action_mask.copy()  # The caller may write to the step's.
+        return step
+
+    def _call(self, method: str, argument: object) -> list[Any]:
         try:
-            step: Step
             if self.workers == 1:
-                step = getattr(self._shards[0], method)(argument)
-            else:
-                step = Step.joined(self._started().call(method, argument))
+                return [getattr(self._shards[0], method)(argument)]
+            return self._started().call(method, argument)
         except BaseException:  # Also Ctrl-C: some games have moved and others have not.
             self.close()
             raise
-        self._masks = step.action_mask.copy()  # The caller may write to the step's.
-        return step
 
     def _started(self) -> "Residents":
         from teeter.experiments.execution.residents import Residents
@@ -110,7 +143,7 @@ class Batch:
             self._residents = Residents(self._shards)
         return self._residents
 
-    def _as_array(self, actions: ArrayLike) -> NDArray[np.integer[Any]]:
+    def _as_array(self, actions: Any) -> NDArray[np.integer[Any]]:
         wanted = f"step takes an integer for each game, in the shape {(self.count,)}"
         try:
             chosen = np.asarray(actions)

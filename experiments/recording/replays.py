@@ -15,10 +15,12 @@ from teeter.envs.errors import InputError
 from teeter.envs.files import Record, check_version, read_text
 from teeter.envs.render.text import printable
 from teeter.envs.render.views import Motion, View
+from teeter.envs.spaces.actions import Action, parts
 from teeter.experiments.evaluation.playing import decisions
 from teeter.experiments.evaluation.seating import Seating
 
-FORMAT_VERSION = 1
+# Format 2 adds a step's `adjust`. A replay that has none is written in format 1.
+FORMAT_VERSION = 2
 MAX_MEGABYTES = 256
 # m. Re-simulated poses may differ by this much, which is more than their rounding.
 TOLERANCE = 1e-4
@@ -31,14 +33,19 @@ class _Header(BaseModel):
 
 class Step(Record):
     action: int
+    adjust: tuple[float, float, float] | None = None  # With continuous placing.
     words: str
     motions: list[Motion]
     view: View  # After the action.
 
+    @property
+    def whole_action(self) -> Action:
+        return {"choice": self.action, "adjust": self.adjust} if self.adjust else self.action
+
 
 class Replay(Record):
     format: Literal["teeter-replay"] = "teeter-replay"
-    format_version: int = Field(default=FORMAT_VERSION, ge=1)
+    format_version: int = Field(default=1, ge=1)
     game: str
     options: dict[str, Any]
     seed: int = Field(ge=0)
@@ -63,15 +70,19 @@ class Recorder:
         self.match, self._agents, self._start = match, list(agents), view(match)
         self.steps: list[Step] = []
 
-    def step(self, action: int) -> Step:
+    def step(self, action: Action) -> Step:
         match, motions = self.match, list[Motion]()
         words = describe(match, action) if match.is_legal(action) else "an illegal action"
         match.apply_action(action, motions)
-        self.steps.append(Step(action=int(action), words=words, motions=motions, view=view(match)))
+        choice, adjust = parts(action, match.game.is_continuous)
+        assert choice is not None
+        made = Step(action=choice, adjust=adjust, words=words, motions=motions, view=view(match))
+        self.steps.append(made)
         return self.steps[-1]
 
     def replay(self) -> Replay:
         return Replay(
+            format_version=2 if any(step.adjust for step in self.steps) else 1,
             game=str(self.match.game.id),
             options=self.match.game.stored_options(),
             seed=self.match.seed,
@@ -124,7 +135,7 @@ def first_difference(replay: Replay) -> str | None:
         if match.is_over:
             return f"at step {number}: the game is already over"
         try:
-            match.apply_action(step.action)
+            match.apply_action(step.whole_action)
         except InputError:
             return f"at step {number}: action {step.action} is illegal"
         if difference := _difference(step.view, view(match)):

@@ -48,9 +48,10 @@ def train(
         game: As for `teeter.make`.
         out: A new or empty folder for the run.
         options: The game's options.
-        network: "rows", "attention", or your own `torch.nn.Module` as its class or "module:Class".
-            It is made as `Net(layout)`, and maps a batch of observations to `(logits, values)`.
-            Of a list, the first is trained, and the others open opponents' weights.
+        network: "rows", "attention", "pixels", or your own `torch.nn.Module` as its class or
+            "module:Class". It is made as `Net(layout)`, and maps a batch of observations, and of
+            pictures if there are any, to `(logits, values)`. Of a list, the first is trained, and
+            the others open opponents' weights.
         config: A TOML file. It overrides the game's preset, and the keywords override both.
         against: Train a best response, in which every game is against this agent.
         minutes: Stop after this long.
@@ -90,7 +91,7 @@ def train(
         resolved = resolve(game, files, _by_name(keys, roster), rival)
         if not resume:
             folder.check_unused()
-        architecture = _architecture(resolved.network, roster)
+        architecture = _architecture(resolved.network, roster).seeing(resolved.game_at().sight)
         held.enter_context(runner)
         from teeter.experiments.training.loop import Trainer
         from teeter.experiments.training.start import first_state, prepare

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from teeter.agents.networks.inference import Predictions, sample
+from teeter.agents.networks.inference import Predictions, pictures, sample
 from teeter.agents.policy import Policy
 from teeter.configs.training import TrainingConfig
 from teeter.envs.adapters.lockstep import Play, Query
-from teeter.envs.arrays import Floats, Ints, Vector
+from teeter.envs.arrays import Floats, Ints, Pixels, Vector
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.core.progress import Result
@@ -38,6 +38,7 @@ class Rollout:
     log_probs: Floats
     values: Floats
     advantages: Floats
+    pixels: tuple[Pixels, ...] = ()  # One array, if the observations have pictures.
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def collect(
     config: TrainingConfig, game: Game, policy: Policy, pairings: Sequence[Pairing]
 ) -> Collected:
     """Play these games in the config's groups, with the policy in the learner's seats."""
-    judge, rollouts = Predictions(policy.network(game.layout)), []
+    judge, rollouts = Predictions(policy.network(game)), []
     in_games, started, cpu_started = _Stopwatch(), time.perf_counter(), time.thread_time()
     for group in in_tasks(pairings, config.collection.group_size):
         plays = (_Collector(config, game, judge, each, in_games).rollout() for each in group)
@@ -140,6 +141,7 @@ class _Collector:
             np.array([d.log_prob for d in made]),
             np.array([d.value for d in made]),
             np.array([d.advantage for d in made]),
+            pictures([d.observation for d in made]),
         )
 
     def _play(self, match: Match, turn_starts: deque[Match] | None) -> Play[list[_Decision]]:

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from teeter.envs.arrays import Ints, Vector
+from teeter.agents.networks.inference import pictures
+from teeter.envs.arrays import Ints, Pixels, Vector
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
+from teeter.envs.spaces.actions import parts
 from teeter.experiments.evaluation.playing import decisions
 from teeter.experiments.evaluation.seating import Fixture
 
@@ -18,6 +20,7 @@ class Examples:
     observations: Vector
     masks: NDArray[np.int8]
     actions: Ints
+    pixels: tuple[Pixels, ...] = ()  # One array, if the observations have pictures.
 
 
 def demonstrate(game: Game, fixtures: Sequence[Fixture]) -> Examples:
@@ -26,9 +29,9 @@ def demonstrate(game: Game, fixtures: Sequence[Fixture]) -> Examples:
         match = Match(game, seed)
         for action in decisions(match, seating):
             seen.append(match.observe(match.mover))
-            actions.append(action)
+            actions.append(parts(action, game.is_continuous)[0])
             match.apply_action(action)
     observations, masks = (
         np.array([o[key] for o in seen]) for key in ("observation", "action_mask")
     )
-    return Examples(observations, masks, np.array(actions))
+    return Examples(observations, masks, np.array(actions), pictures(seen))

@@ -119,6 +119,8 @@ class Learner:
             torch.from_numpy(np.concatenate([getattr(game, name) for game in examples]))
             for name in ("observations", "masks", "actions")
         ]
+        pictures = zip(*(game.pixels for game in examples), strict=True)
+        columns += [torch.from_numpy(np.concatenate(each)) for each in pictures]
         rng, count = np.random.default_rng(config.seed), len(columns[0])
         # BatchNorm cannot learn from one example, so a last batch of one joins the one before.
         cuts = list(range(IMITATION_BATCH, count - 1, IMITATION_BATCH))
@@ -130,8 +132,8 @@ class Learner:
             agreed = 0
             with self._learning(derive_seed(Purpose.IMITATION, config.seed, epoch)):
                 for batch in map(torch.from_numpy, np.split(rng.permutation(count), cuts)):
-                    observations, masks, actions = (c[batch].to(self._device) for c in columns)
-                    logits = network(observations, masks)[0].masked_fill(masks == 0, -math.inf)
+                    vectors, masks, actions, *pixels = (c[batch].to(self._device) for c in columns)
+                    logits = network(vectors, masks, *pixels)[0].masked_fill(masks == 0, -math.inf)
                     optimiser.zero_grad()
                     nn.functional.cross_entropy(logits, actions).backward()  # type: ignore[no-untyped-call]
                     nn.utils.clip_grad_norm_(network.parameters(), 1)

@@ -15,8 +15,7 @@ import numpy as np
 from teeter.agents.entrants import Entrant
 from teeter.configs.training import TrainingConfig
 from teeter.envs.core.game import Game
-from teeter.envs.core.match import TRUNCATED
-from teeter.envs.core.progress import Result
+from teeter.envs.core.progress import TRUNCATED, Result
 from teeter.envs.errors import TimeIsUp
 from teeter.experiments.evaluation.playing import play
 from teeter.experiments.evaluation.ratings import duel, duel_points

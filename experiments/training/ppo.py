@@ -42,9 +42,10 @@ class NetworkPolicy(MaskableActorCriticPolicy):
         """The library's own layers would only be walked through at each step."""
 
     def evaluate_actions(
-        self, obs: Tensor, actions: Tensor, action_masks: Any = None
+        self, obs: Any, actions: Tensor, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        logits, values = self.network(obs, action_masks)
+        vectors, *pixels = obs
+        logits, values = self.network(vectors, action_masks, *pixels)
         return values, *log_probs_and_entropies(logits, action_masks, actions)
 
 
@@ -57,7 +58,9 @@ class GamesBuffer(MaskableRolloutBuffer):
 
         self.values, advantages = column("values"), column("advantages")
         self.returns = advantages + self.values
-        first = column("observations"), column("actions"), self.values, column("log_probs")
+        pixels = map(np.concatenate, zip(*(each.pixels for each in rollouts), strict=True))
+        self._seen = column("observations"), *pixels
+        first = column("actions"), self.values, column("log_probs")
         masks = np.concatenate([each.masks for each in rollouts])
         self._columns = (*first, advantages, self.returns, masks)
         self._rng = np.random.RandomState(seed)
@@ -67,6 +70,6 @@ class GamesBuffer(MaskableRolloutBuffer):
     ) -> Generator[MaskableRolloutBufferSamples, None, None]:
         order = self._rng.permutation(len(self.values))
         for batch in np.split(order, range(batch_size, len(order), batch_size)):
-            yield MaskableRolloutBufferSamples(
-                *(self.to_torch(c[batch], copy=False) for c in self._columns)
-            )
+            seen: Any = [self.to_torch(c[batch], copy=False) for c in self._seen]
+            rest = (self.to_torch(c[batch], copy=False) for c in self._columns)
+            yield MaskableRolloutBufferSamples(seen, *rest)

@@ -28,6 +28,8 @@ def first_state(config: TrainingConfig, architecture: Architecture, roster: Rost
     game, source = config.game_at(), config.warm_start.start_from
     if config.league.opponents and game.players == 1:
         raise InputError("a game for one player has no seat for an opponent")
+    if any(stage.sight != game.sight for stage in config.stages()):
+        raise InputError("a curriculum cannot change the options observation and picture_size")
     league = League.of([roster.entrant(name, game) for name in config.league.opponents])
     if source is None:
         with torch_seed(config.seed), torch_threads(config.network.threads):
@@ -41,6 +43,8 @@ def first_state(config: TrainingConfig, architecture: Architecture, roster: Rost
     theirs = policy.architecture
     if not same_network(theirs.name, architecture.name) or theirs.width != architecture.width:
         raise InputError(f"{source} has the network {theirs}, and this run has {architecture}")
+    if theirs.sight.observation != architecture.sight.observation:
+        raise InputError(f"{source} observes {theirs.sight}, and this run {architecture.sight}")
     return RunState(Policy(architecture, policy.weights), {}, league)
 
 
@@ -54,7 +58,7 @@ def prepare(config: TrainingConfig, state: RunState, roster: Roster, runner: Run
     check_size(state.policy)
     policies = [state.policy, *(m.policy for m in state.league.members if m.policy)]
     for policy in policies:
-        policy.network(game.layout)
+        policy.network(game)
     for policy in (state.policy, *(m.policy for m in state.league.fixed if m.policy)):
         _check_curriculum(config, policy)
     fixed = [members[member.name] for member in state.league.fixed]
@@ -67,6 +71,7 @@ def _check_curriculum(config: TrainingConfig, policy: Policy) -> None:
     if policy.architecture.user_class is None:
         return
     for number, stage in enumerate(config.stages()[:-1], 1):
+        stage = stage.seen_with(policy.architecture.sight)
         try:
             network = build(policy.architecture, stage.layout, policy.weights)
         except MisfitError:

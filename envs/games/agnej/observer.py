@@ -29,6 +29,7 @@ from teeter.envs.spaces.layout import (
     MAX_PLAYERS,
     Features,
     Field,
+    Hint,
     Layout,
     Rows,
     Verb,
@@ -67,17 +68,17 @@ _HEADER = (
 )
 _BLOCK = (
     *BLOCK_FIELDS,
-    Field("riders", "How many blocks stand on it, directly or not.", 10),
-    Field("shared", "How many of those also rest on a block that would stay behind.", 2),
-    Field("beneath", "How many blocks are in the column under it, down to a bridge.", 10),
-    Field("tips_at", "The tilt at which its riders would start to tip, in radians.", 0.2),
-    Field("balance_with", "The least margin from it down, with one more block on its top.", AMPLE),
-    Field("balance_without", "The least margin under it, with it and its riders gone.", AMPLE),
+    Hint("riders", "How many blocks stand on it, directly or not.", 10),
+    Hint("shared", "How many of those also rest on a block that would stay behind.", 2),
+    Hint("beneath", "How many blocks are in the column under it, down to a bridge.", 10),
+    Hint("tips_at", "The tilt at which its riders would start to tip, in radians.", 0.2),
+    Hint("balance_with", "The least margin from it down, with one more block on its top.", AMPLE),
+    Hint("balance_without", "The least margin under it, with it and its riders gone.", AMPLE),
     Field("is_last", "1 for the block that was placed last."),
     Field("chosen", "1 for the block that is being built on, or removed."),
-    Field("under_target", "1 for the block being built on, and for the column under it."),
-    Field("strain", "Under the target: its own margin, with one more block on the target.", AMPLE),
-    Field("lean", "Where that weight would bear, along and across from its support.", 0.02, 2),
+    Hint("under_target", "1 for the block being built on, and for the column under it."),
+    Hint("strain", "Under the target: its own margin, with one more block on the target.", AMPLE),
+    Hint("lean", "Where that weight would bear, along and across from its support.", 0.02, 2),
 )
 _BLOCK_VERBS = (
     Verb("target", "Build on this block."),
@@ -92,7 +93,7 @@ _STANCE_VERBS = (
 )
 _SPOT = (
     *SPOT_FIELDS,
-    Field("balance", "The least margin from the target down, with the piece added.", AMPLE),
+    Hint("balance", "The least margin from the target down, with the piece added.", AMPLE),
     Field("room", "On the field: how far its centre is from the nearest block.", 0.1),
 )
 _SPOT_VERBS = (
@@ -102,7 +103,7 @@ _SPOT_VERBS = (
 _WAY = (
     Field("heading", "Cosine and sine of its angle from the x axis.", width=2),
     Field("distance", "How far the load must go to be off the field.", 0.2),
-    Field("in_the_way", "Blocks that stand in the load's lane and reach its height.", 2),
+    Hint("in_the_way", "Blocks that stand in the load's lane and reach its height.", 2),
 )
 _CHOICE_VERBS = (
     Verb("propose", "Propose to end the build-up."),
@@ -114,7 +115,6 @@ _CHOICE_VERBS = (
 )
 _RECORD = row_type(_BLOCK)
 _PHASES, _HOLDS = tuple(Phase), tuple(Hold)
-_PIECE_MASS = PIECE.mass
 
 
 def layout(options: AgnejOptions) -> Layout:
@@ -126,7 +126,7 @@ def layout(options: AgnejOptions) -> Layout:
         Rows("way", len(WAYS), _WAY, (Verb("carry", "Carry the block off this way."),)),
         Rows("choice", 1, (), _CHOICE_VERBS),
     )
-    return Layout(Decision, _HEADER, rows, hidden=0)
+    return Layout(Decision, _HEADER, rows)
 
 
 def write(features: Features, state: State, seat: int) -> None:
@@ -191,7 +191,7 @@ def _write_spots(rows: Records, state: State, survey: Survey) -> None:
     if turn.target == TABLE:
         _write_room(rows, structure.solids, spots.position, state.options.field_size)
         return
-    mass, centres = PIECE.mass, spots.position
+    mass, centres = spots.piece.mass, spots.position
     if turn.hold != Hold.ONE:
         mass, centres = 2 * mass, centres + offers.partner_offset(spots, turn.hold) / 2
     _write_balance(rows, survey, structure.row(turn.target), centres, mass)
@@ -206,7 +206,7 @@ def _write_survey(
         row = rows[ids[i]]
         row.riders, row.shared, row.beneath = riders[i], shared[i], survey.beneath[i]
         row.tips_at = np.rint(tilts[i] * 100) / 100
-        one_more = load_of(_PIECE_MASS, block.position[0], block.position[1])
+        one_more = load_of(block.mass, block.position[0], block.position[1])
         row.balance_with, without = by_eye(least_margin(survey, i, one_more)), AMPLE
         if survey.beneath[i]:
             without = least_margin(survey, survey.support[i], times(borne(survey.loads, i), -1.0))
@@ -217,7 +217,7 @@ def _write_survey(
 def _write_column(rows: Records, ids: Ints, solids: Records, survey: Survey, target: int) -> None:
     """The target and the column under it, with one more block centred on the target."""
     x, y = solids[target].position[0], solids[target].position[1]
-    i, one_more = target, load_of(_PIECE_MASS, x, y)
+    i, one_more = target, load_of(solids[target].mass, x, y)
     for _ in range(survey.beneath[target] + 1):
         row, load = rows[ids[i]], plus(borne(survey.loads, i), one_more)
         x, y = bearing(load, LEAST_MASS)

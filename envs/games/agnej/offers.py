@@ -41,6 +41,8 @@ PAIR_GAP = 2e-4
 _REACH = 2 * LENGTH
 # m. Over a tilted target, spots are higher or lower than the middle one by less than this.
 _TILT_DOUBT = 0.01
+# m. The outermost spots touch the field's edge, but for this.
+_ROUNDING = 1e-9
 # Each stance's turn, and the piece's half extents in it.
 _TURNS = np.array([stance.turn for stance in STANCES])
 _HALVES = np.array([half_extents(PIECE, stance.posture) for stance in STANCES])
@@ -105,6 +107,12 @@ class OnField(Placer):
         offsets: Floats = self.shares * (self.field_size / 2 - np.array(piece))
         return offsets
 
+    def allows(self, structure: Structure, spots: Spots) -> Bools:
+        """Every spot lies wholly on the field, and one that was adjusted must too."""
+        reach = extent(float(spots.half[0]), float(spots.half[1]), spots.heading)
+        inside = np.abs(spots.offsets) + reach <= self.field_size / 2 + _ROUNDING
+        return spots.fits & inside[:, 0] & inside[:, 1]
+
 
 # One grid from edge to edge, by region and then by spot.
 _STEPS = grid(range(SIDE), range(SIDE))
@@ -112,8 +120,8 @@ _FIELD_GRID = (_STEPS[:, None] * SIDE + _STEPS) * 2 / (SPOTS - 1) - 1
 _MIDDLES = _FIELD_GRID[:, SPOTS // 2]
 
 
-def field_spots(structure: Structure, field_size: float, stance: Stance, region: int) -> Spots:
-    return OnField(field_size, _FIELD_GRID[region]).spots(structure, PIECE, stance, TABLE)
+def on_field(field_size: float, region: int) -> OnField:
+    return OnField(field_size, _FIELD_GRID[region])
 
 
 def field_regions(structure: Structure, field_size: float, stance: Stance) -> Spots:
@@ -183,8 +191,8 @@ def _partners_fit(
     solids: Records, position: Floats, half: Floats, heading: float, partner: _Partner, fits: Bools
 ) -> Bools:
     piece, offset = level(point(half), heading, False), _partner_offset(half, heading, partner)
-    near, both = nearby(solids, point(position[SPOTS // 2]), _REACH, _REACH), fits.copy()
-    for spot in range(SPOTS):
+    near, both = nearby(solids, point(position[len(fits) // 2]), _REACH, _REACH), fits.copy()
+    for spot in range(len(fits)):
         both[spot] &= _partner_fits(near, piece, plus(point(position[spot]), offset), partner)
     return both
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from teeter.envs.core.materials import wooden
 from teeter.envs.core.progress import Progress
 from teeter.envs.core.spec import Rules
 from teeter.envs.games.agnej import offers
@@ -13,7 +14,7 @@ from teeter.envs.games.agnej.field import WAYS, distances_out, off_field
 from teeter.envs.games.agnej.offers import PIECE, STANCES, Hold, OnBlock
 from teeter.envs.games.agnej.options import AgnejOptions
 from teeter.envs.games.agnej.state import CarryingTable, Decision, Outcome, Phase, State, Turn
-from teeter.envs.geometry.block import TABLE, BlockId, Placement
+from teeter.envs.geometry.block import TABLE, Block, BlockId, Placement
 from teeter.envs.geometry.nudging import MAX_NUDGES, NUDGES, nudge_direction, open_nudges
 from teeter.envs.geometry.placements import Spots, Stance
 from teeter.envs.geometry.structure import Structure, Supports
@@ -108,7 +109,7 @@ def offered_spots(state: State) -> Spots:
     turn, size = state.turn, state.options.field_size
     region = None if state.progress.decision == Decision.REGION else turn.region
     choices = turn.target, STANCES[turn.stance], turn.hold, region
-    return state.table.structure.derived(_spots, size, *choices)
+    return state.table.structure.derived(_spots, wooden(PIECE, state.options), size, *choices)
 
 
 def standing_on(block: BlockId, supports: Supports) -> frozenset[BlockId]:
@@ -148,8 +149,15 @@ def begin_build_down(state: State) -> None:
     state.progress.mover, state.progress.decision = state.placers[-1], Decision.TAKE
 
 
+def in_range(state: State) -> bool:
+    drawn = len(state.placers) + state.bank + sum(state.piles)
+    is_whole = drawn == state.options.blocks and min(state.bank, *state.piles, 0) == 0
+    return is_whole and bool((state.table.structure.ids < len(state.placers)).all())
+
+
 def _spots(
     structure: Structure,
+    piece: Block,
     size: float,
     target: BlockId,
     stance: Stance,
@@ -157,10 +165,10 @@ def _spots(
     region: int | None,
 ) -> Spots:
     if target != TABLE:
-        return OnBlock(hold).spots(structure, PIECE, stance, target)
+        return OnBlock(hold).spots(structure, piece, stance, target)
     if region is None:
         return offers.field_regions(structure, size, stance)
-    return offers.field_spots(structure, size, stance, region)
+    return offers.on_field(size, region).spots(structure, piece, stance, TABLE)
 
 
 def _stances(state: State) -> list[Move]:
@@ -299,4 +307,5 @@ RULES = Rules(
     play,
     outcomes=tuple(Outcome),
     preliminary=(Decision.TARGET, Decision.STANCE, Decision.REGION, Decision.TAKE),
+    in_range=in_range,
 )

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from teeter.envs.core import materials
 from teeter.envs.errors import SimulationError
 from teeter.envs.games.domino_tower.options import DominoTowerOptions
 from teeter.envs.games.domino_tower.pieces import dominoes, roof
@@ -30,7 +31,9 @@ def fresh_dominoes(options: DominoTowerOptions, rng: np.random.Generator) -> dic
 
 
 def fresh_table(options: DominoTowerOptions, rng: np.random.Generator) -> MujocoTunnelTable:
-    table = MujocoTunnelTable(World(MODES[options.physics]), options.hand_error, rng)
+    table = MujocoTunnelTable(
+        World(MODES[options.physics], materials.friction(options)), options.hand_error, rng
+    )
     if table.build(fresh_dominoes(options, rng)).fallen:
         raise SimulationError("a fresh tower fell by itself")
     return table

@@ -25,7 +25,17 @@ from teeter.envs.geometry.footprints import all_by_eye, by_eye, from_centre
 from teeter.envs.geometry.nudging import MAX_NUDGES
 from teeter.envs.geometry.points import minus, times
 from teeter.envs.geometry.structure import Structure
-from teeter.envs.spaces.layout import Features, Field, Layout, Rows, Verb, copy_rows, row_type
+from teeter.envs.spaces.layout import (
+    Features,
+    Field,
+    Hidden,
+    Hint,
+    Layout,
+    Rows,
+    Verb,
+    copy_rows,
+    row_type,
+)
 from teeter.envs.spaces.observer import Observer
 from teeter.envs.spaces.placing_rows import (
     NUDGE_VERBS,
@@ -60,13 +70,13 @@ _STICK = (
     Field("tilt", "x and y of the normal of its top face.", 0.05, 2),
     Field("through", "1 if it lies in a tunnel."),
     Field("depth", "How far its top is below the highest stick's.", 0.15),
-    Field("supports", "How many blocks it rests on.", 2),
-    Field("carries", "How many sticks rest directly on it.", 2),
-    Field("load", "Its mass and its share of what stands on it.", 0.1),
-    Field("load_offset", "Where that weight bears, along and across from its centre.", 0.01, 2),
-    Field("margin", "How far that point is inside the outline of what it rests on.", FULL_MARGIN),
-    Field("weakest", "The least margin among it and the sticks that carry it.", FULL_MARGIN),
-    Field("without", "The least margin of the others, were it weightless.", FULL_MARGIN),
+    Hint("supports", "How many blocks it rests on.", 2),
+    Hint("carries", "How many sticks rest directly on it.", 2),
+    Hint("load", "Its mass and its share of what stands on it.", 0.1),
+    Hint("load_offset", "Where that weight bears, along and across from its centre.", 0.01, 2),
+    Hint("margin", "How far that point is inside the outline of what it rests on.", FULL_MARGIN),
+    Hint("weakest", "The least margin among it and the sticks that carry it.", FULL_MARGIN),
+    Hint("without", "The least margin of the others, were it weightless.", FULL_MARGIN),
     Field("last", "1 if it was placed last."),
     Field("moved", "1 if this turn has moved it."),
     Field("target", "1 if it is the chosen target."),
@@ -88,8 +98,8 @@ _STOREY = (
 _STANCE = (*STANCE_FIELDS, Field("on_post", "1 if the target is upright."))
 _SPOT = (
     *SPOT_FIELDS,
-    Field("footing", "How far its centre would be inside the outline of its footing.", FULL_MARGIN),
-    Field("weakest", "The least margin that the sticks beneath would be left with.", FULL_MARGIN),
+    Hint("footing", "How far its centre would be inside the outline of its footing.", FULL_MARGIN),
+    Hint("weakest", "The least margin that the sticks beneath would be left with.", FULL_MARGIN),
 )
 _STICK_ROW, _STOREY_ROW = row_type(_STICK), row_type(_STOREY)
 
@@ -101,7 +111,9 @@ def layout(options: DominoTowerOptions) -> Layout:
         Rows("stance", len(STANCES), _STANCE, (Verb("stance", "Hold the stick this way."),)),
         Rows("spot", SPOT_COUNT, _SPOT, (Verb("place", "Put the stick on this spot."),)),
     )
-    return Layout(Decision, _HEADER, rows, hidden=7 * (options.sticks + 4 * options.storeys))
+    about = "The true centre and quaternion of each stick, and then of each domino."
+    shape, scale = (options.sticks + 4 * options.storeys, 7), (_POSITION_SCALE,) * 3 + (1.0,) * 4
+    return Layout(Decision, _HEADER, rows, [Hidden("pose", about, shape, scale)])
 
 
 def write(features: Features, state: State, seat: int) -> None:
@@ -131,7 +143,6 @@ def write(features: Features, state: State, seat: int) -> None:
 
 
 def hidden(state: State) -> Floats:
-    """The true pose of each stick, and then of each domino."""
     options, structure = state.options, state.table.structure
     rows = structure.ids - ~is_stick(structure) * (MAX_STICKS - options.sticks)
     poses = np.zeros((options.sticks + 4 * options.storeys, 7))

@@ -113,18 +113,18 @@ class Offers(Placer):
     def on(self, structure: Structure, target: BlockId, stance: int) -> Spots:
         return self.spots(structure, STICK, STANCES[stance], target)
 
-    def through(self, structure: Structure, storey: int) -> Spots:
+    def through(self, structure: Structure, storey: int, offsets: Floats = THROUGH) -> Spots:
         """The depths and lanes of a tunnel. Whether it already has its stick is for the rules."""
         tunnel, half = Tunnel.of(structure, storey), half_extents(STICK, Posture.FLAT)
-        position = np.zeros((len(THROUGH), 3))
-        position[:, :2], position[:, 2] = in_frame(THROUGH, -tunnel.heading), half[2]
+        position = np.zeros((len(offsets), 3))
+        position[:, :2], position[:, 2] = in_frame(offsets, -tunnel.heading), half[2]
         position += tunnel.middle
         floor = structure.among(roof(storey - 1))
         rests_on = contacts(structure, position, tunnel.heading, half)[0] & floor
         fits = np.asarray(rests_on.any(axis=1) & ways_in(structure, storey, position).any(axis=0))
         target, stance = roof(storey - 1)[0], STANCES[ALONG]
         spots = Spots(
-            STICK, stance, target, half, tunnel.heading, THROUGH, position, rests_on, fits
+            STICK, stance, target, half, tunnel.heading, offsets, position, rests_on, fits
         )
         fits &= self._allowed(structure, spots, True)
         return spots

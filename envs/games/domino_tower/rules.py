@@ -18,7 +18,8 @@ from teeter.envs.games.domino_tower.pieces import Tunnel, sticks, top_two
 from teeter.envs.geometry.block import Block, BlockId, Placement
 from teeter.envs.geometry.nudging import MAX_NUDGES, NUDGES, nudge_direction, open_nudges
 from teeter.envs.geometry.placements import Spots
-from teeter.envs.geometry.structure import EMPTY, Structure, Supports
+from teeter.envs.geometry.stored import StoredStructure, StoredSupports
+from teeter.envs.geometry.structure import EMPTY, Structure
 from teeter.envs.physics.table import Report, Table
 from teeter.envs.spaces.layout import Move, moves_on
 
@@ -46,8 +47,8 @@ class Turn:
     """The turn so far."""
 
     # The table as the turn began.
-    structure: Structure = EMPTY
-    supports: Supports = field(default_factory=dict)
+    structure: StoredStructure = EMPTY
+    supports: StoredSupports = field(default_factory=dict)
     stick: BlockId | None = None  # In hand.
     origin: Origin | None = None  # Where it was, unless it is from the pile.
     nudges: int = 0
@@ -158,6 +159,11 @@ def moved_sticks(state: State) -> set[BlockId]:
     return fouls.moved(turn.structure, turn.supports, state.table.structure, turn.stick)
 
 
+def in_range(state: State) -> bool:
+    named = {*sticks(state.table.structure), state.turn.stick or 0, max(state.placed - 1, 0)}
+    return state.placed >= 0 and named.issubset(range(state.options.sticks))
+
+
 def _stances(structure: Structure, offered: Offers, target: BlockId) -> list[int]:
     return offered.open_stances(structure, target)
 
@@ -243,4 +249,4 @@ def _lose(state: State, outcome: Outcome) -> None:
     state.progress.end(outcome, state.progress.others(loser), [loser])
 
 
-RULES = Rules(new_game, place, legal_moves, play, outcomes=tuple(Outcome))
+RULES = Rules(new_game, place, legal_moves, play, outcomes=tuple(Outcome), in_range=in_range)

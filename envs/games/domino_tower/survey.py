@@ -232,7 +232,7 @@ def _forecast(
             share = added[3 * row], added[3 * row + 1], added[3 * row + 2]
             margins[case, row], shares[case, row] = margins_now[row], share[0]
             if share[0] or share[1] or share[2]:
-                load = plus(borne(loads, row), times(share, _STICK_MASS))
+                load = plus(borne(loads, row), times(share, solids[row].mass))
                 margins[case, row] = margin(footings, row, load, LEAST_LOAD)
                 added[3 * row] = added[3 * row + 1] = added[3 * row + 2] = 0.0
     return Forecast(own, margins, shares, supports)

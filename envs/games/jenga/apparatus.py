@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from teeter.envs.arrays import Ints
+from teeter.envs.core import materials
 from teeter.envs.errors import SimulationError
 from teeter.envs.games.jenga.options import JengaOptions
 from teeter.envs.games.jenga.tower import LENGTH, PITCH, SLOTS, THICKNESS, WIDTH
@@ -37,7 +38,8 @@ def fresh_blocks(options: JengaOptions, rng: np.random.Generator) -> dict[BlockI
             x, y = (x - slot * PITCH, y) if level % 2 else (x, y + slot * PITCH)
             heading = yaw(level % 2 * math.pi / 2 + turn)
             centre = x, y, floor + thickness / 2
-            blocks[3 * level + slot + 1] = Block((LENGTH, WIDTH, thickness), centre, heading, MASS)
+            block = Block((LENGTH, WIDTH, thickness), centre, heading, MASS)
+            blocks[3 * level + slot + 1] = materials.wooden(block, options)
         floor += thicknesses.max()
     return blocks
 
@@ -58,7 +60,9 @@ class TowerTable(MujocoTable):
 
 
 def fresh_table(options: JengaOptions, rng: np.random.Generator) -> MujocoTable:
-    table = TowerTable(World(MODES[options.physics]), options.hand_error, rng)
+    table = TowerTable(
+        World(MODES[options.physics], materials.friction(options)), options.hand_error, rng
+    )
     for _ in range(_ATTEMPTS):
         if not table.build(fresh_blocks(options, rng)).fallen:
             return table

@@ -16,7 +16,7 @@ from teeter.envs.games.jenga.options import JengaOptions
 from teeter.envs.games.jenga.rules import EASE, TAP_LIMIT, Decision, State
 from teeter.envs.games.jenga.tower import SPOTS, THICKNESS, Site
 from teeter.envs.geometry.footprints import by_eye, to_frame
-from teeter.envs.spaces.layout import Features, Field, Layout, Rows, Verb, copy_rows
+from teeter.envs.spaces.layout import Features, Field, Hidden, Hint, Layout, Rows, Verb, copy_rows
 from teeter.envs.spaces.observer import Observer
 
 _HEADER = (
@@ -36,8 +36,8 @@ _BLOCK = (
     Field("below", "Blocks in the level below.", 3),
     Field("position", "x and y of its centre.", 0.04, 2),
     Field("height", "z of its centre.", 0.3),
-    Field("load", "Blocks in all higher levels.", 54),
-    Field("load_offset", "Their centre, along and across from its own.", 0.025, 2),
+    Hint("load", "Blocks in all higher levels.", 54),
+    Hint("load_offset", "Their centre, along and across from its own.", 0.025, 2),
     Field("tapped", "1 if it has a reading."),
     Field("tap", "Its last reading: the force that would slide it.", TAP_LIMIT),
     Field("tap_age", "Turns since that reading.", 10),
@@ -62,12 +62,14 @@ _SPOT = (
     Field("is_middle", "1 for the middle slot."),
     Field("offset", "How far along its own length the block would be moved.", 0.004),
     Field("from_axis", "Its centre, along and across from where the tower was built.", 0.025, 2),
-    Field("lean", "The centre of the tower's upper half, from the same point.", 0.01, 2),
+    Hint("lean", "The centre of the tower's upper half, from the same point.", 0.01, 2),
 )
 _TOUCH_VERBS = (
     Verb("wait", "Wait the ten seconds out."),
     Verb("touch", "Touch the tower at once."),
 )
+# m and N. The scales of what no player sees.
+_THICKER, _FORCE = 0.0005, 2.0
 
 
 def layout(options: JengaOptions) -> Layout:
@@ -78,7 +80,11 @@ def layout(options: JengaOptions) -> Layout:
         Rows("spot", len(SPOTS), _SPOT, (Verb("place", "Lay the block on this spot."),)),
         Rows("touch", 1, (), _TOUCH_VERBS),
     )
-    return Layout(Decision, _HEADER, rows, hidden=2 * blocks)
+    unseen = (
+        Hidden("thickness", "How much thicker each block is than 15 mm.", (blocks,), _THICKER),
+        Hidden("resistance", "The force that would slide each block.", (blocks,), _FORCE),
+    )
+    return Layout(Decision, _HEADER, rows, unseen)
 
 
 def write(features: Features, state: State, seat: int) -> None:
@@ -101,12 +107,11 @@ def write(features: Features, state: State, seat: int) -> None:
 
 
 def hidden(state: State) -> Floats:
-    """Each block's thickness over the nominal, in half millimetres, and resistance in 2 N."""
     structure = state.table.structure
     values = np.zeros((2, 3 * state.options.levels))
-    values[0, structure.ids] = (structure.size[:, 2] - THICKNESS) / 0.0005
+    values[0, structure.ids] = (structure.size[:, 2] - THICKNESS) / _THICKER
     for block, force in state.table.resistance.items():
-        values[1, block] = force / 2
+        values[1, block] = force / _FORCE
     return values.ravel()
 
 

@@ -128,16 +128,19 @@ def play(state: State, move: Move) -> None:
 
 def place(state: State, placement: Placement) -> None:
     block, tower, [aim] = state.tried[-1], state.tower, placement.blocks
-    site = Site.of(tower, state.table.structure)
-    slot = site.slot_of(aim)
-    second_side = sorted(tower.free_slots) == sorted([0, slot])
-    keep_clear = [site.room_for_middle()] if second_side else []
-    state.table.set_down({block: aim}, keep_clear)
+    slot = Site.of(tower, state.table.structure).slot_of(aim)
+    state.table.set_down({block: aim}, keep_clear(state, slot))
     tower.places[block], state.in_hand = Place(tower.open_level, slot), None
     if state.options.early_touch:
         state.progress.mover, state.progress.decision = state.progress.next_seat(), Decision.TOUCH
     else:
         _wait_out(state)
+
+
+def keep_clear(state: State, slot: int) -> list[Block]:
+    """The second side block of a level must leave room for the middle one."""
+    second_side = sorted(state.tower.free_slots) == sorted([0, slot])
+    return [Site.of(state.tower, state.table.structure).room_for_middle()] if second_side else []
 
 
 def begin_turn(state: State) -> None:
@@ -147,6 +150,12 @@ def begin_turn(state: State) -> None:
         _lose(state, Outcome.NO_MOVE)
     elif state.options.max_taps is None:
         _tap(state, list(state.tower.places))
+
+
+def in_range(state: State) -> bool:
+    blocks, places = range(3 * state.options.levels), state.tower.places
+    named = {*state.table.structure.ids.tolist(), *places, *state.readings}
+    return named.issubset(blocks) and all(level in blocks for level, _ in places.values())
 
 
 def _tap(state: State, blocks: list[BlockId]) -> None:
@@ -224,4 +233,4 @@ def _lose(state: State, outcome: Outcome) -> None:
     state.progress.end(outcome, winners, [loser])
 
 
-RULES = Rules(new_game, place, legal_moves, play, outcomes=tuple(Outcome))
+RULES = Rules(new_game, place, legal_moves, play, outcomes=tuple(Outcome), in_range=in_range)

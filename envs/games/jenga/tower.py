@@ -9,6 +9,7 @@ import numpy as np
 from teeter.envs.arrays import Floats
 from teeter.envs.geometry.block import JENGA_SIZE, Block, BlockId
 from teeter.envs.geometry.rotations import yaw
+from teeter.envs.geometry.stored import InOrder
 from teeter.envs.geometry.structure import Structure
 
 LENGTH, WIDTH, THICKNESS = JENGA_SIZE
@@ -27,7 +28,8 @@ class Place(NamedTuple):
 
 @dataclass
 class Tower:
-    places: dict[BlockId, Place]
+    # Blocks are tapped in this order, so a position keeps it.
+    places: InOrder[BlockId, Place]
 
     @staticmethod
     def full(levels: int) -> "Tower":
@@ -75,15 +77,15 @@ class Site:
     def of(tower: Tower, structure: Structure) -> "Site":
         return structure.derived(_site, Tower(dict(tower.places)))
 
-    def position(self, slot: int, offset: float) -> tuple[float, float, float]:
+    def position(self, slot: float, offset: float) -> tuple[float, float, float]:
         cos, sin = math.cos(self.heading), math.sin(self.heading)
         across = slot * PITCH
         x, y, z = self.centre.tolist()
         return x + (offset * cos - across * sin), y + (offset * sin + across * cos), z
 
-    def laid(self, block: Block, slot: int, offset: float) -> Block:
+    def laid(self, block: Block, slot: float, offset: float, turn: float = 0.0) -> Block:
         x, y, z = self.position(slot, offset)
-        return block.at((x, y, z + block.size[2] / 2), yaw(self.heading))
+        return block.at((x, y, z + block.size[2] / 2), yaw(self.heading + turn))
 
     def slot_of(self, block: Block) -> int:
         """The slot that a block is nearest to."""

@@ -9,8 +9,16 @@ from teeter.envs.compiled import kernel
 from teeter.envs.games.wreck_that_tower import rules
 from teeter.envs.games.wreck_that_tower.cards import CARDS, Card
 from teeter.envs.games.wreck_that_tower.column import Column
-from teeter.envs.games.wreck_that_tower.options import MAX_SEATS, Piece, WreckOptions
-from teeter.envs.games.wreck_that_tower.pieces import BASE, BASE_SIZE, PLACER, SIDES, SPOTS, STANCES
+from teeter.envs.games.wreck_that_tower.options import MAX_SEATS, WreckOptions
+from teeter.envs.games.wreck_that_tower.pieces import (
+    BASE,
+    BASE_SIZE,
+    PLACER,
+    SIDES,
+    SPOTS,
+    STANCES,
+    block_of,
+)
 from teeter.envs.games.wreck_that_tower.rules import Decision, State
 from teeter.envs.geometry.balance import LEAST_MASS, borne, load_of, margin
 from teeter.envs.geometry.block import BlockId
@@ -19,7 +27,17 @@ from teeter.envs.geometry.loads import by_lever, joints_of
 from teeter.envs.geometry.points import plus
 from teeter.envs.geometry.structure import Structure, Supports
 from teeter.envs.spaces import placing_rows
-from teeter.envs.spaces.layout import Features, Field, Layout, Rows, Verb, copy_rows, row_type
+from teeter.envs.spaces.layout import (
+    Features,
+    Field,
+    Hidden,
+    Hint,
+    Layout,
+    Rows,
+    Verb,
+    copy_rows,
+    row_type,
+)
 from teeter.envs.spaces.observer import Observer
 
 _BY_SEAT = "for each seat, starting with the observer's and padded to four"
@@ -33,7 +51,7 @@ _HEADER = (
     Field("tower", "Blocks in the tower.", 20),
     Field("height", "z of the top face.", 0.5),
     Field("top_extent", "The length and width of that face.", 0.075, 2),
-    Field("balance", "The least distance by which a load bears inside its joint.", 0.015),
+    Hint("balance", "The least distance by which a load bears inside its joint.", 0.015),
 )
 _BLOCK = (
     *placing_rows.BLOCK_FIELDS,
@@ -52,13 +70,13 @@ _KIND = (
 )
 _SPOT = (
     *placing_rows.SPOT_FIELDS,
-    Field("balance", "The header's `balance`, with the block exactly here.", 0.015),
-    Field("lean", "The level distance from the centre of the tower's weight.", 0.03),
+    Hint("balance", "The header's `balance`, with the block exactly here.", 0.015),
+    Hint("lean", "The level distance from the centre of the tower's weight.", 0.03),
 )
 _SIDE = (
     Field("direction", "x and y of the way that the side faces.", width=2),
-    Field("tips_toward", "The slope toward the ball at which part of the tower would tip.", 0.2),
-    Field("tips_away", "The same away from the ball. Both are at most 1.", 0.2),
+    Hint("tips_toward", "The slope toward the ball at which part of the tower would tip.", 0.2),
+    Hint("tips_away", "The same away from the ball. Both are at most 1.", 0.2),
 )
 _CARD_VERBS = (
     Verb("remove", "Lift off as many blocks as the card says."),
@@ -78,7 +96,9 @@ def layout(options: WreckOptions) -> Layout:
         Rows("side", len(SIDES), _SIDE, (Verb("swing", "Swing the ball at this side."),)),
         Rows("card", 1, (), _CARD_VERBS),
     )
-    return Layout(Decision, _HEADER, rows, hidden=len(options.deck.cards()))
+    about = "The face-down cards from the next on, as 1 to 8 in the order of `card`, and then 0."
+    deck = Hidden("deck", about, (len(options.deck.cards()),), len(CARDS))
+    return Layout(Decision, _HEADER, rows, [deck])
 
 
 def write(features: Features, state: State, seat: int) -> None:
@@ -108,7 +128,6 @@ def write(features: Features, state: State, seat: int) -> None:
 
 
 def hidden(state: State) -> Floats:
-    """The face-down cards from the next on, as 1/8 to 8/8 in the order of `Card`, then 0."""
     order = [(CARDS.index(card) + 1) / len(CARDS) for card in state.deck.face_down]
     return np.array(order + [0.0] * len(state.deck.discards))
 
@@ -141,9 +160,10 @@ def _survey(
 
 
 @lru_cache(maxsize=32)
-def _kind_rows(pieces: tuple[Piece, ...]) -> Records:
+def _kind_rows(options: WreckOptions) -> Records:
     """What is the same throughout a game."""
-    rows, blocks = np.zeros(len(pieces), _KIND_ROW), [piece.block() for piece in pieces]
+    blocks = [block_of(piece, options) for piece in options.blocks]
+    rows = np.zeros(len(blocks), _KIND_ROW)
     rows["present"] = 1
     rows["round"] = [block.shape == "cylinder" for block in blocks]
     rows["size"] = [b.size if b.shape == "cylinder" else sorted(b.size)[::-1] for b in blocks]
@@ -158,7 +178,7 @@ def _write_kinds(rows: Records, state: State, hands: list[list[int]]) -> None:
             counts[state.kinds[block]] += 1
         return counts
 
-    copy_rows(rows, _kind_rows(state.options.blocks))
+    copy_rows(rows, _kind_rows(state.options))
     rows["in_hands"].T[: len(hands)] = [count(hand) for hand in hands]
     if state.pile:
         rows["in_pile"] = count(state.pile)

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from teeter.envs.arrays import Floats
-from teeter.envs.games.wreck_that_tower.options import WreckOptions
+from teeter.envs.core.materials import wooden
+from teeter.envs.games.wreck_that_tower.options import Piece, WreckOptions
 from teeter.envs.geometry.block import Block, BlockId
 from teeter.envs.geometry.placements import Extent, Placer, Posture, Stance, grid
 
@@ -38,6 +39,11 @@ PLACER = OnTop()
 
 def base(options: WreckOptions) -> Block:
     return Block(BASE_SIZE, (0, 0, BASE_SIZE[2] / 2), mass=options.base_mass)
+
+
+def block_of(piece: Piece, options: WreckOptions) -> Block:
+    """A block of this kind. One that was given no mass is wooden."""
+    return piece.block() if piece.mass else wooden(piece.block(), options)
 
 
 def kinds(options: WreckOptions) -> dict[BlockId, int]:

@@ -56,7 +56,7 @@ class State:
     card: Card | None = None
     to_go: int = 0  # Blocks that the card has still to place or remove.
     chosen: BlockId | None = None
-    spots: Spots | None = None
+    stance: int | None = None  # That of the chosen block, once it is held.
 
     def pool(self, seat: int) -> int:
         return seat % len(self.hands)
@@ -71,7 +71,15 @@ class State:
         return self.tower[-1] if self.tower else BASE
 
     def piece(self, block: BlockId) -> Block:
-        return self.options.blocks[self.kinds[block]].block()
+        return pieces.block_of(self.options.blocks[self.kinds[block]], self.options)
+
+    @property
+    def spots(self) -> Spots | None:
+        """Where the block that is held can go."""
+        if self.chosen is None or self.stance is None:
+            return None
+        held = self.piece(self.chosen), STANCES[self.stance], self.top
+        return self.table.structure.derived(PLACER.spots, *held)
 
 
 def new_game(options: WreckOptions, table: BallTable, rng: np.random.Generator) -> State:
@@ -141,7 +149,7 @@ def place(state: State, placement: Placement) -> None:
     state.table.set_down({state.chosen: aim})
     state.hand.remove(state.chosen)
     state.tower.append(state.chosen)
-    state.chosen, state.spots, state.to_go = None, None, state.to_go - 1
+    state.chosen, state.stance, state.to_go = None, None, state.to_go - 1
     stood = _stands(state, state.table.wait())
     if not state.hand:
         _win(state)
@@ -154,6 +162,12 @@ def place(state: State, placement: Placement) -> None:
 
 def redraw(state: State) -> None:
     state.deck.shuffle(state.rng)
+
+
+def in_range(state: State) -> bool:
+    is_a_column = state.table.structure.ids.tolist() == sorted([BASE, *state.tower])
+    is_the_set = state.kinds == pieces.kinds(state.options)
+    return is_a_column and is_the_set and state.kinds.keys() >= set(state.tower)
 
 
 def begin_turn(state: State) -> None:
@@ -194,10 +208,7 @@ def _swap(state: State, kind: int) -> None:
 
 
 def _hold(state: State, stance: int) -> None:
-    assert state.chosen is not None
-    piece = state.piece(state.chosen)
-    state.spots = PLACER.spots(state.table.structure, piece, STANCES[stance], state.top)
-    state.progress.decision = Decision.SPOT
+    state.stance, state.progress.decision = stance, Decision.SPOT
 
 
 def _remove(state: State) -> None:
@@ -284,4 +295,5 @@ RULES = Rules(
     preliminary=(Decision.BLOCK, Decision.STANCE),
     side=side,
     redraw=redraw,
+    in_range=in_range,
 )

@@ -6,14 +6,14 @@ import torch
 from playing import actions, small
 
 import teeter
-from teeter.agents.networks.architecture import BUILT_IN, Architecture
+from teeter.agents.networks.architecture import Architecture
 from teeter.agents.networks.building import arrays_of, build
 from teeter.agents.networks.inference import LikeliestActions, predict, sample
 from teeter.agents.networks.torch_calls import TorchNetwork, torch_seed, torch_threads
 from teeter.agents.networks.trainees import trainee
 from teeter.agents.policy import Policy
 
-each_network = pytest.mark.parametrize("name", BUILT_IN)
+each_network = pytest.mark.parametrize("name", ["rows", "attention"])
 
 
 def fresh(name, layout, width=16):
@@ -59,7 +59,7 @@ def test_a_row_gets_the_same_score_wherever_it_is(name):
 def test_an_observation_is_judged_alike_alone_in_a_batch_and_by_torch(name, game):
     layout, seen = positions(game)
     module = uneven(name, layout)
-    network = Policy(Architecture(name, 16), arrays_of(module)).network(layout)
+    network = Policy(Architecture(name, 16), arrays_of(module)).network(small(game).game)
     log_probs, values = predict(network, seen)
     torchs = predict(TorchNetwork(module), seen)
     assert log_probs == pytest.approx(torchs[0], abs=1e-4)

@@ -34,6 +34,7 @@ each_variant = pytest.mark.parametrize(
 dict_observations = pytest.mark.filterwarnings(
     "ignore:Observation is not a NumPy array",
     "ignore:Observation space for each agent probably should be",
+    'ignore:reset ignores "options"',  # Its test passes that key.
 )
 
 

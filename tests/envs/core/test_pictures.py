@@ -5,7 +5,6 @@ import pytest
 from playing import actions, small
 
 import teeter
-from teeter.envs.core.pictures import observed
 from teeter.envs.render.palette import BACKDROP
 
 SIZE = (84, 84)
@@ -23,16 +22,16 @@ def test_the_observed_picture_follows_the_blocks_and_is_the_same_in_a_copy(game)
     env.reset(seed=0)
     for action in actions(env, daring=0):
         env.step(action)
-        picture, table = observed(env.match, SIZE), env.match.table
+        picture, table = env.match.pixels(SIZE), env.match.table
         pictures.add(picture.tobytes())
         table.structure = dataclasses.replace(table.structure)  # Which has kept no picture.
-        assert (observed(env.match, SIZE) == picture).all()
+        assert (env.match.pixels(SIZE) == picture).all()
     assert len(pictures) > 2
 
 
 @pytest.mark.parametrize("size", [(8, 8), (9, 512), (512, 8), (100, 33)])
 def test_the_tower_fills_an_observed_picture_of_any_size(size):
-    picture = observed(dealt("jenga", levels=4).match, size)
+    picture = dealt("jenga", levels=4).match.pixels(size)
     assert (picture.shape, picture.dtype) == ((size[1], size[0], 3), np.uint8)
     wooden = picture[..., 0] > picture[..., 2]
     assert wooden.any(axis=0).mean() > 0.6
@@ -42,21 +41,21 @@ def test_the_tower_fills_an_observed_picture_of_any_size(size):
 
 def test_the_observed_camera_stays_where_it_is_as_the_tower_changes():
     match = dealt("jenga", levels=6).match
-    whole = observed(match, SIZE)
+    whole = match.pixels(SIZE)
     match.table.structure = match.table.structure.without(range(15, 18))
-    changed = (observed(match, SIZE) != whole)[:, : SIZE[0] // 2].any(axis=(1, 2))
+    changed = (match.pixels(SIZE) != whole)[:, : SIZE[0] // 2].any(axis=(1, 2))
     assert changed.any()
     assert not changed[-SIZE[1] // 4 :].any()
 
 
 def test_an_observed_picture_does_not_show_which_blocks_are_thin():
     match = dealt("jenga", levels=4, thickness_sd=0.0005).match
-    picture, structure = observed(match, (512, 512)), match.table.structure
+    picture, structure = match.pixels((512, 512)), match.table.structure
     match.table.structure = dataclasses.replace(structure, size=structure.size[::-1].copy())
-    assert (observed(match, (512, 512)) == picture).all()
+    assert (match.pixels((512, 512)) == picture).all()
 
 
 def test_writing_on_an_observed_picture_does_not_change_the_next():
     match = dealt("jenga", levels=2).match
-    observed(match, SIZE)[:] = 0
-    assert observed(match, SIZE).any()
+    match.pixels(SIZE)[:] = 0
+    assert match.pixels(SIZE).any()

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from teeter.envs.games.agnej import offers
 from teeter.envs.games.agnej.field import smallest_field
 from teeter.envs.games.agnej.offers import PIECE, STANCES, Hold, OnBlock
+from teeter.envs.geometry.block import TABLE
 from teeter.envs.geometry.clearance import gaps
 from teeter.envs.geometry.structure import EMPTY, Structure
 
@@ -24,7 +25,8 @@ def foundations(count, field_size, rng):
         stance = STANCES[rng.choice(offers.field_stances(structure, field_size)[:4])]
         regions = offers.field_regions(structure, field_size, stance)
         region = rng.choice(np.flatnonzero(regions.fits))
-        structure = add(structure, offers.field_spots(structure, field_size, stance, region), rng)
+        spots = offers.on_field(field_size, region).spots(structure, offers.PIECE, stance, TABLE)
+        structure = add(structure, spots, rng)
     return structure
 
 
