@@ -25,13 +25,16 @@ lint: $(READY)
 	$(BIN)/mypy
 	PYTHONPATH=src $(BIN)/lint-imports
 
-# Rewrites the tables that the docs take from the code.
+# Rewrites the tables that the docs take from the code, and builds the site in build/site.
 docs: $(READY)
 	$(BIN)/python -m teeter.experiments.reference docs
+	$(BIN)/mkdocs build
 
 install: $(READY)
 
+# Tianshou asks for a virtualenv that it never imports, and that cannot live with our filelock.
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[dev]"
+	$(BIN)/python -m pip install --quiet -c constraints.txt --no-deps tianshou
 	touch $@

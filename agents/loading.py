@@ -39,8 +39,8 @@ def load(name: AgentLike, env: Any, seed: int = 0, network: Networks = None) -> 
 
     Args:
         name: "random", "careful", "trained" or "lookahead"; a run, its folder or a weights file;
-            a class or "module:Class", which is made as `Class(env, seed)`; or an object with
-            `act`, which is given back as it is.
+            a class or "module:Class", which is made as `Class(env, seed)`; a loaded model of
+            Stable-Baselines3's; or an object with `act`, which is given back as it is.
         env: From `teeter.make` or `teeter.single_seat`, with or without wrappers.
         seed: Seeds the agent's own choices.
         network: The class, or a list of the classes, that weights of your own network need.
@@ -143,6 +143,10 @@ def _checked_class(found: Any, name: str, game: Game) -> AgentFactory:
 
 
 def _checked_object(agent: Any, game: Game) -> AgentFactory:
+    if _is_of_sb3(agent) and not hasattr(agent, "act"):
+        from teeter.agents.networks.sb3_models import Sb3Model
+
+        return Sb3Model.of(agent, game)
     if not callable(getattr(agent, "act", None)):
         raise InputError(
             "an agent is a name, a path, a run, or a class or an object with a method "
@@ -152,6 +156,12 @@ def _checked_object(agent: Any, game: Game) -> AgentFactory:
     if isinstance(layout, Layout) and layout.moves != game.layout.moves:
         raise InputError(f'agent "{agent_name(agent)}" was made for another game or other options')
     return SharedObject(agent)
+
+
+def _is_of_sb3(agent: object) -> bool:
+    """Found without importing Stable-Baselines3, which would load torch for everyone."""
+    base = "stable_baselines3.common.base_class:BaseAlgorithm"
+    return any(class_path(kind) == base for kind in type(agent).__mro__)
 
 
 @dataclass(frozen=True)

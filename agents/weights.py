@@ -80,6 +80,12 @@ def read_policy(path: Path, game: Game, named: Sequence[Architecture] = ()) -> P
         if not (path / POLICY_FILE).exists():
             raise InputError(f"{path}: not a run folder: it has no {POLICY_FILE}")
         path = path / POLICY_FILE
+    if path.suffix.lower() == ".zip":
+        raise InputError(
+            f"{path}: a Stable-Baselines3 .zip holds a pickle, which can run any code, so Teeter "
+            "never opens one; if you trust it, load it in Python and give the model as the agent, "
+            'as in teeter.evaluate(game, [PPO.load(path), "careful"])'
+        )
     weights, metadata = read_arrays(path, "weights file", _Metadata, FORMAT_VERSION, MAX_MEGABYTES)
     with about(path):
         if (name := split_id(metadata.game)[0]) != game.name:

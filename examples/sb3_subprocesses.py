@@ -27,3 +27,6 @@ if __name__ == "__main__":
     reward, _ = evaluate_policy(model, envs, n_eval_episodes=10)
     envs.close()
     print(f"Mean reward: {reward:.2f}")
+
+    # A model is an agent as it is, also after MaskablePPO.load.
+    print(teeter.evaluate("jenga", [model, "careful"], games=4, options={"levels": 4}))

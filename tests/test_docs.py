@@ -1,19 +1,21 @@
 """The docs' tables match the code, their examples run, and their links lead somewhere."""
 
+import json
 import os
 import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 
+import teeter
 from teeter.experiments import reference
 
 ROOT = Path(__file__).parent.parent
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 def examples(page):
@@ -49,10 +51,28 @@ def test_the_readmes_ten_lines_train_evaluate_and_record_as_a_script(tmp_path):
     assert (tmp_path / "runs/mine/game.mp4").stat().st_size > 10_000
 
 
-@each_page
-def test_links_lead_to_files(page):
-    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+def test_the_site_has_every_public_name_and_no_broken_link_but_those_planted(tmp_path):
+    """One build of a copy shows both that the links hold, and that a broken one would fail it."""
+    unwanted = shutil.ignore_patterns(".*", "__pycache__", "build", "runs", "released")
+    shutil.copytree(ROOT, tmp_path, symlinks=True, ignore=unwanted, dirs_exist_ok=True)
+    planted = ("gone.md", "jenga.md#gone", "../examples/gone.py")
+    with (tmp_path / "docs/glossary.md").open("a") as page:
+        page.writelines(f"\n[a]({link})\n" for link in planted)
+    done = subprocess.run(
+        [sys.executable, "-m", "mkdocs", "build"], cwd=tmp_path, capture_output=True, text=True
+    )
+    warnings = [line for line in done.stderr.splitlines() if line.startswith("WARNING")]
+    assert ["gone" in line for line in warnings] == [True] * len(planted), done.stderr
+    assert done.returncode == 1
+    index = json.loads((tmp_path / "build/site/search/search_index.json").read_text("utf-8"))
+    found = {entry["location"] for entry in index["docs"]}
+    names = {*teeter.__all__, "agents.load"} - {"agents"}
+    assert {f"reference.html#teeter.{name}" for name in names} <= found
+
+
+def test_the_citation_names_this_version():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
+    assert f"\nversion: {version}\n" in (ROOT / "CITATION.cff").read_text("utf-8")
 
 
 def test_the_example_game_passes_the_generic_tests_with_a_folder_and_a_line(tmp_path):

@@ -1,0 +1,84 @@
+"""Models of Stable-Baselines3 and sb3-contrib as agents."""
+
+import cloudpickle
+import gymnasium
+import numpy as np
+import pytest
+from sb3_contrib import ARS, QRDQN, MaskablePPO, RecurrentPPO
+from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
+
+import teeter
+from teeter.agents.loading import agent_factory
+
+SMALL = {"levels": 3}
+
+
+def seat():
+    return teeter.single_seat("jenga", "random", **SMALL)
+
+
+def vector_only():
+    env = seat()
+    space = env.observation_space["observation"]
+    return gymnasium.wrappers.TransformObservation(env, lambda seen: seen["observation"], space)
+
+
+def positions():
+    env = teeter.make("jenga", **SMALL)
+    careful = teeter.agents.load("careful", env)
+    for seed in range(3):
+        env.reset(seed=seed)
+        while not env.match.is_over:
+            yield env.last()[0]
+            env.step(careful.act(env.last()[0]))
+
+
+MODELS = {
+    "PPO": lambda: PPO("MultiInputPolicy", seat(), seed=0),
+    "DQN": lambda: DQN("MultiInputPolicy", seat(), buffer_size=1, seed=0),
+    "QRDQN": lambda: QRDQN("MlpPolicy", vector_only(), buffer_size=1, seed=0),
+    "ARS": lambda: ARS("MlpPolicy", vector_only(), zero_policy=False, seed=0),
+    "RecurrentPPO": lambda: RecurrentPPO("MlpLstmPolicy", vector_only(), seed=0),
+}
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_model_that_ignores_masks_plays_its_own_choice_if_it_may_and_else_a_legal_one(name):
+    model, memory = MODELS[name](), None
+    free, bound = (teeter.agents.load(model, seat()) for _ in range(2))
+    for seen in positions():
+        assert seen["action_mask"][bound.act(seen)]
+        seen["action_mask"][:] = 1
+        given = seen if name in ("PPO", "DQN") else seen["observation"]
+        action, memory = model.predict(given, memory, deterministic=True)
+        assert free.act(seen) == action
+
+
+def test_a_model_observes_through_its_normaliser_also_on_a_worker():
+    envs = VecNormalize(DummyVecEnv([seat]), norm_obs_keys=["observation"])
+    envs.obs_rms["observation"].mean += np.random.default_rng(0).normal(size=seat().layout.size)
+    model, env = MaskablePPO("MultiInputPolicy", envs, seed=0), seat().aec
+    agent = cloudpickle.loads(cloudpickle.dumps(agent_factory(model, env.game)))(env, 0)
+
+    def choices(seen_as):
+        return [
+            model.predict(seen_as(seen), action_masks=seen["action_mask"], deterministic=True)[0]
+            for seen in positions()
+        ]
+
+    assert list(map(agent.act, positions())) == choices(envs.normalize_obs) != choices(dict)
+
+
+def test_a_saved_model_plays_once_the_user_has_loaded_it(command):
+    MaskablePPO("MultiInputPolicy", seat(), seed=0).save("model.ZIP")
+    assert "pickle, which can run any code, so Teeter never opens" in command(
+        "eval jenga model.ZIP", 2
+    )
+    model = MaskablePPO.load("model.ZIP")
+    result = teeter.evaluate("jenga", [model, "careful"], 2, options=SMALL)
+    assert result.games[0].seats == ("MaskablePPO object", "careful")
+    with pytest.raises(ValueError, match="made for another game or other options"):
+        teeter.evaluate("jenga", model)
+    with pytest.raises(ValueError, match='observes "observation" in the shape'):
+        teeter.evaluate("jenga", model, options={**SMALL, "observation": "poses"})
