@@ -12,7 +12,7 @@ import teeter
 
 GAMES, AGENT, DATASET = 4, "careful", "teeter/jenga/careful-v0"
 
-os.environ.setdefault("MINARI_DATASETS_PATH", "datasets")
+os.environ.setdefault("MINARI_DATASETS_PATH", os.path.abspath("datasets"))
 # Minari asks for these three. Give them if you publish a dataset.
 warnings.filterwarnings("ignore", "`(author|author_email|code_permalink)` is set to None")
 

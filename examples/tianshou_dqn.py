@@ -1,5 +1,7 @@
 """Tianshou: a DQN learns in the first seat against random play, and then enters a tournament."""
 
+import logging
+
 import numpy as np
 import torch
 from tianshou.algorithm import DQN, MultiAgentOffPolicyAlgorithm
@@ -21,6 +23,8 @@ def make_env():
     return PettingZooEnv(teeter.make("jenga", info="numeric", **OPTIONS))
 
 
+# Tianshou's collector logs a warning whenever a game has a return for each of several players.
+logging.getLogger("tianshou.data.stats").setLevel(logging.ERROR)
 np.random.seed(0)
 torch.manual_seed(0)
 env, envs = make_env(), DummyVectorEnv([make_env] * 2)

@@ -34,7 +34,9 @@ class Sb3Model:
         parts = wanted.spaces if isinstance(wanted, spaces.Dict) else {"observation": wanted}
         for key, part in parts.items():
             # Stable-Baselines3 moves a picture's channels to the front.
-            if key not in given.spaces or sorted(part.shape or ()) != sorted(given[key].shape or ()):
+            if key not in given.spaces or sorted(part.shape or ()) != sorted(
+                given[key].shape or ()
+            ):
                 raise InputError(
                     f'this {name} observes "{key}" in the shape {part.shape}, which the game does '
                     "not give; play with the options that it was trained with"

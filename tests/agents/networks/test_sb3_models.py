@@ -70,6 +70,17 @@ def test_a_model_observes_through_its_normaliser_also_on_a_worker():
     assert list(map(agent.act, positions())) == choices(envs.normalize_obs) != choices(dict)
 
 
+def test_a_model_of_pictures_plays_its_own_choice():
+    env = teeter.single_seat(
+        "jenga", "random", **SMALL, observation="pixels", picture_size=(40, 36)
+    )
+    model, (seen, _) = MaskablePPO("MultiInputPolicy", env, seed=0), env.reset(seed=0)
+    own, _ = model.predict(seen, action_masks=env.action_masks(), deterministic=True)
+    assert teeter.agents.load(model, env).act(seen) == own
+    with pytest.raises(ValueError, match='observes "pixels"'):
+        teeter.evaluate("jenga", model, options={**SMALL, "observation": "poses"})
+
+
 def test_a_saved_model_plays_once_the_user_has_loaded_it(command):
     MaskablePPO("MultiInputPolicy", seat(), seed=0).save("model.ZIP")
     assert "pickle, which can run any code, so Teeter never opens" in command(
