@@ -122,7 +122,8 @@ def test_the_command_exits_with_1_when_a_check_fails(monkeypatch, capsys):
     assert main(["validate", "--part", "theroy"]) == 2
 
 
-def test_a_short_soak_finds_no_fault():
-    found = soak(seed=0, turns=120)
-    assert found.turns.total() >= 120
+@pytest.mark.parametrize("task", range(4))
+def test_a_short_soak_finds_no_fault(task):
+    found = soak(task, turns=60)
+    assert found.turns[teeter.GAMES[task]] > 0
     assert found.faults == []
