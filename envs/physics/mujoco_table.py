@@ -37,7 +37,7 @@ GRAZE = 1e-4
 APPROACH = 0.05
 # Radians. In `quick`, a motion of the hand that leans a block this far, and yet topples nothing,
 # is a close call. It is made again with every block loose and in fine steps, and that one counts.
-CLOSE_CALL = 0.035
+CLOSE_CALL = 0.0175
 
 
 class MujocoTable:
