@@ -26,5 +26,5 @@ mkfifo said
 teeter play jenga --against trained --port 0 > said &
 server=$!
 read -r -t 120 _ url _ < said
-python -c "import sys, urllib.request as web; web.build_opener(web.ProxyHandler({})).open(sys.argv[1])" "$url"
+python -c "import sys, urllib.request as web; web.build_opener(web.ProxyHandler({})).open(sys.argv[1])" "$url/main.js"
 echo "The installed package works."

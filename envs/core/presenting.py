@@ -2,10 +2,8 @@
 
 from teeter.envs.core.match import Match
 from teeter.envs.errors import InputError
-from teeter.envs.render.preview import Preview
 from teeter.envs.render.text import elevation
 from teeter.envs.render.views import View, actors
-from teeter.envs.spaces.decoder import PLACE
 from teeter.envs.spaces.layout import IDLE
 
 
@@ -17,18 +15,6 @@ def describe(match: Match, action: object) -> str:
     if move == IDLE:
         return "wait for the others"
     return match.game.spec.presenter.describe(match.state, move)
-
-
-def preview(match: Match, action: int) -> Preview:
-    """Where a legal action would act."""
-    spec, move = match.game.spec, match.game.layout.moves[action]
-    if move.verb == PLACE:
-        return Preview(ghosts=spec.decoder.placement(match.state, move.row).blocks)
-    return spec.presenter.preview(match.state, move)
-
-
-def labels(match: Match) -> dict[int, str]:
-    return match.game.spec.presenter.labels(match.state)
 
 
 def view(match: Match) -> View:

@@ -1,10 +1,10 @@
 """The part of a game that puts it into words and pictures for people."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
-from teeter.envs.render.preview import Preview
+from teeter.envs.render.guide import Guide
 from teeter.envs.render.views import Actor, Colour
 from teeter.envs.spaces.layout import Move
 
@@ -17,10 +17,8 @@ class Presenter(Generic[StateT]):
     describe: Callable[[StateT, Move], str]
     # The table in characters. Without one, it is drawn from the front and from the side.
     diagram: Callable[[StateT], str] | None = None
-    # Where a legal move other than a placement would act, so that a person can point at it.
-    preview: Callable[[StateT, Move], Preview] = lambda state, move: Preview()
-    # What the players have found out about blocks, in a few characters for each.
-    labels: Callable[[StateT], dict[int, str]] = lambda state: {}
+    # What a person who plays in the browser is told.
+    guide: Guide[StateT] = field(default_factory=Guide)
     # What a spectator should know besides the turn and the scores, by label.
     caption: Callable[[StateT], dict[str, str]] = lambda state: {}
     # The colour of each block that is not plain wood.

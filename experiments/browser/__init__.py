@@ -1,1 +1,1 @@
-"""Games and replays in the browser, on viser."""
+"""Games and replays in the browser. The page itself is in `static`."""

@@ -1,55 +1,58 @@
 """`teeter replay --browser`: stepping through a stored game."""
 
-from typing import Any
+from collections.abc import Iterator
+from contextlib import suppress
 
-from teeter.envs.render import staging
-from teeter.experiments.browser.board import scoreboard
-from teeter.experiments.browser.server import Click, Server
-from teeter.experiments.browser.stage import Stage
-from teeter.experiments.recording.replays import Replay
+from teeter.envs.core import presenting
+from teeter.envs.core.game import Game
+from teeter.envs.core.match import Match
+from teeter.envs.core.registry import split_id
+from teeter.envs.errors import InputError
+from teeter.envs.render.text import printable
+from teeter.experiments.browser.server import Handlers, Json, report
+from teeter.experiments.browser.story import News, Story, account_of
+from teeter.experiments.browser.values import Values
+from teeter.experiments.recording.replays import Replay, view_difference
 
 
 class Review:
-    def __init__(self, server: Server, replay: Replay) -> None:
-        self._server, self._replay, self._views = server, replay, replay.views
-        gui, self.stage = server.viser.gui, Stage(server.viser)
-        self._board = gui.add_html("")
-        self._slider: Any = gui.add_slider("Step", 0, len(replay.steps), 1, 0)
-        self._playing = gui.add_checkbox("Play", False)
-        following, previous = gui.add_button("Next"), gui.add_button("Previous", color="gray")
-        for listen, react in (
-            (
-                self._slider.on_update,
-                self._slid,
-            ),
-            (self._playing.on_update, lambda click: self._play_on()),
-            (following.on_click, lambda click: self._advance()),
-            (previous.on_click, lambda click: self._go_to(max(0, self.at - 1))),
-        ):
-            listen(server.handler(react, lasting=True))
-        self._go_to(0)
+    """It shows what is stored at once. The fuller log and the values wait for a new simulation."""
 
-    def _slid(self, click: Click) -> None:
-        if click.event.client is not None:  # Setting the slider from here calls this too.
-            self._go_to(click.value)
+    def __init__(self, replay: Replay, file_name: str) -> None:
+        self._replay, self._file_name, game = replay, printable(file_name), None
+        with suppress(InputError):
+            game = Game(replay.game, replay.options)
+        self._story = Story(game, split_id(replay.game)[0], replay.agents, replay.start)
+        for step in replay.steps:
+            self._story.add(step)
+        self._news, self._studying = News(), self._study()
+        self.questions: Handlers = {"news": self._news.wait, "frame": self._story.frame}
+        self.commands: Handlers = {}
+        self._publish({"note": "Working out the policy's value of each position…"})
 
-    def _advance(self) -> None:
-        if self.at < len(self._replay.steps):
-            step = self._replay.steps[self.at]
-            self.stage.play(self._views[self.at], step.motions, step.view)
-            self._go_to(self.at + 1)
+    def work(self) -> bool:
+        try:
+            return next(self._studying, False)
+        except Exception as error:
+            reason = printable(str(error)) if isinstance(error, InputError) else report(error)
+            self._publish({"note": f"There is no curve of values: {reason}."})
+            return False
 
-    def _play_on(self) -> None:
-        if self._playing.value and self.at < len(self._replay.steps):
-            self._advance()
-            self._server.soon(self._play_on)
+    def _study(self) -> Iterator[bool]:
+        replay = self._replay
+        match = Match(Game(replay.game, replay.options), replay.seed)
+        values = Values(match)
+        values.note(0, match)
+        for number, step in enumerate(self._replay.steps, 1):
+            before = match.clone()
+            if not match.is_over and match.is_legal(step.action):
+                match.apply_action(step.whole_action)
+            if view_difference(step.view, presenting.view(match)):
+                raise InputError(f"simulated here, the game goes otherwise at step {number}")
+            self._story.retell(number, account_of(before, step, match))
+            values.note(number, match)
+            yield True
+        self._publish(values.shown())
 
-    def _go_to(self, number: int) -> None:
-        self.at, view, words = number, self._views[number], ""
-        self._slider.value = number
-        if number:
-            step = self._replay.steps[number - 1]
-            words = f"player_{self._views[number - 1].mover}: {step.words}"
-            view = staging.as_it_ended(view, step.motions)
-        self._board.content = scoreboard(view, self._replay.agents, words)
-        self.stage.show(view)
+    def _publish(self, values: Json) -> None:
+        self._news.publish({**self._story.news(), "file": self._file_name, "values": values})

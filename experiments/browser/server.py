@@ -1,113 +1,213 @@
-"""The server, and the queue through which its threads hand clicks to the one that plays."""
+"""The server: the page's files, and its questions and commands as JSON."""
 
-import io
+import json
 import queue
-import socket
 import sys
+import threading
 import traceback
-from collections.abc import Callable
-from contextlib import redirect_stdout
-from typing import Any, NamedTuple, Self
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from functools import partial
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib.resources import files
+from re import fullmatch
+from socketserver import TCPServer
+from typing import Any, NamedTuple, Protocol, Self
+from urllib.parse import parse_qsl, urlsplit
 
-import viser
+from pydantic import ValidationError
 
 from teeter.envs.errors import AgentError, InputError
 from teeter.envs.render.text import printable
-from teeter.experiments.browser.board import paragraph
-from teeter.experiments.browser.origin import own_origin_only
 from teeter.experiments.execution.deadlines import LONGEST_DEAF_WAIT
 
 HOST = "127.0.0.1"
-_PANEL_WIDTH = 400  # Pixels.
+MAX_REQUEST = 16_384  # Bytes.
+# On any port, which a tunnel may change. A site can make a name of its own lead here too.
+_LOOPBACK = r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?"
+_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
 
-Job = Callable[[], object]
+Json = dict[str, Any]
 
 
-class Click(NamedTuple):
-    event: Any
-    value: Any  # Of the widget, if it has one.
+class Download(NamedTuple):
+    name: str
+    content: bytes
 
 
-class _Private(viser.ViserServer):
-    def request_share_url(self, verbose: bool = True) -> None:
-        """Any page could ask for this, and it would open a tunnel from the internet."""
+Handlers = Mapping[str, Callable[[Any], Json | Download]]
+
+
+class Page(Protocol):
+    @property
+    def questions(self) -> Handlers:
+        """Each is asked by GET, and is answered at once, on any thread."""
+
+    @property
+    def commands(self) -> Handlers:
+        """Each is given by POST. They are run one at a time, on the thread that runs the server."""
+
+    def work(self) -> bool:
+        """Do a little of what needs no command, such as an agent's move. Says if there was any."""
 
 
 class Server:
     """Use it in a `with` block. Port 0 takes any free port."""
 
-    def __init__(self, port: int, title: str) -> None:
-        _check_free(port)
-        with redirect_stdout(io.StringIO()), own_origin_only():  # It prints a banner.
-            self.viser = _Private(HOST, port, title, verbose=False)
-        self.url = f"http://{HOST}:{self.viser.get_port()}"
-        self.viser.gui.configure_theme(dark_mode=True, show_logo=False, show_share_button=False)
-        self.viser.gui.main_panel.dock_right()
-        self.viser.gui.main_panel.set_width(_PANEL_WIDTH)
-        self._jobs: queue.SimpleQueue[tuple[int | None, Job | None]] = queue.SimpleQueue()
-        self._moment = 0
-        self._notice = self.viser.gui.add_html("")
-        self.stopping = False
-        self.fault: Exception | None = None  # The latest.
+    def __init__(self, port: int) -> None:
+        try:
+            self._http = _Http((HOST, port), partial(_Request, self))
+        except OSError as error:
+            reason = "needs privileges" if isinstance(error, PermissionError) else "is in use"
+            raise InputError(f"port {port} {reason}; choose another with --port") from None
+        self.url = f"http://{HOST}:{self._http.server_address[1]}"
+        self.page: Page
+        self._jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        with redirect_stdout(io.StringIO()):
-            self.viser.stop()
+        self._http.server_close()
 
-    def handler(self, react: Callable[[Click], object], lasting: bool = False) -> Any:
-        """A callback for viser. Unless it is `lasting`, it does nothing after `move_on`."""
-
-        async def enqueue(event: Any) -> None:  # Being a coroutine, it keeps the clicks in order.
-            value = getattr(event.target, "value", None)  # By the time it is read, it may differ.
-            click = Click(event, value)
-            self._jobs.put((None if lasting else self._moment, lambda: react(click)))
-
-        return enqueue
-
-    def move_on(self) -> None:
-        """Forget the clicks so far, which were meant for what is no longer on show."""
-        self._moment += 1
-        self._notice.content = ""
-
-    def soon(self, job: Job) -> None:
-        self._jobs.put((None, job))
-
-    def run(self) -> None:
-        """React to clicks until `stop`."""
-        while not self.stopping:
-            try:
-                moment, job = self._jobs.get(timeout=LONGEST_DEAF_WAIT)
-            except queue.Empty:
-                continue
-            if job is not None and moment in (None, self._moment):
-                self._attempt(job)
-
-    def _attempt(self, job: Job) -> None:
-        """A fault, such as an agent's, is shown, and the game can still be saved."""
+    def run(self, page: Page) -> None:
+        """Serve the page until `stop`. Games and agents run on this thread."""
+        self.page = page
+        threading.Thread(target=self._http.serve_forever, args=[0.1], daemon=True).start()
         try:
-            job()
-        except Exception as error:
-            self.fault = error
-            story = str(error) if isinstance(error, AgentError) else traceback.format_exc()
-            print(
-                f"teeter: {printable(str(error))}" if isinstance(error, InputError) else story,
-                file=sys.stderr,
-            )
-            headline = str(error).partition("\n")[0]
-            self._notice.content = paragraph(f"That went wrong: {headline}")
+            while True:
+                try:
+                    job = self._jobs.get(timeout=0 if page.work() else LONGEST_DEAF_WAIT)
+                except queue.Empty:
+                    continue
+                if job is None:
+                    return
+                job()
+        finally:
+            self._http.shutdown()
 
     def stop(self) -> None:
-        self.stopping = True
-        self._jobs.put((None, None))
+        self._jobs.put(None)
+
+    def in_turn(self, command: Callable[[], Json | Download]) -> Json | Download:
+        answer: Future[Json | Download] = Future()
+
+        def job() -> None:
+            try:
+                answer.set_result(command())
+            except Exception as error:
+                answer.set_exception(error)
+
+        self._jobs.put(job)
+        return answer.result()
 
 
-def _check_free(port: int) -> None:
-    """Viser would take the next port without a word."""
-    try:
-        socket.create_server((HOST, port)).close()
-    except OSError as error:
-        reason = "is in use" if not isinstance(error, PermissionError) else "needs privileges"
-        raise InputError(f"port {port} {reason}; choose another with --port") from None
+def report(error: Exception) -> str:
+    """Print a fault in the terminal, and give its first line for the page."""
+    story = "".join(traceback.format_exception(error))
+    if isinstance(error, AgentError | InputError):
+        story = str(error) if isinstance(error, AgentError) else f"teeter: {printable(str(error))}"
+    print(story, file=sys.stderr)
+    return printable(str(error).partition("\n")[0][:300]) or type(error).__name__
+
+
+class _Http(ThreadingHTTPServer):
+    # A browser asks for all the page's files at once.
+    request_queue_size = 64
+    # On Windows, this would let two servers have one port.
+    allow_reuse_address = sys.platform != "win32"
+
+    def server_bind(self) -> None:
+        """`HTTPServer` would look up the host's name, which can be slow without a network."""
+        TCPServer.server_bind(self)
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        if not isinstance(sys.exception(), ConnectionError):  # As when a tab is closed.
+            super().handle_error(request, client_address)
+
+
+class _Request(BaseHTTPRequestHandler):
+    timeout = 60
+
+    def __init__(self, owner: Server, *connection: Any) -> None:
+        self._owner = owner
+        super().__init__(*connection)
+
+    def parse_request(self) -> bool:
+        if not super().parse_request():
+            return False
+        if is_foreign := self._is_foreign():
+            self._refuse(HTTPStatus.FORBIDDEN, "Only this page may ask.")
+        return not is_foreign
+
+    def do_GET(self) -> None:
+        address = urlsplit(self.path)
+        name, static = address.path[1:] or "index.html", files(__package__) / "static"
+        kind = _TYPES.get(name.rpartition(".")[2])
+        if question := self._owner.page.questions.get(name):
+            self._answer(partial(question, dict(parse_qsl(address.query))))
+        elif kind and name in (file.name for file in static.iterdir()):
+            self._send(HTTPStatus.OK, kind, (static / name).read_bytes())
+        else:
+            self._refuse(HTTPStatus.NOT_FOUND, "There is no such page.")
+
+    def do_POST(self) -> None:
+        command = self._owner.page.commands.get(self.path[1:])
+        length = self.headers.get("Content-Length", "")
+        if not (fullmatch("[0-9]{1,9}", length) and int(length) <= MAX_REQUEST):
+            self._refuse(HTTPStatus.BAD_REQUEST, f"A command has up to {MAX_REQUEST} bytes.")
+            return
+        body = self.rfile.read(int(length))
+        if command is None:
+            self._refuse(HTTPStatus.NOT_FOUND, "There is no such command.")
+        else:
+            self._answer(partial(self._owner.in_turn, partial(command, body)))
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """The terminal is kept for faults."""
+
+    def _is_foreign(self) -> bool:
+        """A browser lets any site send requests here, but says which site it is."""
+        host = self.headers.get("Host", "")
+        from_elsewhere = self.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
+        return (
+            not fullmatch(_LOOPBACK, host)
+            or self.headers.get("Origin", f"http://{host}") != f"http://{host}"
+            or (from_elsewhere and self.path != "/")  # A link may lead to the page.
+        )
+
+    def _answer(self, handler: Callable[[], Json | Download]) -> None:
+        try:
+            answer = handler()
+        except ValidationError:
+            self._refuse(HTTPStatus.BAD_REQUEST, "That request is malformed.")
+        except InputError as error:
+            self._refuse(HTTPStatus.CONFLICT, str(error))
+        except Exception as error:
+            self._refuse(HTTPStatus.INTERNAL_SERVER_ERROR, f"That went wrong: {report(error)}")
+        else:
+            if isinstance(answer, Download):
+                saved = {"Content-Disposition": f'attachment; filename="{answer.name}"'}
+                self._send(HTTPStatus.OK, "application/json", answer.content, saved)
+            else:
+                self._send(HTTPStatus.OK, "application/json", json.dumps(answer).encode())
+
+    def _refuse(self, status: HTTPStatus, reason: str) -> None:
+        self._send(status, "text/plain", printable(reason).encode())
+
+    def _send(
+        self, status: HTTPStatus, kind: str, body: bytes, more: Mapping[str, str] | None = None
+    ) -> None:
+        self.send_response(status)
+        content = {"Content-Type": f"{kind}; charset=utf-8", "Content-Length": str(len(body))}
+        for name, value in {**_HEADERS, **content, **(more or {})}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)

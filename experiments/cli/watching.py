@@ -10,7 +10,6 @@ import typer
 
 from teeter.envs.core.game import Game
 from teeter.envs.errors import InputError, canonical
-from teeter.envs.render.text import printable
 from teeter.experiments.cli import reports
 from teeter.experiments.cli.arguments import (
     SEEDS,
@@ -28,7 +27,7 @@ from teeter.experiments.evaluation.seating import enter
 from teeter.experiments.recording import api as recording
 
 if TYPE_CHECKING:
-    from teeter.experiments.browser.server import Server
+    from teeter.experiments.browser.server import Page
 
 Size = Annotated[str, typer.Option(metavar="WxH", help="The size in pixels.")]
 Speed = Annotated[float, typer.Option(help="How many times as fast as life, from 0.1 to 100.")]
@@ -126,7 +125,7 @@ def replay(
     if browser:
         from teeter.experiments.browser.reviewing import Review
 
-        _serve(port, file.name, lambda server: Review(server, stored))
+        _serve(port, lambda: Review(stored, file.name))
         return
     film = stills = None
     if out is not None and kind == ".png":
@@ -187,7 +186,7 @@ def play(
     from teeter.experiments.browser.playing import PlayPage
 
     people = seats if all_people else seat or [0]
-    _serve(port, chosen.name, lambda server: PlayPage(server, chosen, agent, people, seed))
+    _serve(port, lambda: PlayPage(chosen, agent, people, seed))
 
 
 def _refuse(flags: Mapping[str, object], needed: str) -> None:
@@ -196,11 +195,11 @@ def _refuse(flags: Mapping[str, object], needed: str) -> None:
         raise InputError(f"--{given[0]} goes with --out {needed}")
 
 
-def _serve(port: int | None, title: str, set_up: Callable[["Server"], object]) -> None:
+def _serve(port: int | None, set_up: Callable[[], "Page"]) -> None:
     from teeter.experiments.browser.server import Server
 
-    with Server(_PORT if port is None else port, printable(title)) as server:
-        set_up(server)
+    with Server(_PORT if port is None else port) as server:
+        page = set_up()
         print(f"Open {server.url} in a browser. Ctrl-C stops.", flush=True)
         with suppress(KeyboardInterrupt):
-            server.run()
+            server.run(page)

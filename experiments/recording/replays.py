@@ -129,7 +129,7 @@ def first_difference(replay: Replay) -> str | None:
     if replay.game not in map(str, SPECS):
         raise InputError(f"this Teeter cannot simulate {replay.game!r:.60}, but can still show it")
     match = Match(Game(replay.game, replay.options), replay.seed)
-    if difference := _difference(replay.start, view(match)):
+    if difference := view_difference(replay.start, view(match)):
         return f"at the start: {difference}"
     for number, step in enumerate(replay.steps, 1):
         if match.is_over:
@@ -138,12 +138,12 @@ def first_difference(replay: Replay) -> str | None:
             match.apply_action(step.whole_action)
         except InputError:
             return f"at step {number}: action {step.action} is illegal"
-        if difference := _difference(step.view, view(match)):
+        if difference := view_difference(step.view, view(match)):
             return f"at step {number}: {difference}"
     return None
 
 
-def _difference(stored: View, found: View) -> str | None:
+def view_difference(stored: View, found: View) -> str | None:
     for name in ("mover", "turn", "scores", "result"):
         if getattr(stored, name) != getattr(found, name):
             return f"the {name} is {getattr(found, name)!r}, not {getattr(stored, name)!r}"

@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from teeter.envs.games.agnej.field import WAY_NAMES, WAYS
+from teeter.envs.games.agnej.field import WAY_NAMES
+from teeter.envs.games.agnej.guide import GUIDE
 from teeter.envs.games.agnej.offers import SIDE, STANCES, Hold
 from teeter.envs.games.agnej.rules import offered_spots
 from teeter.envs.games.agnej.state import Decision, Phase, State
 from teeter.envs.geometry.block import TABLE, BlockId
-from teeter.envs.geometry.nudging import NUDGE, NUDGES, nudge_direction
 from teeter.envs.render.presenter import Presenter
-from teeter.envs.render.preview import Preview, shifted
 from teeter.envs.render.views import Actor, Colour
 from teeter.envs.spaces.layout import Move
 
@@ -18,8 +17,6 @@ _FIELD_COLOUR: Colour = (0.33, 0.52, 0.4)
 _FOUNDATION_COLOUR: Colour = (0.5, 0.33, 0.2)
 # m. The field is drawn as a mat, sunk so that this much of it shows.
 _MAT, _MAT_SHOWING = 0.002, 0.0003
-# m. How far along its way the ghost of a carried block is.
-_CARRY_SHOWN = 0.1
 
 _WORDS = {
     "propose": "propose to end the build-up",
@@ -52,20 +49,6 @@ def describe(state: State, move: Move) -> str:
     if move.verb in ("region", "place"):
         return _describe_spot(state, move)
     return f"hold {_HOLDS[Hold(move.verb)]}, {STANCES[move.row]}"
-
-
-def preview(state: State, move: Move) -> Preview:
-    structure, turn = state.table.structure, state.turn
-    if move.verb in _BLOCK_WORDS:
-        return Preview(move.row)
-    if move.verb == "region":
-        return Preview(ghosts=[offered_spots(state).block(move.row)])
-    if move.verb == "carry":
-        return Preview(ghosts=shifted(structure, turn.target, _CARRY_SHOWN * WAYS[move.row]))
-    if move.verb in NUDGES:
-        push = NUDGE * nudge_direction(structure, turn.nudged, move.verb)
-        return Preview(ghosts=shifted(structure, turn.nudged, push))
-    return Preview()
 
 
 def diagram(state: State) -> str:
@@ -123,4 +106,4 @@ def _name(block: BlockId) -> str:
     return "the table" if block == TABLE else str(block)
 
 
-PRESENTER = Presenter(describe, diagram, preview, caption=caption, colours=colours, scenery=scenery)
+PRESENTER = Presenter(describe, diagram, GUIDE, caption=caption, colours=colours, scenery=scenery)

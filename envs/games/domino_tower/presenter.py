@@ -3,20 +3,16 @@
 import numpy as np
 
 from teeter.envs.games.domino_tower import rules
+from teeter.envs.games.domino_tower.guide import GUIDE
 from teeter.envs.games.domino_tower.offers import STANCES, UPRIGHT
 from teeter.envs.games.domino_tower.pieces import roof, walls
 from teeter.envs.games.domino_tower.rules import State
-from teeter.envs.games.domino_tower.taking import LIFT, PULLS, path_out
-from teeter.envs.geometry.nudging import NUDGE, NUDGES, nudge_direction
 from teeter.envs.render.presenter import Presenter
-from teeter.envs.render.preview import Preview, shifted
 from teeter.envs.render.views import Colour
 from teeter.envs.spaces.layout import Move
 
 # Two shades, so that walls and roofs can be told apart.
 _IVORY, _SLATE = (0.93, 0.91, 0.84), (0.27, 0.29, 0.33)
-# m. How far along its way out the ghost of a stick is.
-_TAKE_SHOWN = 0.03
 _WORDS = {
     "on": "build on stick {}",
     "lift": "lift stick {} out",
@@ -37,17 +33,6 @@ def describe(state: State, move: Move) -> str:
     if verb == "place":
         return _describe_spot(state, row)
     return f"nudge stick {row} {verb.removeprefix('nudge_')}"
-
-
-def preview(state: State, move: Move) -> Preview:
-    (verb, row), structure = move, state.table.structure
-    if verb in NUDGES:
-        return Preview(row, shifted(structure, row, NUDGE * nudge_direction(structure, row, verb)))
-    if verb == LIFT or verb in PULLS:
-        return Preview(
-            row, shifted(structure, row, _TAKE_SHOWN * path_out(structure, row, verb)[0])
-        )
-    return Preview(row if verb == "on" else None)
 
 
 def caption(state: State) -> dict[str, str]:
@@ -77,4 +62,4 @@ def _describe_spot(state: State, spot: int) -> str:
     return f"put it on spot {spot}"
 
 
-PRESENTER = Presenter(describe, preview=preview, caption=caption, colours=colours)
+PRESENTER = Presenter(describe, guide=GUIDE, caption=caption, colours=colours)

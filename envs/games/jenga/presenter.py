@@ -1,10 +1,10 @@
 """Jenga in words and pictures."""
 
 from teeter.envs.games.jenga import rules
+from teeter.envs.games.jenga.guide import GUIDE
 from teeter.envs.games.jenga.rules import State
-from teeter.envs.games.jenga.tower import SLOTS, SPOTS, Place, direction
+from teeter.envs.games.jenga.tower import SLOTS, SPOTS, Place
 from teeter.envs.render.presenter import Presenter
-from teeter.envs.render.preview import Preview, shifted
 from teeter.envs.spaces.layout import Move
 
 _SLOT_NAMES = {-1: "right", 0: "middle", 1: "left"}
@@ -34,18 +34,6 @@ def describe(state: State, move: Move) -> str:
     return f"ease {block} toward {sign}{'xy'[place.level % 2]}"
 
 
-def preview(state: State, move: Move) -> Preview:
-    structure = state.table.structure
-    if move.verb in rules.ENDS:
-        out = rules.ENDS[move.verb] * rules.EASE * direction(structure, move.row)
-        return Preview(move.row, shifted(structure, move.row, out))
-    return Preview(move.row if move.verb == "tap" else None)
-
-
-def labels(state: State) -> dict[int, str]:
-    return {block: f"{reading.force:.2f}" for block, reading in state.readings.items()}
-
-
 def diagram(state: State) -> str:
     """Each level's blocks by id, left to right, with their last readings in newtons."""
     blocks = {place: block for block, place in state.tower.places.items()}
@@ -63,4 +51,4 @@ def diagram(state: State) -> str:
     )
 
 
-PRESENTER = Presenter(describe, diagram, preview, labels)
+PRESENTER = Presenter(describe, diagram, GUIDE)

@@ -1,13 +1,10 @@
 """Wreck That Tower in words and pictures."""
 
-from teeter.envs.games.wreck_that_tower import rules
+from teeter.envs.games.wreck_that_tower.guide import GUIDE
 from teeter.envs.games.wreck_that_tower.options import MAX_SEATS
-from teeter.envs.games.wreck_that_tower.pendulum import RADIUS
-from teeter.envs.games.wreck_that_tower.pieces import BASE, BASE_SIZE, SIDES, SPOTS, STANCES
+from teeter.envs.games.wreck_that_tower.pieces import BASE, SIDES, SPOTS, STANCES
 from teeter.envs.games.wreck_that_tower.rules import Decision, State
-from teeter.envs.geometry.block import Block
 from teeter.envs.render.presenter import Presenter
-from teeter.envs.render.preview import Preview
 from teeter.envs.render.views import Colour
 from teeter.envs.spaces.layout import Move
 
@@ -36,15 +33,6 @@ def describe(state: State, move: Move) -> str:
     return "pass, since the tower is empty"
 
 
-def preview(state: State, move: Move) -> Preview:
-    structure = state.table.structure
-    if move.verb == "swing":
-        beside = (BASE_SIZE[0] / 2 + RADIUS) * rules.side_direction(state, move.row)
-        centre = structure.position[structure.row(BASE)] + beside
-        return Preview(ghosts=[Block([2 * RADIUS] * 3, centre, shape="cylinder")])
-    return Preview()
-
-
 def caption(state: State) -> dict[str, str]:
     owners = ("team A", "team B") if state.options.teams else _PLAYERS
     hands = zip(owners, state.hands, strict=False)
@@ -58,4 +46,4 @@ def colours(state: State) -> dict[int, Colour]:
     return {BASE: _BASE_COLOUR}
 
 
-PRESENTER = Presenter(describe, preview=preview, caption=caption, colours=colours)
+PRESENTER = Presenter(describe, guide=GUIDE, caption=caption, colours=colours)

@@ -1,266 +1,254 @@
-"""The page in headless Chromium, driven by clicks."""
-
-import shutil
-import socket
-import threading
-import time
-from contextlib import contextmanager
-from itertools import cycle
+"""People play in headless Chromium, by clicks, drags and keys."""
 
 import numpy as np
 import pytest
-import viser
-from playing import small
-from playwright.sync_api import expect, sync_playwright
-from websockets.exceptions import InvalidStatus
-from websockets.sync.client import connect
+from playwright.sync_api import expect
+from visiting import CHROMIUM, PHONE, chromium, table, visiting
 
-import teeter
 from teeter.agents.entrants import Entrant
-from teeter.envs.core import presenting
-from teeter.envs.geometry.rotations import matrices
-from teeter.experiments.browser.playing import PlayPage
+from teeter.envs.core.game import Game
+from teeter.envs.games.domino_tower.pieces import walls
 from teeter.experiments.browser.reviewing import Review
-from teeter.experiments.browser.server import HOST, Server
-from teeter.experiments.browser.stage import SCALE
-from teeter.experiments.cli.app import main
 from teeter.experiments.evaluation.seating import line_up
 from teeter.experiments.recording import replays
 
-CHROMIUM = next(
-    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-)
-needs_chromium = pytest.mark.skipif(CHROMIUM is None, reason="no Chromium is on the PATH")
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="no Chromium is on the PATH")
 MARKUP = "<img src=x onerror=document.title='run'><b>bold"
-expect.set_options(timeout=60_000)
+NOTE_THE_LOG_AT_THE_FIRST_CAPTION = """() => {
+  const note = () => (window.logThen ??= document.getElementById("log").textContent);
+  new MutationObserver(note).observe(document.getElementById("caption"), { childList: true });
+}"""
+TWO_KINDS = [{"size": [0.06, 0.03, 0.012], "count": 2}, {"size": [0.03] * 3, "count": 1}]
 
 
 @pytest.fixture(scope="module")
 def browser():
-    with sync_playwright() as playwright:
-        args = [*QUIET, "--enable-unsafe-swiftshader"]
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=args)
+    with chromium() as launched:
+        yield launched
 
 
-class Visit:
-    """A page, and the server and what it shows."""
+def place_of(visit):
+    [ghost] = visit.ghosts()
+    return np.array(ghost["pose"][:3])
 
-    def __init__(self, page, server, shown):
-        self.page, self.server, self.shown = page, server, shown
 
-    def until(self, condition):
-        deadline = time.monotonic() + 60
-        while not condition():
-            assert time.monotonic() < deadline
-            self.page.wait_for_timeout(50)
+def test_jenga_from_three_tries_to_a_fall(browser):
+    with visiting(browser, table("jenga", levels=4, max_taps=1)) as visit:
+        assert visit.wait().page.title() == "Jenga · Teeter"
+        visit.reads("facts", "1 tap left")
+        visit.click(4).press("Tap it")
+        visit.reads("log", "Tapped the middle block of level 2")
+        visit.click(10).reads("notice", "No block may be taken from the top level")
+        for block, tries in ((4, "3 tries"), (7, "2 tries")):
+            visit.reads("facts", f"{tries} left")
+            visit.click(block).press("Ease it out")
+            assert visit.tags() == {block: "in your hand"}
+            visit.press("Push it back")
+        visit.click(4).reads("notice", "already tried")
+        visit.click(1).reads("warning", "last try")
+        visit.press("Toward +x").press("Pull it right out")
+        visit.reads("chosen", "Lay it in the middle slot.")
+        visit.key("ArrowUp").reads("chosen", "left slot.")
+        visit.press("Zoom in").key("Enter").reads("log", "Turn 2: Player 1 (careful)")
+        visit.press("Zoom out")
+        visit.click(0).press("Toward -x").reads("warning", "neither a middle block nor both sides")
+        visit.key("Enter")
+        if not visit.match.is_over:
+            visit.press("Pull it right out")
+        visit.reads("asking", "Player 1 (careful) wins")
+        visit.reads("asking", "Player 0 let a block fall.")
+        visit.reads("log", "pieces fell")
+        assert visit.tags()[10] == "fell"
+        assert 2 not in visit.tags()
 
-    def observation(self):
-        return self.shown.match.observe(self.shown.match.mover)
 
-    def button(self, name):
-        return self.page.get_by_role("button", name=name, exact=True)
+def test_three_play_agnej_through_both_phases_to_a_cleared_field(browser):
+    with visiting(browser, table("agnej", people=[0, 1], players=3, blocks=8)) as visit:
+        assert place_of(visit.wait())[:2] == pytest.approx([0, 0])
+        aim = place_of(visit.drag(-120, 0))
+        assert np.hypot(*aim[:2]) > 0.05
+        visit.key("Enter")
+        assert visit.match.table.structure.position[0] == pytest.approx(aim, abs=0.005)
+        visit.reads("headline", "Player 1 to move")
+        visit.drag(120, 0).press("Place it")
 
-    def click_at(self, point):
-        """Click where the camera shows a point of the table."""
-        [client] = self.server.viser.get_clients().values()
-        camera, box = client.camera, self.page.locator("canvas").first.bounding_box()
-        x, y, z = (SCALE * np.array(point) - camera.position) @ matrices(camera.wxyz[None])[0]
-        pixels = box["height"] / 2 / np.tan(camera.fov / 2) / z
-        self.page.mouse.click(
-            box["x"] + box["width"] / 2 + x * pixels, box["y"] + box["height"] / 2 + y * pixels
-        )
+        assert visit.tags() == {2: "must build on", None: "in your hand"}
+        visit.click(0).reads("notice", "must go on block 2")
+        visit.click(2).reads("confirm", "Place it")
+        assert len(visit.key("t").ghosts()) == 2
+        visit.reads("chosen", "Hold two blocks, stacked, flat.")
+        assert len(visit.key("t", "t", "t").ghosts()) == 1
+        visit.key("Enter").reads("facts", "1 block to place")
+        visit.click(0).key("r", "r", "Enter")
+        structure = visit.match.table.structure
+        assert visit.match.table.supports[4] == {0}
+        assert abs(np.sin(structure.heading[4] - structure.heading[0])) > 0.99
 
-    def decide(self, action, clicks=1):
-        """Point at an action as a person would, and confirm it. Says how it was pointed at."""
-        shown, page, match = self.shown, self.page, self.shown.match
-        words, steps = presenting.describe(match, action), len(shown.recorder.steps)
-        preview, how = presenting.preview(match, action), "list"
-        expect(self.button("Confirm")).to_be_visible()
-        if preview.block is not None or preview.ghosts:
-            how = "ghost" if preview.block is None else "block"
-            self._point_at(
-                preview.ghosts[0] if how == "ghost" else match.table.structure.block(preview.block)
-            )
-        self.until(
-            lambda: page.get_by_text("Confirm to ").count() == (shown.chooser.chosen is not None)
-        )
-        if shown.chooser.chosen != action:
-            if self.button(words).count():
-                self.button(words).click()
+        visit.press("Nudge first").click(1).press("Left").key("Enter")
+        visit.reads("log", "Nudged block 1 left.")
+        visit.key("Enter").click(1).key("Enter")
+        visit.reads("log", "The build-up is over.")
+        visit.reads("sentence", "Click the block to carry")
+        while not visit.match.is_over:
+            structure = visit.match.table.structure
+            top = int(structure.ids[structure.top.argmax()])
+            visit.click(top)
+            assert set(visit.tags()) == {top}
+            visit.key("Enter")
+        visit.reads("asking", "The field is cleared")
+        assert visit.painted() == []
+
+
+def test_the_domino_tower_on_a_phone_through_both_phases(browser):
+    with visiting(browser, table("domino_tower", storeys=3, sticks=4), PHONE) as visit:
+        page = visit.wait().page
+        assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+        for name in ("Place it", "Advice", "New game", "Rules"):
+            expect(visit.button(name)).to_be_in_viewport(ratio=1)
+        visit.button("Rules").click()
+        visit.reads("rules", "Each tunnel takes one stick")
+        visit.press("Close").click(walls(0)[0]).reads("notice", "top two storeys")
+        visit.click(walls(2)[0]).reads("sentence", "storey 3")
+        visit.press("Step right").reads("chosen", "+3 mm along")
+        visit.press("Step left").press("Place it")
+        visit.reads("log", "Pushed stick 0 through storey 3.")
+        assert not visit.match.is_over
+
+        visit.press("Advice").reads("advice", "This is what careful would do.")
+        [ghost] = visit.ghosts()
+        assert (ghost["tag"], "opacity" in ghost) == ("advice", False)
+        visit.press("Place it").reads("sentence", "The pile is empty")
+        assert visit.match.table.structure.position[2] == pytest.approx(ghost["pose"][:3], abs=5e-3)
+        visit.click(3).reads("notice", "placed last may not be taken")
+        visit.press("Advice").reads("warning", "cannot go back")
+        visit.press("Take it out").reads("facts", "must end higher")
+        while not visit.match.is_over:
+            if visit.match.progress.decision == "take":
+                visit.follow_advice()
             else:
-                page.get_by_label("Move").and_(page.get_by_role("combobox")).click()
-                page.get_by_role("option", name=words, exact=True).click()
-        expect(page.get_by_text(f"Confirm to {words}.")).to_be_visible()
-        self.button("Confirm").click(click_count=clicks)
-        self.until(lambda: len(shown.recorder.steps) > steps)
-        self.until(lambda: shown.chooser.offering or match.is_over)
-        assert shown.recorder.steps[steps].action == action
-        return how
-
-    def _point_at(self, block):
-        """Click on its middle or, if that is hidden, on its ends."""
-        along = matrices(np.array([block.quaternion]))[0, :, 0] * block.size[0]
-        shares = cycle([0, 0.48, -0.48])
-
-        def is_chosen():
-            self.click_at(block.position + next(shares) * along)
-            self.page.wait_for_timeout(400)
-            return self.shown.chooser.chosen is not None
-
-        self.until(is_chosen)
+                visit.key(*["ArrowRight"] * 6, *["ArrowUp"] * 6, "Enter")
+        visit.reads("asking", "Player 0 let a piece fall.")
+        assert {"fell", "leant"} & set(visit.tags().values())
 
 
-@contextmanager
-def visiting(browser, set_up, sharpness=0.25):
-    faults, requests = [], []
-    with (
-        Server(0, "test") as server,
-        browser.new_context(viewport={"width": 900, "height": 600}) as context,
-    ):
-        shown = set_up(server)
-        shown.stage.speed = 50
-        worker = threading.Thread(target=server.run)
-        worker.start()
-        try:
-            page = context.new_page()
-            page.on("pageerror", lambda error: faults.append(error))
-            context.on("request", lambda request: requests.append(request.url))
-            page.goto(f"{server.url}/?fixedDpr={sharpness}")
-            visit = Visit(page, server, shown)
-            visit.until(server.viser.get_clients)
-            yield visit
-        finally:
-            server.stop()
-            worker.join()
-    assert (faults, server.fault) == ([], None)
-    assert not [url for url in requests if not url.startswith((server.url, "blob:", "data:"))]
+def wreck_to_the_end(visit):
+    """Takes what is offered first. Gives the decisions that were asked."""
+    asked = set()
+    while not visit.match.is_over:
+        asked.add(decision := visit.match.progress.decision)
+        if decision in ("draft", "swap", "remove", "pass"):
+            visit.page.locator("#controls button").first.click()
+            visit.wait()
+        if decision not in ("draft", "remove", "pass"):
+            visit.key("Enter")
+    visit.reads("asking", "placed the last block in hand")
+    return asked
 
 
-def playing(env, people=(0,), agent="careful", name=None):
-    rival = Entrant(name or agent, line_up([agent], env.game)[0].factory)
-    return lambda server: PlayPage(server, env.game, rival, people, 0)
+def test_three_draft_and_play_wreck_that_tower(browser):
+    deck = {"place_1": 4, "swap": 2, "remove_1": 1}
+    shown = table("wreck_that_tower", people=[0, 1], players=3, blocks=TWO_KINDS, deck=deck)
+    with visiting(browser, shown) as visit:
+        visit.wait().press("30 x 30 x 30 box (2)")
+        visit.reads("log", "Took a 30 x 30 x 30 box from the pile.")
+        assert wreck_to_the_end(visit) >= {"draft", "swap"}
 
 
-@needs_chromium
-@pytest.mark.parametrize("game", teeter.GAMES)
-def test_a_person_plays_a_turn_by_clicking_and_the_agent_answers(game, browser):
-    env = small(game)
-    careful, ways = teeter.agents.load("careful", env), set()
-    with visiting(browser, playing(env)) as visit:
-        while visit.shown.match.progress.turn < 2 or "ghost" not in ways:
-            ways.add(visit.decide(careful.act(visit.observation())))
-        expect(
-            visit.page.get_by_text(f"Turn {visit.shown.match.progress.turn + 1}", exact=True)
-        ).to_be_visible()
-        expect(visit.page.get_by_text("player_1 (careful)")).to_be_visible()
+def test_teams_play_wreck_that_tower_and_are_told_who_got_what_fell(browser):
+    deck = {"place_2": 2, "wrecking_ball": 1}
+    options = {"players": 4, "teams": True, "blocks": TWO_KINDS, "deck": deck}
+    shown = table("wreck_that_tower", people=[0, 2], seed=1, **options)
+    with visiting(browser, shown) as visit:
+        visit.wait().reads("players", "Player 3 (careful), Team B")
+        visit.reads("facts", "2 blocks to place")
+        flat = place_of(visit)
+        assert place_of(visit.key("f"))[2] > flat[2] + 0.005
+        visit.press("30 x 30 x 30 box (1)").key(*["ArrowRight"] * 6, "Enter", *["ArrowRight"] * 6)
+        visit.reads("chosen", "90% along")
+        visit.key("Enter").reads("log", "2 blocks fell. Team A got a 30 x 30 x 30 box and a 60")
+        assert "side" in wreck_to_the_end(visit)
+        winners = visit.match.result().winners
+        for seat in winners:
+            visit.reads("headline", f"Player {seat}")
+        assert len(winners) == 2
 
 
-@needs_chromium
-def test_two_people_play_to_the_end_through_double_clicks_and_a_reload(browser, tmp_path):
-    env = teeter.make("jenga", levels=2)
-    careful, decisions = teeter.agents.load("careful", env), 0
-    with visiting(browser, playing(env, people=(0, 1))) as visit:
-        page = visit.page
-        while not visit.shown.match.progress.ending:
-            visit.decide(careful.act(visit.observation()), clicks=2)
-            decisions += 1
-            assert len(visit.shown.recorder.steps) == decisions
-            if decisions == 1:
-                page.reload()
-                visit.until(lambda: list(visit.server.viser.get_clients()) == [1])
-        expect(page.get_by_text(presenting.view(visit.shown.match).result)).to_be_visible()
-        with page.expect_download() as download:
-            visit.button("Save replay").click()
+def test_the_keyboard_alone_plays_from_the_list(browser):
+    with visiting(browser, table("jenga", people=[0, 1], levels=3)) as visit:
+        visit.wait().page.get_by_text("All moves").press("Enter")
+        moves = visit.page.get_by_role("option")
+        expect(moves).to_have_count(len(visit.match.legal_actions()))
+        visit.key("Tab", "ArrowDown", "ArrowDown", "Enter")
+        visit.reads("log", "Eased the middle block of level 1 out.")
+
+
+def test_nothing_is_lost_to_double_clicks_or_a_reload(browser, tmp_path):
+    with visiting(browser, table("jenga", people=[0, 1], levels=4, seed=0)) as visit:
+        page, saved = visit.wait().page, []
+        for name in ("Ease it out", "Pull it right out", "Place it"):
+            if name == "Ease it out":
+                visit.click(4)
+            visit.button(name).dblclick(delay=60)
+            visit.wait().button("New game").dblclick()
+            visit.press("Cancel")
+            with page.expect_download() as download:
+                visit.button("Save").click()
+            saved.append(download.value.suggested_filename)
+            assert len(visit.shown.recorder.steps) == len(set(saved))
+            page.reload()
+            visit.wait().reads("log", "Eased the middle block of level 2 out.")
         download.value.save_as(tmp_path / "game.json")
-        visit.button("New game").click()
-        expect(page.get_by_text("Turn 1", exact=True)).to_be_visible()
+        visit.click(1).key("Enter").button("New game").click()
+        visit.button("Discard it").click()
+        expect(page.locator("#history")).to_be_hidden()
+        assert visit.match.seed != 0
     stored = replays.read_replay(tmp_path / "game.json")
-    assert (len(stored.steps), stored.agents) == (decisions, ["human", "human"])
+    assert (len(stored.steps), stored.agents) == (3, ["human", "human"])
     assert replays.first_difference(stored) is None
 
 
-@needs_chromium
-def test_advice_is_shown_a_choice_is_undone_and_a_name_stays_text(browser):
-    env = small("agnej")
-    with visiting(browser, playing(env, name=MARKUP)) as visit:
-        page = visit.page
-        expect(page.get_by_text(MARKUP[:30])).to_be_visible()
-        visit.decide(teeter.agents.load("careful", env).act(visit.observation()))
-        visit.button("Back").click()
-        visit.until(lambda: not visit.shown.recorder.steps)
-        assert visit.shown.match.progress.decision == "stance"
-        page.get_by_role("checkbox").first.check()
-        expect(page.get_by_role("option", name="[100%]", include_hidden=True)).to_have_count(1)
-        assert page.title() != "run"
-
-
-@needs_chromium
-def test_a_replay_is_stepped_through(browser):
-    env = teeter.make("jenga", levels=3)
-    stored = replays.film(env.game, line_up(["random"], env.game), 0).model_copy(
-        update={"agents": [MARKUP]}
-    )
-    with visiting(browser, lambda server: Review(server, stored)) as visit:
-        page = visit.page
-        visit.button("Next").click()
-        expect(page.get_by_text(stored.steps[0].words)).to_be_visible()
-        visit.button("Previous").click()
-        expect(page.get_by_text(stored.steps[0].words)).to_be_hidden()
-        page.get_by_role("checkbox").check()
-        expect(page.get_by_text(stored.views[-1].result)).to_be_visible()
-        expect(page.get_by_text(MARKUP[:30])).to_be_visible()
-
-
-@needs_chromium
-def test_an_agents_fault_is_shown_and_the_game_can_still_be_saved(browser):
+def test_an_agents_fault_is_shown_as_text_and_the_game_can_still_be_saved(browser):
     class Broken:
         def act(self, observation):
             raise KeyError("<b>lost")
 
-    env = teeter.make("agnej", blocks=4)
-    careful, rival = (
-        teeter.agents.load("careful", env),
-        Entrant("broken", lambda env, seed: Broken()),
-    )
-    with visiting(browser, lambda server: PlayPage(server, env.game, rival, [0], 0)) as visit:
-        while visit.shown.match.progress.mover == 0:
-            visit.shown.recorder.step(careful.act(visit.observation()))
-        visit.server.soon(visit.shown._go_on)
-        expect(visit.page.get_by_text("\"broken\" raised KeyError: '<b>lost'")).to_be_visible()
-        visit.server.fault = None
+    rival = Entrant(MARKUP, lambda env, seed: Broken())
+    with visiting(browser, table("domino_tower", agent=rival, storeys=3)) as visit:
+        visit.wait().reads("players", MARKUP[:30])
+        visit.press("Advice").reads("notice", "raised KeyError: '<b>lost'")
+        visit.key("Enter").reads("asking", "raised KeyError: '<b>lost'")
+        visit.button("Play again").click()
         with visit.page.expect_download():
-            visit.button("Save replay").click()
-        visit.button("New game").click()
-        visit.button("Give this game up?").click()
-        expect(visit.page.get_by_text("That went wrong")).to_be_hidden()
+            visit.button("Save it and start").click()
+        visit.reads("headline", "Your move")
+        assert visit.page.title() != "run"
 
 
-def test_a_port_in_use_is_named(capfd):
-    with socket.create_server((HOST, 0)) as taken:
-        port = taken.getsockname()[1]
-        assert main(["play", "jenga", "--port", str(port)]) == 2
-    assert f"port {port} is in use" in capfd.readouterr().err
-
-
-def test_only_the_pages_own_origin_may_open_a_websocket():
-    def status(server, origin, host=HOST):
-        port = server.viser.get_port()
-        with socket.create_connection((HOST, port)) as direct:
-            try:
-                with connect(
-                    f"ws://{host}:{port}",
-                    sock=direct,
-                    origin=origin.format(port=port),
-                    subprotocols=[f"viser-v{viser.__version__}"],
-                ) as websocket:
-                    return websocket.response.status_code
-            except InvalidStatus as refusal:
-                return refusal.response.status_code
-
-    with Server(0, "test") as server:
-        assert status(server, server.url) == 101
-        assert status(server, "http://localhost:{port}", "localhost") == 101
-        for other in ("http://other.test", "null", f"http://{HOST}:1"):
-            assert status(server, other) == 403
-        assert status(server, "http://other.test:{port}", "other.test") == 403
+def test_a_replay_is_stepped_through_and_played(browser):
+    game = Game("jenga", {"levels": 3})
+    stored = replays.film(game, line_up(["random"], game), 0)
+    last = len(stored.steps)
+    with visiting(browser, Review(stored, MARKUP), motion="no-preference") as visit:
+        page, step = visit.page, visit.page.get_by_label("Step")
+        visit.reads("title", MARKUP)
+        expect(page.locator("#curve polyline")).to_have_count(2)
+        page.evaluate(NOTE_THE_LOG_AT_THE_FIRST_CAPTION)
+        places = [visit.button(name).bounding_box() for name in ("Previous", "Next")]
+        visit.button("Next").click()
+        visit.reads("log", "Eased the -x side block of level 2 out.")
+        visit.reads("caption", "Ease the -x side block of level 2")
+        assert page.evaluate("window.logThen") == ""  # The log waits for the motion's end.
+        for typed, reached in (("9999", last), ("-3", 0), ("", 0), ("1.2", 1)):
+            step.fill(typed)
+            step.press("Enter")
+            expect(step).to_have_value(str(reached))
+        page.locator("#speed").dblclick()
+        visit.button("Play").click()
+        visit.reads("asking", "let a block fall")
+        expect(visit.button("Play")).to_be_visible()
+        page.locator("#curve").click(position={"x": 3, "y": 30})
+        expect(step).to_have_value("0")
+        visit.button("Show the move that decided it").click()
+        expect(step).to_have_value(str(visit.shown.questions["news"]({})["values"]["decisive"]))
+        assert [visit.button(name).bounding_box() for name in ("Previous", "Next")] == places
+        expect(page.locator("#notice")).to_be_hidden()

@@ -1,0 +1,182 @@
+"""Jenga, explained to a person."""
+
+from teeter.envs.core.materials import friction
+from teeter.envs.games.jenga import rules
+from teeter.envs.games.jenga.options import JengaOptions
+from teeter.envs.games.jenga.rules import ENDS, TRIES, Decision, Outcome, State
+from teeter.envs.games.jenga.tower import THICKNESS, Place, Site, Tower, direction
+from teeter.envs.geometry.block import BlockId
+from teeter.envs.physics.scene import World
+from teeter.envs.render.guide import Account, Guide, Preview, Prompt, arrow_from, counted, player
+from teeter.envs.spaces.layout import Move
+
+# A block is loose if it takes less than this many times the force that slides it bare.
+LOOSE = 2
+_LAST_TRY = "This is your last try. The block comes right out, however tight it is."
+_NOT_SPARE = "Without it, its level has neither a middle block nor both sides."
+_BUTTONS = {
+    "finish": "Pull it right out",
+    "push_back": "Push it back",
+    "leave": "Leave it",
+    "wait": "Wait",
+    "touch": "Touch the tower",
+}
+_DONE = {
+    "finish": "Pulled it right out.",
+    "push_back": "Pushed it back.",
+    "leave": "Left it sticking out.",
+    "wait": "Waited out the ten seconds.",
+    "touch": "Touched the tower at once.",
+}
+
+
+def ask(state: State, planned: State) -> Prompt:
+    tries_left = min(TRIES - len(state.tried), len(rules.untried(state)))
+    facts = [f"{counted(tries_left, 'try', 'tries')} left"]
+    match state.progress.decision:
+        case Decision.PICK:
+            if state.options.max_taps:
+                facts.append(f"{counted(_taps_left(state), 'tap')} left")
+            untried = rules.untried(state)
+            readings = {b: state.readings[b].force for b in untried if b in state.readings}
+            weight = float(state.table.structure.mass[0]) * World.gravity
+            limit = min(LOOSE * friction(state.options) * weight, 0.8 * rules.TAP_LIMIT)
+            return Prompt(
+                _how_to_pick(state),
+                facts,
+                labels={block: f"{force:.2f}" for block, force in readings.items()},
+                loose=[b for b in readings if readings[b] < limit and _is_spare(state.tower, b)],
+            )
+        case Decision.COMMIT:
+            block = state.tried[-1]
+            stuck = state.pulls[block].stuck
+            how = "stuck, and forcing it is risky" if stuck else "part of the way out"
+            sentence = f"The block is {how}. Pull it right out, or give it up and try another."
+            return Prompt(sentence, facts, {block: "in your hand"})
+        case Decision.PLACE:
+            site = Site.of(state.tower, state.table.structure)
+            sentence = "Lay the block on top of the tower."
+            return Prompt(sentence, centre=site.centre, along=site.heading, across="left")
+    placer = player(state.progress.next_seat(-1))
+    return Prompt(
+        f"{placer} has let go. Wait ten seconds, and a fall is theirs. "
+        "Touch the tower now, and it is yours."
+    )
+
+
+def preview(state: State, move: Move) -> Preview:
+    verb, block = move
+    if verb in _BUTTONS:
+        return Preview(label=_BUTTONS[verb])
+    place = state.tower.places[block]
+    if verb == "tap":
+        is_fresh = block in state.readings and state.readings[block].turn == state.progress.turn
+        words, rank = f"tap {_name(place)}", -1 if is_fresh else 1
+        return Preview(label="Tap", confirm="Tap it", words=words, blocks=[block], rank=rank)
+    structure, toward = state.table.structure, _end(place, ENDS[verb])
+    easing = Preview(
+        label=f"Toward {toward}",
+        confirm="Take hold of it" if block in state.pulls else "Ease it out",
+        words=f"ease {_name(place)} toward {toward}",
+        blocks=[block],
+        arrow=arrow_from(structure, block, ENDS[verb] * direction(structure, block)),
+        warning="" if _is_spare(state.tower, block) else _NOT_SPARE,
+    )
+    if len(state.tried) < TRIES - 1 and len(rules.untried(state)) > 1:
+        return easing
+    return easing._replace(
+        confirm="Pull it right out",
+        words=f"pull {_name(place)} right out toward {toward}",
+        warning=f"{_LAST_TRY} {easing.warning}".strip(),
+    )
+
+
+def refusal(state: State, block: BlockId) -> str:
+    if state.progress.decision == Decision.TOUCH:
+        return "First choose whether to wait."
+    if state.progress.decision != Decision.PICK:
+        return "You already have a block in your hand."
+    if block in state.tried:
+        return "You have already tried that block in this turn."
+    if state.options.top_rule == "official":
+        return "A block must come from below the highest complete level."
+    return "No block may be taken from the top level."
+
+
+def tell(before: State, move: Move, after: State) -> Account:
+    verb, block = move
+    if verb in _DONE:
+        return Account([_DONE[verb]])
+    if verb == "place":
+        place = after.tower.places[before.tried[-1]]
+        where = "at the side" if place.slot else "in the middle"
+        return Account([f"Laid it {where} of level {place.level + 1}."])
+    name = _name(before.tower.places[block])
+    if verb == "tap":
+        return Account([f"Tapped {name}: {after.readings[block].force:.2f} N."])
+    if block not in after.pulls:
+        return Account([f"Pulled {name} right out, as the last try."])
+    if block in before.pulls:
+        return Account([f"Took hold of {name} again."])
+    return Account([f"Eased {name} out." + " It stuck." * after.pulls[block].stuck])
+
+
+def rules_for(options: JengaOptions) -> list[str]:
+    top = "the highest complete level" if options.top_rule == "official" else "the top level"
+    taps = "Every block is tapped for you as your turn begins."
+    if options.max_taps is not None:
+        taps = f"You have {counted(options.max_taps, 'tap')} in each turn."
+    winner = "The last other player who finished a turn wins."
+    return [
+        f"Take one block from below {top}, and lay it on top of the tower.",
+        "Some blocks are loose. A tap tells you which: it reads the force that would slide the "
+        f"block, up to 0.40 newtons. A loose block of plain wood reads about 0.07. {taps}",
+        "First ease a block part of the way out. Then pull it right out, or give it up and try "
+        "another. The third block of a turn must come right out.",
+        "A level needs its middle block, or both of its side blocks, to stand.",
+        "If anything falls in your turn, or you have no block to take, you lose. "
+        + (winner if options.winner == "last_placed" else "All the others win."),
+    ]
+
+
+def _how_to_pick(state: State) -> str:
+    if _taps_left(state):
+        return "Click a block. Tap it to feel whether it is loose, or ease it out."
+    hint = " Any that are green felt loose, and their levels can spare them."
+    return "Click the block that you want to take." + hint * bool(state.readings)
+
+
+def _is_spare(tower: Tower, block: BlockId) -> bool:
+    level = tower.level(tower.places[block].level)
+    slots = {tower.places[other].slot for other in level if other != block}
+    return 0 in slots or len(slots) == 2
+
+
+def _taps_left(state: State) -> int:
+    return (state.options.max_taps or 0) - state.taps
+
+
+def _name(place: Place) -> str:
+    """Even levels run along x, so their left is +y. The left of an odd level is -x."""
+    side = _end(Place(place.level + 1, 0), -place.slot if place.level % 2 else place.slot)
+    return f"the {f'{side} side' if place.slot else 'middle'} block of level {place.level + 1}"
+
+
+def _end(place: Place, sign: int) -> str:
+    return f"{'+' if sign > 0 else '-'}{'xy'[place.level % 2]}"
+
+
+GUIDE = Guide(
+    ask,
+    preview,
+    refusal,
+    tell=tell,
+    rules=rules_for,
+    endings={
+        Outcome.FALL: "{} let a block fall.",
+        Outcome.NO_MOVE: "{} had no block to take.",
+    },
+    score="turns completed",
+    compass={"+x": 0, "+y": 90, "-x": 180, "-y": 270},
+    heights=lambda options: {str(n + 1): (n + 0.5) * THICKNESS for n in range(3 * options.levels)},
+)

@@ -1,0 +1,96 @@
+// A game in progress. The server may be several steps ahead, and each is shown in turn.
+
+import * as board from "./board.js";
+import { chooser } from "./chooser.js";
+import { byId, notice, single } from "./dom.js";
+import { ask, command, download } from "./server.js";
+import { stage } from "./stage.js";
+
+let news;
+// What is on show: a frame of a deal.
+let shown = { deal: null, frame: null };
+let [isCatchingUp, settled] = [false, null];
+
+const complain = (error) => notice(error.message);
+
+function show(frame) {
+  stage.show(frame);
+  board.showScores(news, frame);
+  board.showCaption(news, frame.step);
+  board.showLog(news, frame.step);
+}
+
+async function advance() {
+  const { deal, log } = news;
+  const isNew = shown.deal !== deal;
+  const frame = await ask("frame", { step: isNew ? log.length : shown.frame.step + 1 });
+  if (deal !== news.deal) return;
+  if (!isNew) {
+    const { seat } = log[frame.step - 1];
+    board.announceMover(news, seat);
+    board.showCaption(news, frame.step);
+    await stage.play(frame, seat);
+  }
+  shown = { deal, frame };
+  if (deal === news.deal) show(frame);
+}
+
+function settle() {
+  const { frame } = shown;
+  const situation = [news.deal, frame.step, news.fault].join();
+  if (situation === settled) return;
+  settled = situation;
+  byId("again").hidden = !(news.ending || news.fault);
+  if (news.fault) {
+    chooser.close();
+    board.announce(["The game cannot go on"], `${news.fault} You can still save it.`);
+  } else if (news.ending) board.announceResult(news);
+  else if (news.people.includes(frame.mover)) chooser.open(news, frame);
+  else board.announceMover(news, frame.mover, "Thinking…");
+}
+
+async function catchUp() {
+  if (isCatchingUp) return;
+  isCatchingUp = true;
+  try {
+    while (shown.deal !== news.deal || shown.frame.step < news.log.length) {
+      chooser.close();
+      byId("again").hidden = true;
+      await advance();
+    }
+    settle();
+  } catch (error) {
+    complain(error);
+  }
+  isCatchingUp = false;
+}
+
+async function deal() {
+  byId("leaving").close();
+  await command("deal", { deal: news.deal, step: news.log.length });
+}
+
+export function play() {
+  for (const each of document.querySelectorAll(".playing")) each.hidden = false;
+  const react = (id, act) =>
+    (byId(id).onclick = single(async () => {
+      try {
+        await act();
+      } catch (error) {
+        complain(error);
+      }
+    }));
+  const leave = () => (news.log.length > news.saved ? byId("leaving").showModal() : deal());
+  react("deal", leave);
+  react("again", leave);
+  react("save", () => download("save"));
+  react("stay", () => byId("leaving").close());
+  react("discard", deal);
+  react("save-and-deal", () => download("save").then(deal));
+  return (latest) => {
+    if (news && latest.deal !== news.deal) stage.interrupt();
+    news = latest;
+    byId("save").disabled = !news.log.length;
+    catchUp();
+  };
+}

@@ -1,0 +1,177 @@
+"""A game so far, as the page shows it: a log in words, and a picture after each step."""
+
+import math
+import re
+import secrets
+import threading
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from pydantic import BaseModel
+
+from teeter.envs.core.game import Game
+from teeter.envs.core.match import Match
+from teeter.envs.core.progress import FORFEIT, TRUNCATED
+from teeter.envs.errors import InputError
+from teeter.envs.geometry.falling import MAX_LEAN
+from teeter.envs.render import staging
+from teeter.envs.render.guide import Account, Guide, counted, player
+from teeter.envs.render.palette import PLAYERS, wood
+from teeter.envs.render.text import printable
+from teeter.envs.render.views import Actor, View
+from teeter.envs.spaces.decoder import PLACE
+from teeter.experiments.browser import falls
+from teeter.experiments.browser.plans import sentence
+from teeter.experiments.browser.server import Json
+from teeter.experiments.evaluation.names import short_names
+from teeter.experiments.recording.replays import Step
+
+# s. How long a page is kept waiting for news, before it has to ask again.
+PATIENCE = 20.0
+_ENDINGS = {TRUNCATED: "The game reached its limit of turns.", FORFEIT: "{} made an illegal move."}
+
+
+class Since(BaseModel):
+    edition: int = -1
+
+
+class At(BaseModel):
+    step: int
+
+
+class News:
+    """The latest of what a page should know. Any thread may wait for the next edition."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._latest: Json = {"edition": 0, "server": secrets.token_hex(8)}
+
+    def publish(self, news: Json) -> None:
+        with self._changed:
+            self._latest = self._latest | news | {"edition": self._latest["edition"] + 1}
+            self._changed.notify_all()
+
+    def wait(self, query: object) -> Json:
+        known = Since.model_validate(query).edition
+        with self._changed:
+            self._changed.wait_for(lambda: self._latest["edition"] != known, PATIENCE)
+            return self._latest
+
+
+class Story:
+    """`game` is `None` for a replay of a game that this release does not have."""
+
+    def __init__(self, game: Game | None, name: str, agents: Sequence[str], start: View) -> None:
+        self._guide: Guide[Any] = game.spec.presenter.guide if game else Guide()
+        self._views, self._steps = [start], list[Step]()
+        self._log, self._marks = list[Json](), list[dict[int, str]]()
+        guide, unique = self._guide, list(dict.fromkeys(agents))
+        short = dict(zip(unique, short_names(unique), strict=True))
+        self._about = {
+            "title": _text(name).replace("_", " ").title(),
+            "rules": guide.rules(game.options) if game else [],
+            "heights": guide.heights(game.options) if game else {},
+            "compass": guide.compass,
+            "score": guide.score,
+            "players": [
+                {
+                    "name": player(seat),
+                    "agent": _text(short[agents[seat]], 40) if seat < len(agents) else "",
+                    "team": guide.team(game.options, seat) if game else "",
+                    "colour": colour,
+                }
+                for seat, colour in enumerate(PLAYERS)
+            ],
+        }
+
+    def add(self, step: Step, account: Account | None = None) -> None:
+        self._log.append({})
+        self._marks.append({})
+        self._steps.append(step)
+        self._views.append(step.view)
+        self.retell(len(self._steps), account)
+
+    def retell(self, number: int, account: Account | None) -> None:
+        """Steps count from 1. Without an account, the log has the step's own words."""
+        before, step = self._views[number - 1], self._steps[number - 1]
+        words = sentence(_text(account.words if account and account.words else step.words))
+        lines, blamed, _ = account or Account([f"{words}."])
+        marks = falls.fallen(before, step) if falls.ends_in_a_fall(step) else {}
+        for mark, count in sorted(Counter(marks.values()).items()):
+            verb = "fell" if mark == falls.FELL else "leant too far"
+            lines = [*lines, f"{counted(count, 'piece')} {verb}."]
+        self._marks[number - 1] = marks | dict(blamed)
+        entry = {"seat": before.mover, "turn": before.turn, "words": words, "lines": lines}
+        self._log[number - 1] = entry
+
+    def news(self) -> Json:
+        return {**self._about, "log": [*self._log], "ending": self._ending(self._views[-1])}
+
+    def frame(self, query: object) -> Json:
+        """The motions of a step, and the table after them. Step 0 is the deal."""
+        number, last = At.model_validate(query).step, len(self._views) - 1
+        if not 0 <= number <= last:
+            raise InputError(f"The steps are 0 to {last}, not {number}.")
+        view, step = self._views[number], self._steps[number - 1] if number else None
+        actors = step.motions[-1].actors if step and falls.ends_in_a_fall(step) else view.actors
+        return {
+            "step": number,
+            "turn": view.turn,
+            "mover": view.mover,
+            "scores": view.scores,
+            "caption": [
+                [sentence(re.sub(r"player_(\d)", r"Player \1", _text(label, 30))), _text(value, 60)]
+                for label, value in list(view.caption.items())[:12]
+            ],
+            "scenery": self._things(view.scenery, view),
+            "things": self._things(actors, view, still=True),
+            "marks": self._marks[number - 1] if number else {},
+            "motions": [
+                {
+                    "things": self._things(motion.actors, view),
+                    "times": motion.times,
+                    "held": motion.held,
+                    "duration": staging.duration(motion),
+                }
+                for motion in (step.motions if step else [])
+            ],
+        }
+
+    def _things(self, actors: Iterable[Actor], view: View, still: bool = False) -> list[Json]:
+        return [
+            {
+                "id": actor.id,
+                "shape": actor.shape,
+                "size": actor.size,
+                "poses": actor.poses[-1:] if still else actor.poses,
+                "colour": actor.colour or view.colours.get(actor.id) or wood(actor.id),
+                "numbered": self._guide.numbered(actor.id),
+            }
+            for actor in actors
+        ]
+
+    def _ending(self, view: View) -> Json | None:
+        if not view.result:
+            return None
+        reason = {**_ENDINGS, **self._guide.endings}.get(falls.outcome(view))
+        if reason and self._marks and set(self._marks[-1].values()) == {falls.LEANT}:
+            reason += f" Leaning by over {math.degrees(MAX_LEAN):g} degrees counts as falling."
+        return {
+            "reason": reason.format(player(view.mover)) if reason else sentence(_text(view.result)),
+            "winners": sorted({int(seat) for seat in re.findall(r"player_([0-7])", view.result)}),
+        }
+
+
+def account_of(before: Match, step: Step, after: Match) -> Account | None:
+    if not before.is_legal(step.action):
+        return None
+    move, guide = before.game.layout.moves[step.action], before.game.spec.presenter.guide
+    account = guide.tell(before.state, move, after.state)
+    if account is None or move.verb == PLACE:
+        return account
+    return account._replace(words=guide.preview(before.state, move).words)
+
+
+def _text(words: str, most: int = 300) -> str:
+    return printable(words[:most])

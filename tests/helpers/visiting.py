@@ -1,0 +1,150 @@
+"""A person at the page, in headless Chromium."""
+
+import shutil
+import threading
+from contextlib import contextmanager
+
+from playwright.sync_api import expect, sync_playwright
+
+from teeter.agents.entrants import Entrant
+from teeter.envs.core.game import Game
+from teeter.experiments.browser.playing import PlayPage
+from teeter.experiments.browser.server import Server
+from teeter.experiments.evaluation.seating import enter
+
+CHROMIUM = next(
+    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+)
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
+DESKTOP, PHONE = {"width": 1100, "height": 700}, {"width": 390, "height": 800}
+expect.set_options(timeout=120_000)  # The first game may have to compile its kernels.
+
+# Where the picture shows a block, unless it is hidden. The id null means the block in hand.
+_FIND = """async (id) => {
+  const { main } = (await import("./stage.js")).stage;
+  await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+  const solid = main.solids.find(({ thing }) => (id === null ? thing.isGhost : thing.id === id));
+  const middle = (all) => [0, 1].map((i) => all.reduce((sum, p) => sum + p[i], 0) / all.length);
+  const tries = solid.faces.flatMap(({ points }) => {
+    const centre = middle(points);
+    return [centre, ...points.map((corner) => middle([corner, corner, centre]))];
+  });
+  const isClear = ([x, y]) => main.arrows.every(({ middle, tip }) =>
+    [middle, tip].every(([u, v]) => Math.hypot(x - u, y - v) > 15));
+  const { left, top } = main.canvas.getBoundingClientRect();
+  const point = tries.find((each) => main.at(each) === solid && isClear(each));
+  return point ? [left + point[0], top + point[1]] : null;
+}"""
+_PAINTED = """async () => {
+  const { main } = (await import("./stage.js")).stage;
+  await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+  return main.solids.map(({ thing }) => thing);
+}"""
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+
+
+def table(game, people=(0,), agent="careful", seed=0, **options):
+    chosen = Game(game, options)
+    rival = agent if isinstance(agent, Entrant) else enter([agent], chosen)[0]
+    return PlayPage(chosen, rival, people, seed)
+
+
+@contextmanager
+def serving(shown):
+    with Server(0) as server:
+        thread = threading.Thread(target=server.run, args=[shown])
+        thread.start()
+        try:
+            yield server
+        finally:
+            server.stop()
+            thread.join()
+
+
+@contextmanager
+def visiting(browser, shown, viewport=DESKTOP, motion="reduce"):
+    """With reduced motion, the page skips what moves."""
+    faults, requests = [], []
+    with (
+        serving(shown) as server,
+        browser.new_context(viewport=viewport, reduced_motion=motion) as context,
+    ):
+        context.set_default_timeout(120_000)
+        context.on("request", lambda request: requests.append(request.url))
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.goto(server.url)
+        yield Visit(page, shown)
+    assert faults == []
+    assert [url for url in requests if not url.startswith((server.url, "blob:"))] == []
+
+
+class Visit:
+    def __init__(self, page, shown):
+        self.page, self.shown = page, shown
+
+    @property
+    def match(self):
+        return self.shown.match
+
+    def wait(self):
+        """Until the page asks for a choice, or the game is over."""
+        self.page.wait_for_selector('#chooser[aria-busy="false"]:visible, #again:visible')
+        return self
+
+    def text(self, name):
+        return self.page.locator(f"#{name}").inner_text()
+
+    def reads(self, name, words):
+        expect(self.page.locator(f"#{name}")).to_contain_text(words)
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def press(self, name):
+        self.button(name).click()
+        return self.wait()
+
+    def key(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+            self.wait()
+        return self
+
+    def painted(self):
+        return self.page.evaluate(_PAINTED)
+
+    def ghosts(self):
+        return [thing for thing in self.painted() if thing.get("isGhost")]
+
+    def tags(self):
+        return {thing.get("id"): thing["tag"] for thing in self.painted() if thing.get("tag")}
+
+    def find(self, block):
+        """A person turns the table until the block shows."""
+        for _ in range(12):
+            if point := self.page.evaluate(_FIND, block):
+                return point
+            self.page.keyboard.press("q")
+            self.page.keyboard.press("q")
+        raise AssertionError(f"block {block} cannot be seen from any side")
+
+    def click(self, block):
+        self.page.mouse.click(*self.find(block))
+        return self.wait()
+
+    def drag(self, right, down):
+        (x, y), mouse = self.find(None), self.page.mouse
+        mouse.move(x, y)
+        mouse.down()
+        mouse.move(x + right, y + down, steps=2)
+        mouse.up()
+        return self
+
+    def follow_advice(self):
+        return self.press("Advice").key("Enter")
