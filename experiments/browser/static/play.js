@@ -23,7 +23,10 @@ function show(frame) {
 async function advance() {
   const { deal, log } = news;
   const isNew = shown.deal !== deal;
-  const frame = await ask("frame", { step: isNew ? log.length : shown.frame.step + 1 });
+  const step = isNew ? log.length : shown.frame.step + 1;
+  const frame = await ask("frame", { step }).catch((error) => {
+    if (deal === news.deal) throw error; // Otherwise the step went with its game.
+  });
   if (deal !== news.deal) return;
   if (!isNew) {
     const { seat } = log[frame.step - 1];

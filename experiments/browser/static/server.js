@@ -28,6 +28,12 @@ export const sleep = (seconds) => new Promise((wake) => setTimeout(wake, 1000 * 
 /** Hear each edition of the news, for as long as the page is open. */
 export async function listen(hear, complain) {
   for (let edition = -1; ;) {
+    // A browser allows only a few connections to a server, so tabs that are out of sight keep none.
+    if (document.hidden) {
+      await new Promise((wake) =>
+        document.addEventListener("visibilitychange", wake, { once: true }),
+      );
+    }
     const news = await ask("news", { edition }).catch(complain);
     if (news && news.edition !== edition) hear(news);
     edition = news?.edition ?? -1;

@@ -8,6 +8,7 @@ from visiting import CHROMIUM, PHONE, chromium, table, visiting
 from teeter.agents.entrants import Entrant
 from teeter.envs.core.game import Game
 from teeter.envs.games.domino_tower.pieces import walls
+from teeter.envs.geometry.rotations import matrices
 from teeter.experiments.browser.reviewing import Review
 from teeter.experiments.evaluation.seating import line_up
 from teeter.experiments.recording import replays
@@ -17,6 +18,14 @@ MARKUP = "<img src=x onerror=document.title='run'><b>bold"
 NOTE_THE_LOG_AT_THE_FIRST_CAPTION = """() => {
   const note = () => (window.logThen ??= document.getElementById("log").textContent);
   new MutationObserver(note).observe(document.getElementById("caption"), { childList: true });
+}"""
+RAYS_AT_EACH_CORNER = """async () => {
+  const { main } = (await import("./stage.js")).stage;
+  const points = main.solids.flatMap(({ corners, centre }) =>
+    corners.map((corner) => corner.map((part, i) => 0.8 * part + 0.2 * centre[i])));
+  const { eye } = main.camera;
+  const shown = points.map((point) => main.solids.indexOf(main.at(main.camera.project(point))));
+  return [eye, points.map((point) => point.map((part, i) => part - eye[i])), shown];
 }"""
 TWO_KINDS = [{"size": [0.06, 0.03, 0.012], "count": 2}, {"size": [0.03] * 3, "count": 1}]
 
@@ -89,6 +98,11 @@ def test_three_play_agnej_through_both_phases_to_a_cleared_field(browser):
         visit.key("Enter").click(1).key("Enter")
         visit.reads("log", "The build-up is over.")
         visit.reads("sentence", "Click the block to carry")
+        visit.click(4).press("Nudge first").click(4).reads("notice", "that you are taking")
+        visit.click(3).reads("warning", "you must take block 4")
+        assert visit.key("Enter").tags() == {4: "bound to"}
+        visit.click(0).reads("notice", "You are bound to block 4.")
+        visit.press("Carry it off")
         while not visit.match.is_over:
             structure = visit.match.table.structure
             top = int(structure.ids[structure.top.argmax()])
@@ -171,6 +185,37 @@ def test_teams_play_wreck_that_tower_and_are_told_who_got_what_fell(browser):
         for seat in winners:
             visit.reads("headline", f"Player {seat}")
         assert len(winners) == 2
+
+
+def test_people_vote_to_end_agnejs_build_up(browser):
+    with visiting(browser, table("agnej", people=[0, 1], blocks=12)) as visit:
+        visit.wait().key(*["Enter"] * 6).press("Propose to stop building")
+        visit.reads("warning", "once in a game")
+        visit.key("Enter").reads("sentence", "Player 0 wants to stop building")
+        visit.press("Vote to end the build-up").reads("log", "Player 1 takes first.")
+
+
+def test_the_picture_shows_the_block_that_a_ray_would_meet_first(browser):
+    """In a heap, where blocks lie every way."""
+    game = Game("jenga", {"levels": 8})
+    stored = replays.film(game, line_up(["random"], game), 0)
+    with visiting(browser, Review(stored, "")) as visit:
+        visit.reads("steps", "of")
+        visit.page.get_by_label("Position").press("End")
+        visit.reads("turn", "Game over")
+        for _ in range(3):
+            visit.button("Turn the table left").dblclick()
+            things = visit.painted()
+            eye, rays, shown = visit.page.evaluate(RAYS_AT_EACH_CORNER)
+            poses = np.array([thing["pose"] for thing in things])
+            half, axes = np.array([t["size"] for t in things]) / 2, matrices(poses[:, 3:])
+            start = np.einsum("bi,bij->bj", eye - poses[:, :3], axes)
+            way = np.einsum("ri,bij->rbj", rays, axes)
+            planes = np.sort([(-half - start) / way, (half - start) / way], axis=0)
+            enter, leave = planes[0].max(axis=2), planes[1].min(axis=2)
+            first = np.where(enter < leave, enter, np.inf).argmin(axis=1)
+            assert len(set(shown)) > 12
+            assert np.mean(first == shown) > 0.98
 
 
 def test_the_keyboard_alone_plays_from_the_list(browser):
