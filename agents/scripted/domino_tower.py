@@ -148,7 +148,9 @@ class Careful(Scripted):
             return Move("place", shown[(np.abs(depth) + np.abs(lane - wanted)).argmin()])
         stance = int(features.header["stance"].argmax())
         spots = planner.offers.on(planner.structure, _chosen(features["stick"]), stance)
-        return Move("place", planner.best(spots, rows["present"] > 0)[0])
+        is_open = np.zeros(len(rows), bool)
+        is_open[shown] = True
+        return Move("place", planner.best(spots, is_open)[0])
 
     def _open(self, mask: Mask, verb: str) -> list[int]:
         rows: list[int] = self.layout.open_rows(mask, verb).tolist()

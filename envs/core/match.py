@@ -114,6 +114,13 @@ class Match:
         self.table.motions = None
         self._pay(seat)
 
+    def offer_only(self, actions: list[int]) -> None:
+        """Close every other action, for this one decision."""
+        layout = self.game.layout
+        self._mask = layout.mask(
+            [layout.moves[action] for action in actions if self.is_legal(action)]
+        )
+
     def action_mask(self, seat: int) -> NDArray[np.int8]:
         return self._mask.copy() if seat == self.mover else self.game.layout.mask([IDLE])
 

@@ -15,6 +15,7 @@ from teeter.experiments.training.run import Run
 
 if TYPE_CHECKING:
     from teeter.experiments.evaluation.across_seeds import Comparison
+    from teeter.experiments.evaluation.puzzles import Scores
     from teeter.experiments.evaluation.ratings import RoundRobin
     from teeter.experiments.measurement.benchmark import Benchmark
     from teeter.experiments.measurement.validation.suite import Validation
@@ -57,6 +58,24 @@ def print_comparison(result: "Comparison") -> None:
                 ", ".join(f"{share:.0%}" for share in meeting.by_run),
             ]
             for meeting in result.meetings
+        ],
+    )
+    print_other_options(result.other_options, result.game)
+
+
+def print_puzzles(result: "Scores") -> None:
+    found = result.summary()
+    print_table(
+        f"{found['game']}: {found['puzzles']} puzzles; chance solves {found['chance']:.0%}",
+        ["agent", "solved", "share", "95 % interval"],
+        [
+            [
+                agent["name"],
+                f"{agent['solved']['count']} of {found['puzzles']}",
+                f"{agent['solved']['rate']:.0%}",
+                "{:.0%} to {:.0%}".format(*agent["solved"]["interval"]),
+            ]
+            for agent in found["agents"]
         ],
     )
     print_other_options(result.other_options, result.game)
