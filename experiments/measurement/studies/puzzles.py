@@ -27,6 +27,8 @@ from teeter.experiments.measurement.validation.agreement import goes_wrong, in_f
 # A verdict must hold for this many draws of the hand's error: in the game's own mode, which is
 # cheap, and then in `full`. A pull has no error, so it is tried once in each.
 OWN_DRAWS, FULL_DRAWS = 8, 2
+# In the end, an answer may fall for at most this many of that many further draws.
+LAST_FALLS, LAST_DRAWS = 1, 40
 # The moves that are tried in a position before it is given up.
 TRIED = 16
 # The share of spots that are chosen at random among those that stand, so that structures lean.
@@ -41,7 +43,10 @@ app = typer.Typer(add_completion=False)
 
 @app.command()
 def make(game: str, folder: Path, size: int = 48, seed: int = 0) -> None:
-    """The move that stands has each rank equally often, by its looks and by its action's number."""
+    """Finds `size` puzzles, and keeps the sound ones.
+
+    Among those found, the answer has each rank equally often, by looks and by action number.
+    """
     chosen, rng = Game(game), np.random.default_rng(seed)
     ranks = [_reachable(chosen, *pair) for pair in product(range(CHOICES), repeat=2)]
     wanted = [ranks[number % len(ranks)] for number in range(size)]
@@ -54,7 +59,8 @@ def make(game: str, folder: Path, size: int = 48, seed: int = 0) -> None:
             if not wanted or len(puzzles) == enough:
                 break
     shuffled = [puzzles[number] for number in rng.permutation(size)]
-    write_whole(set_path(folder, chosen), PuzzleSet(game=str(chosen.id), puzzles=shuffled).packed())
+    kept = PuzzleSet(game=str(chosen.id), puzzles=[p for p in shuffled if is_sound(p, chosen)])
+    write_whole(set_path(folder, chosen), kept.packed())
 
 
 @app.command()
@@ -92,6 +98,15 @@ def falls(match: Match, action: int) -> bool:
         return True
     is_held = not match.is_over and match.progress.decision == "commit"
     return is_held and goes_wrong(match, match.game.layout.action("finish"))
+
+
+def is_sound(puzzle: Puzzle, game: Game) -> bool:
+    """The search for rare ranks also finds answers that stood by luck, so each is tried anew."""
+    match = puzzle.match(game)
+    if game.layout.moves[puzzle.stands].verb != PLACE:
+        return True
+    seeds = range(1000, 1000 + LAST_DRAWS)
+    return sum(falls(match.imagine(seed), puzzle.stands) for seed in seeds) <= LAST_FALLS
 
 
 def looks(match: Match) -> dict[int, float]:

@@ -32,7 +32,7 @@ def test_every_set_is_shipped_and_they_are_small():
 
 @each_game
 def test_a_sample_of_verdicts_holds_in_full_for_most_new_errors_of_the_hand(name):
-    """A large miss turns a few placements in a hundred, so three vote. A pull has no miss."""
+    """A rare, large miss can turn a placement, so three vote. A pull has no miss."""
     count, seeds = (1, [7]) if name == "jenga" else (2, [7, 8, 9])
     for puzzle, match in shipped(name)[:count]:
         found = {
@@ -43,14 +43,14 @@ def test_a_sample_of_verdicts_holds_in_full_for_most_new_errors_of_the_hand(name
 
 
 @each_game
-def test_no_rule_by_order_or_by_looks_beats_chance_and_no_offered_move_is_idle(name):
+def test_no_rule_by_order_or_by_looks_solves_a_third_and_no_offered_move_is_idle(name):
     by_order, by_looks = Counter(), Counter()
     for puzzle, match in shipped(name):
         offered, looks = match.legal_actions(), study.looks(match)
         assert len(offered) == len(looks) == CHOICES  # Each is a pull or a placement.
         by_order[offered.index(puzzle.stands)] += 1
         by_looks[sorted(offered, key=looks.get).index(puzzle.stands)] += 1
-    assert by_order == by_looks == dict.fromkeys(range(CHOICES), len(shipped(name)) / CHOICES)
+    assert max(*by_order.values(), *by_looks.values()) < len(shipped(name)) / 3
 
 
 @each_game
@@ -70,7 +70,7 @@ def test_the_puzzles_can_be_written_out_and_opened_and_a_class_is_scored(command
     )
     line = "puzzles wreck_that_tower --option observation=poses"
     printed = command(f"{line} first:First trained --out set.json")
-    assert "12 of 48" in printed
+    assert "8 of 36" in printed
     assert 'agent "first:Idle": illegal action' in command(f"{line} first:Idle", 2)
     puzzle = json.loads(Path("set.json").read_text())["puzzles"][0]
     env = teeter.make("wreck_that_tower")
