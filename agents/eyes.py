@@ -21,6 +21,8 @@ class Eyes:
 
     def __call__(self, observation: Observation) -> Observation:
         if self._env is None:
+            if (shape := self.layout.picture) and np.shape(observation.get("pixels", ())) != shape:
+                raise InputError(f"this agent needs {self._sight}, and was not given those")
             return observation
         match, level = self._env.match, self._env.game.sight
         if not np.array_equal(observation["observation"], match.vector(match.mover, level)):

@@ -94,6 +94,9 @@ class Shard:
         """None, if another shard has that row."""
         return position(self._matches[row]) if row in self._matches else None
 
+    def states(self, _: None) -> Vector:
+        return np.array([match.global_state() for match in self._matches.values()])
+
     def _seed(self, row: int) -> int:
         return int(self._dealers[row].integers(2**53))
 

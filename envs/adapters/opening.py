@@ -1,8 +1,11 @@
 """The `options` of a reset: how the next game begins."""
 
+import inspect
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
+
+import numpy as np
 
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
@@ -25,10 +28,10 @@ class Opening:
     @staticmethod
     def of(game: Game, options: object) -> "Opening":
         given = understood(game, options)
-        if not isinstance(redraw := given.get("redraw", False), bool):
+        if not isinstance(redraw := given.get("redraw", False), bool | np.bool_):
             raise InputError(f"redraw is True or False, not {redraw!r:.60}")
         position = given.get("position")
-        return Opening(game, None if position is None else restore(game, position), redraw)
+        return Opening(game, None if position is None else restore(game, position), bool(redraw))
 
     def match(self, seed: int) -> Match:
         if self.start is None:
@@ -51,8 +54,15 @@ def understood(game: Game, options: object) -> dict[str, object]:
     given = {canonical(str(key)): value for key, value in options.items()}
     for key in (key for key in given if key not in KEYS):
         hint = f'; give "{key}" to teeter.make' if key in of_make else ""
-        warnings.warn(
-            f'reset ignores "{key:.40}": it understands only "position" and "redraw"{hint}',
-            stacklevel=4,
-        )
+        _warn(f'reset ignores "{key:.40}": it understands only "position" and "redraw"{hint}')
+    if "redraw" in given and "position" not in given:
+        _warn('reset ignores "redraw" without a "position"')
     return {key: given[key] for key in KEYS if key in given}
+
+
+def _warn(message: str) -> None:
+    """Point at the first caller outside Teeter."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith("teeter."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)

@@ -10,6 +10,7 @@ from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
 from teeter.envs.adapters.lockstep import Play, together
 from teeter.envs.adapters.single_seat import SingleSeatEnv
+from teeter.envs.errors import InputError
 from teeter.envs.spaces.actions import choice_and_shares
 
 
@@ -81,7 +82,9 @@ class VectorSeatEnv(SyncVectorEnv):
             choices, shares = choice_and_shares(
                 actions, self._seats[0].aec.game.is_continuous, games
             )
-            each = zip(self._one_each(choices), shares, strict=False)
+            if np.shape(choices) != games:
+                raise InputError(f"choice has the shape {np.shape(choices)}, and not {games}")
+            each = zip(choices, shares, strict=True)
             return [{"choice": choice, "adjust": adjust} for choice, adjust in each]
         return list(actions) if np.shape(actions) == (self.num_envs,) else []
 

@@ -20,13 +20,16 @@ from teeter.envs.core.progress import Progress
 from teeter.envs.core.registry import split_id
 from teeter.envs.errors import InputError, about
 from teeter.envs.files import Record, check_version, checked_path, read_text
-from teeter.envs.geometry.block import BlockId
+from teeter.envs.geometry.block import WOOD_FRICTION, BlockId
 from teeter.envs.geometry.stored import StoredStructure, StoredSupports
 
 FORMAT_VERSION = 1
 MAX_MEGABYTES = 2
 # The options in which a position may differ from the game that starts from it.
-FREE = ("physics", "hand_error", "observation", "picture_size", "placing", "illegal", "info")
+FREE = (
+    *("physics", "hand_error", "reward", "max_turns", "illegal"),
+    *("observation", "picture_size", "placing", "info"),
+)
 
 _NOT_THE_GAMES_OWN = ("options", "table", "rng")
 # JSON's numbers are too short for the generator's.
@@ -120,8 +123,8 @@ def _restore(game: Game, text: str) -> Match:
         with about("damaged position"):
             refuse_overlaps(stored.table.structure)
         raise InputError("damaged position: it does not match its checksum")
-    theirs = Game(stored.game, stored.options).stored_options()
-    for option, value in game.stored_options().items():
+    theirs = _options(Game(stored.game, stored.options))
+    for option, value in _options(game).items():
         if option not in FREE and theirs[option] != value:
             raise InputError(
                 f"this position needs the option {option}={theirs[option]!r:.80}, and the game "
@@ -136,8 +139,18 @@ def _restore(game: Game, text: str) -> Match:
     match.rng.bit_generator.state = {**match.rng.bit_generator.state, **chance}
     if not (_is_under_way(match.state.progress, game) and game.spec.rules.in_range(match.state)):
         raise InputError("damaged position: it names a seat or a block that the game does not have")
+    if (turn := match.state.progress.turn) >= game.options.max_turns:
+        raise InputError(f"this position is after {turn} turns, so max_turns must be higher")
+    if theirs["reward"] != game.options.reward:  # What was earned before it is not paid again.
+        match.paid_scores = tuple(match.state.progress.scores)
+        match.rewards = match.rewards_since_acting = (0.0,) * game.players
     match.resume()
     return match
+
+
+def _options(game: Game) -> dict[str, Any]:
+    options = game.stored_options()
+    return options | {"friction": options["friction"] or WOOD_FRICTION}
 
 
 def _parsed(text: str) -> _Position:

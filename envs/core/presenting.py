@@ -4,6 +4,8 @@ from teeter.envs.core.match import Match
 from teeter.envs.errors import InputError
 from teeter.envs.render.text import elevation
 from teeter.envs.render.views import View, actors
+from teeter.envs.spaces.actions import parts
+from teeter.envs.spaces.decoder import PLACE
 from teeter.envs.spaces.layout import IDLE
 
 
@@ -14,7 +16,13 @@ def describe(match: Match, action: object) -> str:
         raise InputError(f"there is no action {action!r}: see the action space")
     if move == IDLE:
         return "wait for the others"
-    return match.game.spec.presenter.describe(match.state, move)
+    spec, adjust = match.game.spec, parts(action, match.game.is_continuous)[1]
+    words = spec.presenter.describe(match.state, move)
+    if not (adjust and move.verb == PLACE and match.is_legal(action)):
+        return words
+    if fitted := spec.decoder.fitted(match.state, move.row, adjust):
+        return f"{words}, adjusted by {', '.join(f'{share:+.2f}' for share in fitted[0])}"
+    return f"{words}, with no room for the adjustment"
 
 
 def view(match: Match) -> View:

@@ -106,7 +106,8 @@ class Lens(NamedTuple):
 
 
 def parse_size(size: Any, least: int, most: int) -> tuple[int, int]:
-    """A width and a height in pixels, from a pair or from text like "960x720"."""
+    """A width and a height in pixels, from a pair, one side, or text like "960x720"."""
+    size = (size, size) if isinstance(size, int) else size
     try:
         sides = size.lower().split("x") if isinstance(size, str) else size
         width, height = map(int, sides)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from teeter.envs.arrays import Pixels
+from teeter.envs.geometry.block import BlockId
 from teeter.envs.geometry.rotations import matrices
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.render.lens import CORNERS, Lens, Shot
@@ -35,6 +36,8 @@ class Room(NamedTuple):
     height: float = 0.25
     # If the blocks' sizes differ by less than a player could see, the size that all are shown at.
     block: tuple[float, float, float] | None = None
+    # A block that can be knocked far across the table. The room is then over its middle.
+    follows: BlockId | None = None
 
 
 def draw(
@@ -50,6 +53,8 @@ def draw(
     from teeter.envs.render.canvas import Canvas
     from teeter.envs.render.painting import Finish
 
+    if room.follows is not None:
+        structure = structure.shifted(structure.position[structure.row(room.follows)] * (-1, -1, 0))
     turns = np.rint(structure.pose[:, 3:] / _TURN_BY_EYE)
     painted = [colours.get(block) or wood(block) for block in structure.ids.tolist()]
     blocks = Shapes(

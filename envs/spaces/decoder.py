@@ -22,8 +22,13 @@ class Decoder(Generic[StateT]):
 
     def aim(self, state: StateT, spot: int, adjust: Adjust | None) -> Placement:
         """The spot, with as much of the adjustment as fits."""
-        if adjust is not None and self.adjusted is not None:
-            for share in adjust.lessening():
-                if (placement := self.adjusted(state, spot, share)) is not None:
-                    return placement
-        return self.placement(state, spot)
+        fitted = self.fitted(state, spot, adjust) if adjust else None
+        return fitted[1] if fitted else self.placement(state, spot)
+
+    def fitted(self, state: StateT, spot: int, adjust: Adjust) -> tuple[Adjust, Placement] | None:
+        """The most of an adjustment that fits, if any does, and where that aims."""
+        assert self.adjusted is not None
+        for share in adjust.lessening():
+            if (placement := self.adjusted(state, spot, share)) is not None:
+                return share, placement
+        return None

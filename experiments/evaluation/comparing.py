@@ -13,6 +13,7 @@ from teeter.agents.entrants import Entrant, Roster
 from teeter.agents.names import agent_name
 from teeter.agents.networks.architecture import Networks, named_networks
 from teeter.agents.origins import Origin
+from teeter.agents.saved import CHECKPOINTS, POLICY_FILE
 from teeter.envs.core.game import Game
 from teeter.envs.core.registry import find_id
 from teeter.envs.errors import InputError, about
@@ -50,6 +51,8 @@ def plan(
     runs = list(chain.from_iterable(groups.values()))
     if len(runs) > MAX_RUNS:
         raise InputError(f"a comparison takes up to {MAX_RUNS} runs, not {len(runs)}")
+    for members_of_one in groups.values():
+        _check_apart(members_of_one)
     origins = {run: Origin.of(run) for run in runs}
     game, roster = _common_game(origins, options), Roster(named_networks(network))
     opponents = {agent_name(agent): [roster.entrant(agent, game)] for agent in against}
@@ -98,6 +101,20 @@ def duel_seed(seed: int, run: int, rival: int) -> int:
     The nth runs of all groups get the same ones, so that the luck falls on all groups alike.
     """
     return derive_seed(Purpose.EVALUATION, seed, run, rival)
+
+
+def _check_apart(group: Sequence[Path]) -> None:
+    """Weights of one run are not several seeds, and would give too narrow an interval."""
+    seen: dict[Path, Path] = {}
+    for member in group:
+        run = member.resolve()
+        if run.name == POLICY_FILE or run.parent.name == CHECKPOINTS:
+            run = run.parent if run.name == POLICY_FILE else run.parent.parent
+        if seen.setdefault(run, member) != member:
+            raise InputError(
+                f"{seen[run]} and {member} are of one run, and a group is runs with different "
+                "seeds; give each a label of its own"
+            )
 
 
 def _common_game(origins: Mapping[Path, Origin], given: Mapping[str, object]) -> Game:

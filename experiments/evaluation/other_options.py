@@ -35,4 +35,5 @@ def in_words(others: OtherOptions, game: Game) -> list[str]:
 def as_typed(options: Mapping[str, Any]) -> str:
     """Options as `--option` takes them. A long value is cut short."""
     texts = {k: v if isinstance(v, str) else json.dumps(v) for k, v in options.items()}
+    texts = {k: "None" if text == "null" else text for k, text in texts.items()}
     return ", ".join(f"{k}={text:.60}{'...' * (len(text) > 60)}" for k, text in texts.items())

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from teeter.envs.adapters.batch import Shard, Step
 from teeter.envs.adapters.opening import Opening, understood
+from teeter.envs.arrays import Vector
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import checked_seed
 from teeter.envs.errors import InputError
@@ -69,6 +70,8 @@ class Batch:
         position or None for each game.
         """
         openings = self._openings(understood(self._game, options))
+        if any(each.start and each.start.seed >= 2**63 for each in openings):
+            raise InputError("a batch cannot hold a position whose seed is 2**63 or more")
         if seed is None:
             seed = int(self._seeds.integers(2**53))
         else:
@@ -86,14 +89,13 @@ class Batch:
             RuntimeError: No games are in progress, a worker died, or MuJoCo cannot simulate a step.
                 The games are lost then, and `reset` starts new ones.
         """
-        if self._masks is None:
-            raise RuntimeError("no games are in progress: call reset() first")
+        masks = self._in_progress()
         choices, shares = actions, None
         if isinstance(actions, Mapping):
             choices, shares = choice_and_shares(actions, self._game.is_continuous, (self.count,))
         chosen = self._as_array(choices)
         if self.options.illegal == "raise":
-            _check_legal(chosen, self._masks)
+            _check_legal(chosen, masks)
         if shares is None:
             return self._step("step", chosen.tolist())
         each = zip(chosen.tolist(), shares.tolist(), strict=True)
@@ -101,11 +103,15 @@ class Batch:
 
     def position(self, row: int) -> dict[str, Any]:
         """One game at its present decision as JSON data, from which a `reset` can start."""
-        if self._masks is None:
-            raise RuntimeError("no games are in progress: call reset() first")
+        self._in_progress()
         if not (isinstance(row, int | np.integer) and 0 <= row < self.count):
             raise InputError(f"row is a whole number from 0 to {self.count - 1}, not {row!r:.40}")
         return next(filter(None, self._call("position", int(row))))
+
+    def state(self) -> Vector:
+        """Each game's `env.state()`, as (count, layout.state_size)."""
+        self._in_progress()
+        return np.concatenate(self._call("states", None))
 
     def close(self) -> None:
         """Drop the games and end the workers. A `reset` starts them again."""
@@ -113,6 +119,11 @@ class Batch:
         if self._residents is not None:
             self._residents.close()
             self._residents = None
+
+    def _in_progress(self) -> NDArray[np.int8]:
+        if self._masks is None:
+            raise RuntimeError("no games are in progress: call reset() first")
+        return self._masks
 
     def _openings(self, options: Mapping[str, object]) -> list[Opening]:
         if not isinstance(positions := options.get("position"), list | tuple):

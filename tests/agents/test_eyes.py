@@ -51,6 +51,8 @@ def test_the_pixel_network_learns_from_the_picture(tmp_path):
     env.reset(seed=0)
     agent, seen = teeter.agents.load(run, env), env.last()[0]
     assert agent.probabilities(seen) != agent.probabilities(seen | {"pixels": ~seen["pixels"]})
+    with pytest.raises(ValueError, match="needs pixels of 24 x 24"):
+        run.act(seen | {"pixels": seen["pixels"][1:]})
     later = teeter.train("jenga", tmp_path, steps=run.steps + 1, resume=True)
     was, now = (
         teeter.agents.load(each, env).network.module.look[0].weight for each in (run, later)

@@ -59,3 +59,11 @@ def test_writing_on_an_observed_picture_does_not_change_the_next():
     match = dealt("jenga", levels=2).match
     match.pixels(SIZE)[:] = 0
     assert match.pixels(SIZE).any()
+
+
+def test_the_camera_keeps_wrecks_base_in_view_however_far_it_slides():
+    env = dealt("wreck_that_tower", friction=0.05, deck={"place_1": 1, "wrecking_ball": 50})
+    before = env.match.pixels(SIZE)
+    env.step(env.layout.action("swing"))
+    assert abs(env.blocks()[0].position[0]) > 0.15
+    assert (env.match.pixels(SIZE) != before).any(axis=2).mean() < 0.02

@@ -89,6 +89,18 @@ def test_a_position_can_be_played_in_another_mode_and_at_another_level():
     assert twin.observation_space("player_0").contains(twin.last()[0])
 
 
+def test_under_another_reward_only_what_is_scored_after_the_position_is_paid():
+    env, twin = under_way("jenga"), small("jenga", reward="score", friction=0.4, max_turns=4)
+    twin.reset(options={"position": env.position()})
+    before, paid = sum(env.last()[4]["scores"].values()), 0
+    for action in actions(twin, daring=0):
+        twin.step(action)
+        paid += sum(twin.rewards.values())
+    assert (before, paid) == (2, 2)
+    with pytest.raises(ValueError, match="after 2 turns, so max_turns must be higher"):
+        small("jenga", max_turns=2).reset(options={"position": env.position()})
+
+
 def _inside_each_other(position):
     first, second = position["table"]["structure"][:2]
     second["position"] = first["position"]
@@ -191,4 +203,5 @@ def test_a_batch_starts_from_positions_and_gives_them(workers):
         with pytest.raises(ValueError, match="3 games, but 1 positions"):
             games.reset(0, {"position": [None]})
         assert games.position(2) == env.position()
+        assert (games.state()[2] == env.state()).all()
         assert (games.reset(options={"position": env.position()}).seed == 1).all()

@@ -96,6 +96,9 @@ def test_a_foundation_cannot_be_adjusted_over_the_fields_edge():
     for verb in ("hold_one", "region"):
         env.step(env.layout.action(verb))
     assert aimed(env, 0, -1, -1, 1) == aimed(env, 0, 0, 0, 0) != aimed(env, 0, 1, 1, 0)
+    outward, inward = ({"choice": env.layout.action("place"), "adjust": [x, x, 0]} for x in (-1, 1))
+    assert env.describe(outward).endswith(", with no room for the adjustment")
+    assert env.describe(inward).endswith(", adjusted by +1.00, +1.00, +0.00")
 
 
 def test_a_stick_cannot_be_turned_past_the_crossing_that_the_rules_ask_for():
@@ -191,4 +194,7 @@ def test_a_vector_of_seats_plays_as_gymnasiums_own_does():
             action = {"choice": choice.argmax(1), "adjust": rng.uniform(-1, 1, (2, 3))}
             observation, *_ = seats.step(action)
             seen.append(observation["observation"].tobytes())
+        if mode != "sync":
+            with pytest.raises(ValueError, match=r"choice has the shape \(\), and not \(2,\)"):
+                seats.step(action | {"choice": 0})
     assert seen[:12] == seen[12:]

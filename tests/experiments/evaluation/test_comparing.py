@@ -83,6 +83,7 @@ def test_runs_that_trained_otherwise_need_the_option_to_be_given(runs, command):
         ("a=", "a label and its runs"),
         ("=runs/good_0", "a label and its runs"),
         ("a=runs", "not a run folder"),
+        ("a=runs/good_0,runs/good_0/policy.safetensors", "are of one run"),
         ("careful=runs/good_*", "both a label and an opponent"),
         ("a=runs/good_* b=other", "other is of agnej"),
         ("a=runs/good_* --against carful", 'did you mean "careful"'),
