@@ -8,6 +8,7 @@ from teeter.agents.array_files import Versioned, read_arrays
 from teeter.agents.saved import POLICY_FILE
 from teeter.agents.weights import FORMAT_VERSION, MAX_MEGABYTES
 from teeter.envs.core.game import Game
+from teeter.envs.core.materials import spelt_out
 from teeter.envs.core.registry import SPECS
 from teeter.envs.errors import InputError
 
@@ -52,9 +53,9 @@ class Origin:
         """
         version = next((known for known in SPECS if str(known) == self.game), game.id)
         usual_then, usual_now = Game(version).stored_options(), Game(game.id).stored_options()
-        now = game.stored_options()
+        now = spelt_out(game.stored_options())
         return {
             name: was
-            for name, was in self.options_of_play(game).items()
+            for name, was in spelt_out(self.options_of_play(game)).items()
             if was != now[name] and (was, now[name]) != (usual_then[name], usual_now[name])
         }

@@ -1,5 +1,8 @@
 """The friction and the density with which one game is dealt."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 from teeter.envs.core.options import GameOptions
@@ -36,6 +39,11 @@ def friction(options: GameOptions) -> float:
     """For options that have been `dealt`, as are those that rules and apparatus get."""
     assert not isinstance(options.friction, tuple)
     return options.friction or WOOD_FRICTION
+
+
+def spelt_out(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Stored options, with the friction that None stands for, so that they can be compared."""
+    return {**stored, "friction": stored["friction"] or WOOD_FRICTION}
 
 
 def wooden(block: Block, options: GameOptions) -> Block:

@@ -16,11 +16,12 @@ from pydantic import BaseModel, Field, ValidationError, create_model
 
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
+from teeter.envs.core.materials import spelt_out
 from teeter.envs.core.progress import Progress
 from teeter.envs.core.registry import split_id
 from teeter.envs.errors import InputError, about
 from teeter.envs.files import Record, check_version, checked_path, read_text
-from teeter.envs.geometry.block import WOOD_FRICTION, BlockId
+from teeter.envs.geometry.block import BlockId
 from teeter.envs.geometry.stored import StoredStructure, StoredSupports
 
 FORMAT_VERSION = 1
@@ -123,8 +124,8 @@ def _restore(game: Game, text: str) -> Match:
         with about("damaged position"):
             refuse_overlaps(stored.table.structure)
         raise InputError("damaged position: it does not match its checksum")
-    theirs = _options(Game(stored.game, stored.options))
-    for option, value in _options(game).items():
+    theirs = spelt_out(Game(stored.game, stored.options).stored_options())
+    for option, value in spelt_out(game.stored_options()).items():
         if option not in FREE and theirs[option] != value:
             raise InputError(
                 f"this position needs the option {option}={theirs[option]!r:.80}, and the game "
@@ -146,11 +147,6 @@ def _restore(game: Game, text: str) -> Match:
         match.rewards = match.rewards_since_acting = (0.0,) * game.players
     match.resume()
     return match
-
-
-def _options(game: Game) -> dict[str, Any]:
-    options = game.stored_options()
-    return options | {"friction": options["friction"] or WOOD_FRICTION}
 
 
 def _parsed(text: str) -> _Position:

@@ -10,6 +10,7 @@ from teeter.agents.names import agent_name
 from teeter.agents.origins import Origin
 from teeter.agents.protocol import AgentLike
 from teeter.envs.core.game import Game
+from teeter.envs.core.materials import spelt_out
 
 # By the agent's name: the options that differ, with the values that they had in its training.
 OtherOptions = dict[str, dict[str, Any]]
@@ -23,7 +24,7 @@ def other_options(agents: Iterable[AgentLike], game: Game) -> OtherOptions:
 
 def in_words(others: OtherOptions, game: Game) -> list[str]:
     """A sentence for all the agents that were trained alike."""
-    now, alike = game.stored_options(), defaultdict(list)
+    now, alike = spelt_out(game.stored_options()), defaultdict(list)
     for name, was in others.items():
         alike[as_typed(was), as_typed({option: now[option] for option in was})].append(name)
     return [

@@ -104,7 +104,9 @@ def test_labels_and_paths_may_hold_signs_and_commas(runs, command):
 
 def test_eval_says_which_options_a_policy_was_not_trained_on(runs, command):
     line = f"eval jenga runs/bad_0 careful {FEW}"
-    assert "Note" not in command(f"{line} --option levels=4 --option reward=score")
+    assert "Note" not in command(
+        f"{line} --option levels=4 --option reward=score --option friction=.4"
+    )
     note = "Note: runs/bad_0 played with levels=3, but trained with levels=4."
     assert note in command(f"{line} --option levels=3")
     result = teeter.evaluate("jenga", ["runs/bad_0", "trained"], 2, options={"levels": 3})
