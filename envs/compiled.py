@@ -26,7 +26,8 @@ from numba.extending import register_jitable
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Dividing by zero gives infinity or NaN, as in numpy. No kernel is called through a C pointer.
-# Unless told, a kernel would take `fastmath` from whichever caller happened to compile it first.
+# No kernel may have `fastmath`: a process that has just compiled such code runs another copy of it
+# than one that has loaded it from the disk, and the two round differently.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "fastmath": False}
 # What reading a damaged cache raises, or one that names a class which has since been removed.
 _UNREADABLE = (OSError, EOFError, pickle.UnpicklingError, AttributeError, ImportError, TypeError)
@@ -35,7 +36,7 @@ _UNREADABLE = (OSError, EOFError, pickle.UnpicklingError, AttributeError, Import
 def kernel(function: F, **options: Any) -> F:
     """Compile a function when it is first called. Python and other kernels can both call it.
 
-    `options` are numba's, as in the decorator `partial(kernel, fastmath=True)`.
+    `options` are numba's, as in the decorator `partial(kernel, _nrt=False)`.
     """
     compiled: Any = numba.njit(**_OPTIONS | options)(function)
     if not numba.config.DISABLE_JIT:  # type: ignore[attr-defined]

@@ -9,7 +9,6 @@ import numpy as np
 
 from teeter.envs.arrays import Floats
 from teeter.envs.geometry.block import Block, BlockId
-from teeter.envs.geometry.nudging import nudge_direction
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.spaces.layout import Move
 
@@ -122,6 +121,8 @@ def arrow_from(structure: Structure, block: BlockId, direction: Floats) -> Arrow
 
 
 def nudge_preview(structure: Structure, block: BlockId, verb: str, noun: str) -> Preview:
+    from teeter.envs.geometry.nudging import nudge_direction  # Numba loads only with a game.
+
     way = verb.removeprefix("nudge_")
     return Preview(
         label=way.capitalize(),

@@ -4,6 +4,7 @@ import torch
 from playing import small, variants
 
 import teeter
+from teeter.envs.core.game import Game
 
 BRIEF = {"games_per_update": 4, "baseline_games": 1, "updates_per_checkpoint": 1}
 PIXELS = {"observation": "pixels", "picture_size": 24}
@@ -16,7 +17,7 @@ def games(game, agents, **options):
 
 @pytest.mark.parametrize("game", teeter.GAMES)
 def test_shipped_agents_play_the_same_whatever_the_table_is_shown(game):
-    agents = ["careful", "trained"]
+    agents = ["careful", "trained" if Game(game).spec.trained else "random"]
     assert games(game, agents) == games(game, agents, **PIXELS)
 
 

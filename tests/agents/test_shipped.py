@@ -26,7 +26,8 @@ def test_a_shipped_policy_is_small_and_has_the_options_and_the_length_of_its_con
     config = resolve(f"{game}-v0", [ROOT / "configs/trained" / f"{game}.toml"], {})
     default = Game(f"{game}-v0", {"max_turns": config.options["max_turns"]})
     assert file.stat().st_size < 2e6
-    assert metadata["options"] == config.options == default.stored_options()
+    assert Game(f"{game}-v0", metadata["options"]).stored_options() == config.options
+    assert config.options == default.stored_options()
     assert metadata["steps"] == pytest.approx(config.steps, rel=0.01)
 
 

@@ -1,6 +1,8 @@
 """Compiled code is kept for as long as it is right, and no longer."""
 
 import importlib
+import os
+import subprocess
 import sys
 
 import numba
@@ -100,3 +102,22 @@ def test_kernels_run_where_nothing_can_be_written(package, monkeypatch, caplog):
     compiled._say_that_nothing_is_kept.cache_clear()
     assert call() == (1111, True)
     assert caplog.text.count("NUMBA_CACHE_DIR") == 1
+
+
+def test_the_process_that_compiles_plays_the_same_bits_as_those_that_load(tmp_path):
+    program = """
+import teeter
+env = teeter.make("jenga", levels=4)
+for seed in range(8):
+    env.reset(seed=seed)
+    agent = teeter.agents.load("random", env, seed)
+    while not env.match.is_over:
+        env.step(agent.act(env.last()[0]))
+    print(env.blocks())
+"""
+    fresh = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
+    first, second = (
+        subprocess.check_output([sys.executable, "-c", program], env=fresh) for _ in "ab"
+    )
+    assert list(tmp_path.rglob("*.nbi"))
+    assert first == second

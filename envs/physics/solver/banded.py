@@ -6,7 +6,7 @@ Tile (i, j) is `band[i, i - j]`, for j from `first[i]` to i, with its rows one a
 import math
 
 from teeter.envs.arrays import Floats, Ints
-from teeter.envs.physics.solver.arithmetic import part
+from teeter.envs.compiled import part
 
 Row = tuple[float, float, float, float, float, float]
 

@@ -15,9 +15,9 @@ from typing import NamedTuple
 import numpy as np
 
 from teeter.envs.arrays import Floats, Ints
+from teeter.envs.compiled import part
 from teeter.envs.geometry.points import Point, cross, dot, minus, plus, times
 from teeter.envs.physics.frames import store, vector
-from teeter.envs.physics.solver.arithmetic import part
 from teeter.envs.physics.solver.banded import solve_in_place
 
 MAX_ITERATIONS = 200
@@ -71,7 +71,7 @@ def minimise(
         np.empty((contacts, 3)),
         np.empty((contacts, 3)),
     )
-    lines = np.empty((6, contacts))
+    lines = np.empty((7, contacts))
     relative(problem, u, opening)
     for c in range(contacts):
         store(opening, c, 0, plus(vector(opening, c, 0), vector(offsets, c, 0)))
@@ -211,7 +211,6 @@ def _line_search(
         lines[2, c], lines[3, c], lines[4, c] = dot(d, d), dot(d, e), dot(e, e)
     low, high, length, sliding = 0.0, math.inf, 1.0, 1 / (1 + mu * mu / impratio)
     for _ in range(40):
-        slope, curve = slope0 + length * curve0, curve0
         for c in range(len(stiffness)):  # With no branches, so that it runs in vector instructions.
             rate, squared = lines[1, c], lines[4, c]
             gap, along = lines[0, c] + length * rate, lines[3, c] + length * squared
@@ -221,10 +220,13 @@ def _line_search(
             bend = sinking**2 if depth < 0 else 0.0
             bend -= depth * mu * (squared - slipping**2) / slip
             stuck = mu * gap + impratio * slip <= 0
-            slope += stiffness[c] * (
+            lines[5, c] = stiffness[c] * (
                 gap * rate + impratio * along if stuck else sliding * depth * sinking
             )
-            curve += stiffness[c] * (rate**2 + impratio * squared if stuck else sliding * bend)
+            lines[6, c] = stiffness[c] * (rate**2 + impratio * squared if stuck else sliding * bend)
+        slope, curve = slope0 + length * curve0, curve0
+        for c in range(len(stiffness)):  # A sum keeps its order, so it has a loop of its own.
+            slope, curve = slope + lines[5, c], curve + lines[6, c]
         low, high = (length, high) if slope < 0 else (low, length)
         guess = length - slope / curve
         if abs(guess - length) < 0.01 * length and low <= guess <= high:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from teeter.envs.arrays import Floats
+from teeter.envs.compiled import kernel, part
 from teeter.envs.geometry.points import Point, cross, dot, length, minus, plus, times
 from teeter.envs.physics.bodies import CONTACTS_BASE, CONTACTS_PER_BLOCK, Bodies, contacts_of
 from teeter.envs.physics.collision import COLUMNS
@@ -13,7 +14,6 @@ from teeter.envs.physics.frames import displace, displacement, fill_rotations, s
 from teeter.envs.physics.grip import Grip, pull
 from teeter.envs.physics.laws import Law
 from teeter.envs.physics.solver import twists
-from teeter.envs.physics.solver.arithmetic import kernel, part
 from teeter.envs.physics.solver.newton import MAX_ITERATIONS, minimise, relative
 
 # What `_step` gives in place of a count of contacts.

@@ -7,9 +7,9 @@ in its own. Its inertia is six numbers in the same axes.
 import numpy as np
 
 from teeter.envs.arrays import Floats, Ints
+from teeter.envs.compiled import part
 from teeter.envs.geometry.points import cross, minus, plus, times
 from teeter.envs.physics.frames import store, to_own_axes, to_table_axes, vector
-from teeter.envs.physics.solver.arithmetic import part
 from teeter.envs.physics.solver.newton import Problem
 
 

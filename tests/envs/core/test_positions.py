@@ -187,7 +187,7 @@ def test_one_seat_takes_the_movers_place_in_a_position(game):
     assert info["player"] == env.agent_selection
     assert np.array_equal(observation["observation"], env.last()[0]["observation"])
     assert seat.position()["table"] == env.position()["table"]
-    seats = gymnasium.make_vec(f"teeter/{game}-v1", 2, opponent="random", **options)
+    seats = gymnasium.make_vec(str(env.game.id), 2, opponent="random", **options)
     seen, _ = seats.reset(options={"position": env.position()})
     assert (seen["observation"] == observation["observation"]).all()
 

@@ -83,7 +83,7 @@ def test_one_seat_shows_what_its_game_does(game):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"size": 84}, "960x720"),
+        ({"size": 8.5}, "960x720"),
         ({"size": (7, 100)}, "8 to 4096"),
         ({"size": (float("inf"), 100)}, "960x720"),
         ({"camera": "behind"}, "corner, front, side, top"),

@@ -250,7 +250,7 @@ def test_verify_finds_a_game_that_went_otherwise(change, message, recorded, comm
     ("change", "message"),
     [
         (lambda replay: replay.clear(), "some other JSON file"),
-        (lambda replay: replay.update(format_version=2, steps=0), "version 2"),
+        (lambda replay: replay.update(format_version=3, steps=0), "version 3"),
         (lambda replay: replay.pop("start"), "damaged replay: start"),
         (lambda replay: replay["steps"][0]["motions"][0]["times"].append(99), "keyframe"),
         (lambda replay: replay["start"]["actors"][0].update(poses=[[1]]), "poses"),

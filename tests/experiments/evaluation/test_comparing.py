@@ -114,7 +114,7 @@ def test_eval_says_which_options_a_policy_was_not_trained_on(runs, command):
     assert result.summary()["other_options"]["trained"]["levels"] == 18
 
 
-@pytest.mark.parametrize("name", teeter.GAMES)
+@pytest.mark.parametrize("name", [name for name in teeter.GAMES if Game(name).spec.trained])
 def test_a_shipped_policy_gets_no_note_in_any_version_until_an_option_is_changed(name):
     assert other_options(["trained"], Game(name)) == {}
     assert other_options(["trained"], Game(f"{name}-v0", {"max_turns": 3})) == {}

@@ -25,7 +25,7 @@ def test_a_video_and_its_replay_are_written_and_kept(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"size": 5}, "960x720"),
+        ({"size": 0.5}, "960x720"),
         ({"size": (62, 64)}, "64 to 4096"),
         ({"size": (65, 64)}, "even"),
         ({"speed": 0}, "speed=0"),
