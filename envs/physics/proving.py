@@ -7,7 +7,7 @@ from teeter.envs.geometry.falling import ON_TABLE
 from teeter.envs.physics.bodies import LEVER, fastest
 from teeter.envs.physics.modes import COARSE, FINE
 from teeter.envs.physics.proof import LEAST_TILT, Rest, as_it_is, prove_rest
-from teeter.envs.physics.rest import IMPACT_SPEED, JITTER, advance
+from teeter.envs.physics.rest import IMPACT_SPEED, JITTER, advance, run
 from teeter.envs.physics.scene import Scene, furthest, lean_and_drop
 
 # A proof is tried once every block has been slower than this (m/s) at this many looks in a row.
@@ -26,6 +26,8 @@ STEADYING_TIME, STEADYING = 1.0, 0.95
 OVERTIME = 10.0
 # m. A block that has dropped this far is falling, and the rest needs no fine steps.
 DROPPED = 0.01
+# s. Between looks at whether something has fallen in a rehearsal.
+_GLANCE = 0.1
 
 
 class Wait:
@@ -83,7 +85,25 @@ class Wait:
                 mark, mark_time = scene.pose.copy(), scene.time
             elif scene.time >= mark_time + STILL_TIME:
                 break
+        if not (scene.world.plays_on or scene.fallen()):
+            self._rehearse()
         return as_it_is(scene)
+
+    def _rehearse(self) -> None:
+        """With no proof, play the wait that the next player would find, from a standstill.
+
+        If something falls in it, that is this turn's doing. Otherwise it is undone.
+        """
+        scene, end = self._scene, self._scene.time + self._scene.world.wait
+        before, frames = scene.engine.save(), len(scene.times)
+        scene.velocity[:] = 0
+        while scene.time < end:
+            run(scene, _GLANCE)
+            if scene.fallen():
+                return
+        scene.engine.restore(before)
+        del scene.times[frames:], scene.keyframes[frames:]
+        scene.step(FINE)  # For the contacts' forces.
 
     def _advance(self, speed: float) -> None:
         scene = self._scene

@@ -18,6 +18,9 @@ from teeter.envs.physics.solver.newton import MAX_ITERATIONS, minimise, relative
 
 # What `_step` gives in place of a count of contacts.
 _UNSOLVED = -1
+# Radians a step. A plain step adds energy to a tumbling body. Above this that would run away, so
+# the energy is kept as it was.
+_WHIRLING = 0.2
 
 
 class Stack(NamedTuple):
@@ -118,13 +121,24 @@ def _free_flight(stack: Stack, own: Floats, grip: Grip, dt: float) -> tuple[Floa
         pull(grip, stretch, velocity[grip.row], dt, pulled, lent)
     for i in range(count):
         weight, spin = times(vector(stack.gravity, i, 0), own[i, 0]), vector(velocity, i, 3)
-        momentum = own[i, 3] * spin[0], own[i, 4] * spin[1], own[i, 5] * spin[2]
         weights[i], held = length(weight), i == grip.row
-        for a, force in enumerate(weight + cross(momentum, spin)):
+        for a, force in enumerate(weight + _precession(vector(own, i, 3), spin, dt)):
             inertia[i, a] = own[i, a] + stack.lent[i, a] + held * lent[a]
             total = force + stack.applied[i, a] + held * pulled[a]
             free[i, a] = velocity[i, a] * dt + total / inertia[i, a] * dt**2
     return inertia, weights, free
+
+
+@part
+def _precession(inertia: Point, spin: Point, dt: float) -> Point:
+    """The torque that a free body seems to feel in its own axes."""
+    momentum = inertia[0] * spin[0], inertia[1] * spin[1], inertia[2] * spin[2]
+    torque = cross(momentum, spin)
+    if length(spin) * dt < _WHIRLING:
+        return torque
+    after = plus(momentum, times(torque, dt))
+    energy = after[0] ** 2 / inertia[0] + after[1] ** 2 / inertia[1] + after[2] ** 2 / inertia[2]
+    return times(minus(times(after, math.sqrt(dot(momentum, spin) / energy)), momentum), 1 / dt)
 
 
 @part

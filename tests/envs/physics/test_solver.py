@@ -103,3 +103,14 @@ def test_nothing_is_proved_of_a_block_that_is_over_the_edge(beyond, heading):
 
     assert proved(-0.001 - beyond)
     assert not proved(beyond)
+
+
+@pytest.mark.parametrize("rate", [30, 300, 3000])
+def test_a_whirling_block_keeps_its_energy_in_long_steps(rate):
+    block = Structure.of({0: Block((0.06, 0.03, 0.012), (0, 0, 10))})
+    inertia = np.array([0.03**2 + 0.012**2, 0.06**2 + 0.012**2, 0.06**2 + 0.03**2])
+    with Scene(block, World(), compiled=True) as scene:
+        scene.velocity[0, 3:] = spin = rate * np.array([0.6, 0.1, 0.8])
+        scene.step(COARSE, 100)
+        assert scene.compiled
+        assert inertia @ scene.velocity[0, 3:] ** 2 == pytest.approx(inertia @ spin**2, rel=0.01)

@@ -4,6 +4,7 @@ import pytest
 
 import teeter
 from teeter import Block
+from teeter.envs.physics import proof, proving
 
 JENGA = (0.075, 0.025, 0.015)
 each_mode = pytest.mark.parametrize("physics", ["quick", "fast", "full"])
@@ -119,3 +120,16 @@ def test_a_column_in_balance_falls_if_it_is_tall_enough_to_buckle(count, stands,
 def test_what_cannot_be_built_is_refused(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize(("count", "stands"), [(3, True), (30, False)])
+def test_what_only_seems_still_is_not_handed_on_without_a_rehearsal(count, stands, monkeypatch):
+    for module in (proof, proving):
+        monkeypatch.setattr(module, "prove_rest", lambda *given, **named: None)
+    monkeypatch.setattr(proving, "STILL_TIME", 0.02)
+    monkeypatch.setattr(proving, "JITTER", 1)
+    on_end = 0.015, 0.025, 0.075
+    column = [Block(on_end, (2e-5 * n, 0, 0.075 * (n + 0.5))) for n in range(count)]
+    assert teeter.stands(column, "quick") == stands
+    monkeypatch.setattr(proving.Wait, "_rehearse", lambda wait: None)
+    assert teeter.stands(column, "quick")
