@@ -67,6 +67,8 @@ class GameSpec(Generic[OptionsT, StateT]):
     presenter: Presenter[StateT]
     # The script that plays as `careful`, as "module:Class".
     careful: str
+    # The scripts of its gauntlet by their names, each as "module:Class".
+    styles: Mapping[str, str] = field(default_factory=dict)
     # The options whose default in this version is not the one in `options`.
     defaults: Mapping[str, object] = field(default_factory=dict)
     # The names of its training preset in `configs/`, and of its weights in `agents/trained/`.
