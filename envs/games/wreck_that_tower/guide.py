@@ -91,7 +91,8 @@ def tell(before: State, move: Move, after: State) -> Account:
     lines, fallen = [], [block for block in before.tower if block not in after.tower]
     match decision:
         case Decision.DRAFT:
-            return Account([f"Took {_names(after, own)} from the pile."])
+            lot = f"The lot gave this order of play: {', '.join(map(player, after.lot))}."
+            return Account([f"Took {_names(after, own)} from the pile.", *[lot] * bool(after.lot)])
         case Decision.PASS:
             return Account(["Passed, since the tower was empty."])
         case Decision.SIDE:
@@ -120,13 +121,14 @@ def tell(before: State, move: Move, after: State) -> Account:
 def rules_for(options: WreckOptions) -> list[str]:
     who = "team" if options.teams else "player"
     draft = "First, the players take turns to pick their blocks from the pile."
+    draft += " A lot then decides who starts, and the order of play." * (options.order == "lot")
     return [
         f"The first {who} with no blocks left wins.",
         *[draft] * (options.pools > 2),
         *["Partners share their blocks."] * options.teams,
         "Each turn draws a card. Place puts that many of your blocks on top of the tower, one at a "
-        "time. Remove makes you take that many off it. Swap replaces the top block with one of "
-        "yours.",
+        "time. Remove makes you take that many off it, into your hand. Swap replaces the top "
+        "block with one of yours.",
         "If your own move brings blocks down, you take them all, and your turn ends.",
         "With a Wrecking Ball, you swing the ball at one side of the base. Whatever falls goes to "
         "your opponents.",

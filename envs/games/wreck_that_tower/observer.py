@@ -40,7 +40,7 @@ from teeter.envs.spaces.layout import (
 )
 from teeter.envs.spaces.observer import Observer
 
-_BY_SEAT = "for each seat, starting with the observer's and padded to four"
+_BY_SEAT = "for each player in the order of play, from the observer on and padded to four"
 _HEADER = (
     Field("teams", "1 if the seat opposite is a partner, with the same hand."),
     Field("hands", f"Blocks in hand, {_BY_SEAT}.", 10, MAX_SEATS),
@@ -103,7 +103,11 @@ def layout(options: WreckOptions) -> Layout:
 
 def write(features: Features, state: State, seat: int) -> None:
     players = state.options.players
-    hands = [state.hands[state.pool((seat + step) % players)] for step in range(players)]
+    seats = state.in_turn(seat)
+    hands = [state.hands[state.pool(each)] for each in seats]
+    if state.lot:  # The referee wrote these by seat, but whoever is listed next must move next.
+        features.header["mover"][:players] = [each == state.progress.mover for each in seats]
+        features.header["scores"][:players] = [state.progress.scores[each] for each in seats]
     standing = state.table.supports, [BASE, *state.tower], len(features["block"])
     rows, column, balance = state.table.structure.derived(_survey, *standing)
     copy_rows(features["block"], rows)

@@ -39,7 +39,8 @@ def caption(state: State) -> dict[str, str]:
     counts = {f"{owner} holds": str(len(hand)) for owner, hand in hands}
     if state.card is None:
         return {"left to draft": str(len(state.pile)), **counts}
-    return {"card": state.card.label, **counts}
+    order = {"order": " ".join(map(str, state.lot))} if state.lot else {}
+    return {"card": state.card.label, **order, **counts}
 
 
 def colours(state: State) -> dict[int, Colour]:

@@ -3,9 +3,10 @@
 import itertools
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Protocol
+from typing import Annotated, Protocol
 
 import numpy as np
+from pydantic import Field
 
 from teeter.envs.arrays import Floats
 from teeter.envs.core.progress import Progress
@@ -57,6 +58,14 @@ class State:
     to_go: int = 0  # Blocks that the card has still to place or remove.
     chosen: BlockId | None = None
     stance: int | None = None  # That of the chosen block, once it is held.
+    # The seats from the starter on, once a lot is drawn. Older positions do not have this field.
+    lot: Annotated[list[int], Field(default_factory=list)] = field(default_factory=list)
+
+    def in_turn(self, seat: int) -> list[int]:
+        """All the seats in the order of play, from this one on."""
+        order = self.lot or list(range(self.options.players))
+        first = order.index(seat)
+        return order[first:] + order[:first]
 
     def pool(self, seat: int) -> int:
         return seat % len(self.hands)
@@ -161,13 +170,15 @@ def place(state: State, placement: Placement) -> None:
 
 
 def redraw(state: State) -> None:
+    """The lot needs nothing: it is not drawn until the draft ends, and is public from then on."""
     state.deck.shuffle(state.rng)
 
 
 def in_range(state: State) -> bool:
     is_a_column = state.table.structure.ids.tolist() == sorted([BASE, *state.tower])
     is_the_set = state.kinds == pieces.kinds(state.options)
-    return is_a_column and is_the_set and state.kinds.keys() >= set(state.tower)
+    is_an_order = sorted(state.lot) in ([], list(range(state.options.players)))
+    return is_a_column and is_the_set and is_an_order and state.kinds.keys() >= set(state.tower)
 
 
 def begin_turn(state: State) -> None:
@@ -224,9 +235,11 @@ def _lift_top(state: State) -> bool:
 
 
 def _swing(state: State, side: int) -> None:
-    """What falls is dealt out from the next seat on, and none of it to the swinger's side."""
+    """What falls is dealt out from the next player on, and none of it to the swinger's side."""
     fallen = _pick_up(state, state.table.swing(side_direction(state, side)))
-    takers = [state.pool(state.progress.next_seat(step)) for step in range(1, len(state.hands))]
+    takers = [
+        state.pool(seat) for seat in state.in_turn(state.progress.mover)[1 : len(state.hands)]
+    ]
     for block, taker in zip(fallen, itertools.cycle(takers)):
         state.hands[taker].append(block)
     _end_turn(state)
@@ -267,10 +280,17 @@ def _one_of(state: State, kind: int, blocks: list[BlockId]) -> BlockId:
 def _end_turn(state: State) -> None:
     state.chosen = None
     state.progress.turn += 1
-    # However the draft came out, the first seat draws the first card.
     drafted = state.card is None and not state.pile
-    state.progress.mover = 0 if drafted else state.progress.next_seat()
+    state.progress.mover = _starter(state) if drafted else state.in_turn(state.progress.mover)[1]
     begin_turn(state)
+
+
+def _starter(state: State) -> int:
+    """Who draws the first card after a draft. A lot also settles the order of the others."""
+    if state.options.order == "seats":
+        return 0
+    state.lot = state.rng.permutation(state.options.players).tolist()
+    return state.lot[0]
 
 
 def _score(state: State) -> None:

@@ -2,7 +2,7 @@
 
 import copy
 import json
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 import pytest
@@ -149,6 +149,49 @@ def test_each_player_sees_its_own_hand_first():
     put(env, BAR)
     assert features(env, "player_0").header["hands"] == pytest.approx([9, 10, 0, 0])
     assert features(env, "player_1")["kind"]["in_hands"][BAR] == pytest.approx([2, 1, 0, 0])
+
+
+def at_the_last_pick(seed=0, **options):
+    env = start(seed, players=4, **options)
+    while len(env.match.state.pile) > 1:
+        env.step(env.match.legal_actions()[0])
+    return env
+
+
+def lot(env):
+    """Makes the last pick of the draft."""
+    env.step(env.match.legal_actions()[0])
+    return tuple(env.match.state.lot)
+
+
+def test_after_the_lot_players_are_listed_in_the_order_of_play():
+    env = at_the_last_pick(1, deck={"place_1": 30}, hand_error=0)
+    order = lot(env)
+    assert any((later - earlier) % 4 != 1 for earlier, later in pairwise(order))
+    for action in actions(env, daring=0):
+        if env.match.mover == order[2]:
+            break
+        env.step(action)
+    seen = features(env, f"player_{order[3]}").header
+    assert seen["hands"] == pytest.approx([5, 4, 4, 5])
+    assert seen["scores"][:4] == pytest.approx([0, 1, 1, 0])
+    assert seen["mover"][:4].tolist() == [0, 0, 0, 1]
+    assert view(env.match).caption["order"] == " ".join(map(str, order))
+
+
+def test_an_imagined_game_draws_the_lot_anew_only_until_it_is_drawn():
+    env = at_the_last_pick()
+    assert len({lot(env.imagine(seed)) for seed in range(8)}) > 3
+    drawn = lot(env)
+    assert {tuple(env.imagine(seed).match.state.lot) for seed in range(8)} == {drawn}
+
+
+def test_a_position_keeps_the_lot():
+    env, other = at_the_last_pick(), teeter.make(GAME, players=4)
+    other.reset(options={"position": env.position()})
+    assert lot(other) == lot(env)
+    other.reset(options={"position": env.position()})
+    assert other.match.state.lot == env.match.state.lot != []
 
 
 def test_a_forfeit_loses_for_the_whole_team():

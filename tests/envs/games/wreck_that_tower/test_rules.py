@@ -95,6 +95,50 @@ def test_three_or_four_draft_in_turn_and_the_first_seat_then_draws(players, spli
     assert state.progress.scores == [0] * players
 
 
+def drafted(seed, **options):
+    state = fresh(seed, **options)
+    while state.pile:
+        assert not state.lot
+        first_move(state)
+    return state
+
+
+@pytest.mark.parametrize(("players", "orders"), [(3, 6), (4, 24)])
+def test_the_lot_after_the_draft_can_give_any_starter_and_any_order(players, orders):
+    states = [drafted(seed, players=players, order="lot") for seed in range(6 * orders)]
+    assert len({tuple(state.lot) for state in states}) == orders
+    assert all(state.progress.mover == state.lot[0] for state in states)
+
+
+def test_turns_follow_the_lot_round_after_round():
+    state, movers = drafted(0, players=4, order="lot"), []
+    state.lot, state.progress.mover = [2, 0, 3, 1], 2
+    state.deck = Deck([Card.WRECKING_BALL] * 9)
+    rules.begin_turn(state)
+    for _ in range(8):
+        movers.append(state.progress.mover)
+        first_move(state)
+    assert movers == [2, 0, 3, 1] * 2
+
+
+def test_what_the_ball_drops_is_dealt_in_the_order_of_the_lot():
+    state = position(Card.WRECKING_BALL, tower=6, mover=2, players=4)
+    state.lot, before, top = [2, 1, 0, 3], counts(state), state.top
+    state.table.topple_at("swing", *state.tower[2:])
+    first_move(state)
+    assert np.subtract(counts(state), before).tolist() == [1, 2, 0, 1]
+    assert top in state.hands[1]
+
+
+@pytest.mark.parametrize("options", [{}, {"players": 4, "teams": True}])
+def test_without_a_draft_there_is_no_lot(options):
+    state, movers = fresh(order="lot", deck={"place_1": 9}, **options), []
+    for _ in range(4):
+        movers.append(state.progress.mover)
+        put(state)
+    assert (state.lot, movers) == ([], [turn % state.options.players for turn in range(4)])
+
+
 def test_a_kind_that_is_drafted_out_is_no_longer_offered():
     state = fresh(players=3)
     for _ in range(4):
