@@ -116,6 +116,8 @@ def refusal(state: State, block: BlockId) -> str:
 def nudge_refusal(state: State, block: BlockId) -> str:
     if state.phase == Phase.BUILD_DOWN and block == state.turn.target:
         return "That is the block that you are taking."
+    if state.phase == Phase.BUILD_DOWN and not rules.may_nudge(state):
+        return f"You would push with block {state.turn.target}, but it has another on it."
     return f"There is no room to reach a side of block {block}."
 
 
@@ -159,15 +161,22 @@ def rules_for(options: AgnejOptions) -> list[str]:
         f"Each player has paid {counted(options.buy_in, 'point')} for as many blocks of their own, "
         "and may buy more or pass. After a fall, the others share the blocks that stood as points."
     )
+    nudging = "Twice in a turn, you may nudge a standing block by 5 mm"
+    if options.nudging == "free_block":
+        nudging += ". You push with the block in hand, so in the build-down it must be a bare one."
+    else:
+        nudging += ", once the foundations are set."
+    by_lot = options.starter == "lot" and options.players > 2
     return [
         "Build a structure together, and then take it apart for points.",
-        "First, each player sets one block on the field, as a foundation.",
+        "First, each player sets one block on the field, as a foundation."
+        + " The starter is drawn by lot." * by_lot,
         "In the build-up, a turn places two blocks: the first on the block that was placed last, "
         "and the second on any block. You may also put both down at once.",
         "When no blocks are left, or all vote for it, the build-down starts. A turn carries one "
         "block off the field. It scores a point, and so does each block that rides along on it. "
         "The hand wobbles more under a heavy load.",
-        "Twice in a turn, you may nudge a standing block by 5 mm.",
+        nudging,
         "If a block falls or leans in your turn, you lose. Otherwise, most points win.",
         *[buy_in] * bool(options.buy_in),
     ]
@@ -180,7 +189,9 @@ def _ask_to_remove(state: State, block: BlockId) -> Prompt:
             "that rides along on it."
         )
     load = len(rules.standing_on(block, state.table.supports))
-    facts = [f"{counted(load, 'block')} on it", _nudges_left(state)]
+    facts = [f"{counted(load, 'block')} on it"]
+    if not load or state.options.nudging == "after_foundations":
+        facts.append(_nudges_left(state))
     if state.progress.decision == Decision.CARRY:
         sentence = f"You are bound to block {block}. Choose a way to carry it off."
         return Prompt(sentence, facts, {block: "bound to"})

@@ -28,6 +28,8 @@ PURCHASES = {"buy_one": 1, "buy_two": 2}
 def new_game(options: AgnejOptions, table: CarryingTable, rng: np.random.Generator) -> State:
     players, stake = options.players, options.buy_in
     progress = Progress(players, Decision.STANCE, scores=[float(-stake)] * players)
+    if options.starter == "lot" and players > 2:
+        progress.mover = int(rng.integers(players))
     return State(options, progress, table, options.blocks - stake * players, [stake] * players)
 
 
@@ -133,6 +135,15 @@ def may_propose(state: State, seat: int) -> bool:
     return state.phase == Phase.BUILD_UP and had_a_round and seat not in state.proposers
 
 
+def may_nudge(state: State) -> bool:
+    """A nudge is made with the block in hand, which cannot reach out from under a load."""
+    if state.options.nudging == "after_foundations":
+        return state.phase != Phase.FOUNDATIONS
+    if state.phase != Phase.BUILD_DOWN:
+        return True
+    return not any(state.turn.target in below for below in state.table.supports.values())
+
+
 def begin_placement(state: State) -> None:
     """The first block goes on the one placed last, if anything fits there. The second is free."""
     turn, progress = state.turn, state.progress
@@ -182,9 +193,9 @@ def _stances(state: State) -> list[Move]:
 
 
 def _nudges(state: State) -> list[Move]:
-    if state.phase == Phase.FOUNDATIONS or state.turn.nudges >= MAX_NUDGES:
-        return []
     structure = state.table.structure
+    if state.turn.nudges >= MAX_NUDGES or not len(structure) or not may_nudge(state):
+        return []
     blocks = structure.ids[open_nudges(structure).any(axis=0)].tolist()
     if state.phase == Phase.BUILD_DOWN and state.turn.target in blocks:
         blocks.remove(state.turn.target)  # It is in hand.
@@ -207,6 +218,8 @@ def _nudge(state: State, verb: str) -> None:
         return
     if state.phase == Phase.BUILD_DOWN:
         state.progress.decision = Decision.CARRY
+    elif state.phase == Phase.FOUNDATIONS:
+        state.progress.decision = Decision.STANCE
     else:  # What fits may have changed, so the placement starts again.
         begin_placement(state)
 

@@ -23,4 +23,4 @@ V0 = GameSpec(
     trained="agnej.safetensors",
     room=room,
 )
-V1 = replace(V0, defaults={"physics": "quick"})
+V1 = replace(V0, defaults={"physics": "quick", "nudging": "free_block", "starter": "lot"})

@@ -14,7 +14,7 @@ from teeter.envs.games.agnej import rules
 from teeter.envs.games.agnej.field import WAYS
 from teeter.envs.games.agnej.offers import STANCES
 from teeter.envs.games.agnej.options import AgnejOptions
-from teeter.envs.games.agnej.spec import V0
+from teeter.envs.games.agnej.spec import V0, V1
 from teeter.envs.games.agnej.state import Decision, Phase
 from teeter.envs.geometry.block import TABLE
 from teeter.envs.geometry.contacts import contacts
@@ -296,6 +296,51 @@ def test_a_named_block_is_binding_and_cannot_itself_be_nudged():
     assert state.table.commands[-1][:3] == ("carry_out", 4, {5})
 
 
+def test_a_named_block_nudges_others_only_if_nothing_stands_on_it():
+    buried, bare = (built(2, blocks=6, nudging="free_block") for _ in range(2))
+    do(buried, ("take", 4))
+    do(bare, ("take", 5))
+    assert verbs(buried) == {"carry"}
+    assert rows(bare, "nudge") == [0, 1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(("nudging", "blocks"), [("after_foundations", []), ("free_block", [0])])
+def test_a_foundation_in_hand_may_nudge_those_that_are_set(nudging, blocks):
+    state = new(nudging=nudging)
+    assert verbs(state) == {"hold_one"}
+    do(state, ("hold_one", FLAT), ("region", 8), ("place", CENTRE))
+    assert rows(state, "nudge") == blocks
+
+
+def test_after_a_nudge_a_foundation_starts_again_and_still_goes_on_the_field():
+    state = new(nudging="free_block")
+    do(state, ("hold_one", FLAT), ("region", 8), ("place", CENTRE))
+    do(state, ("hold_one", FLAT), ("region", 40), ("nudge", 0), "nudge_left")
+    do(state, ("hold_one", FLAT), ("region", 40), ("place", CENTRE))
+    assert (state.table.supports[1], state.phase) == ({TABLE}, Phase.BUILD_UP)
+
+
+def test_nudging_a_foundation_off_the_field_loses_before_all_are_set():
+    state = new(nudging="free_block")
+    do(state, ("hold_one", 4), ("region", 27), ("place", 27), *[("nudge", 0), "nudge_left"] * 2)
+    assert state.progress.ending == Ending("off_field", (0,), (1,))
+
+
+@pytest.mark.parametrize(
+    ("starter", "players", "starters"),
+    [("lot", 3, {0, 1, 2}), ("lot", 8, set(range(8))), ("lot", 2, {0}), ("player_0", 3, {0})],
+)
+def test_among_three_or_more_the_lot_may_fall_on_anyone(starter, players, starters):
+    options = AgnejOptions(players=players, starter=starter)
+    games = (rules.new_game(options, Table(), np.random.default_rng(seed)) for seed in range(60))
+    assert {state.progress.mover for state in games} == starters
+
+
+def test_play_goes_round_from_whoever_the_lot_chose():
+    state = founded(players=3, starter="lot")
+    assert [*state.placers, state.progress.mover] == [2, 0, 1, 2]
+
+
 def test_a_block_scores_one_and_one_more_for_each_rider():
     state = built(2, blocks=6)
     take(state, 3)
@@ -419,10 +464,11 @@ def test_a_load_that_does_not_arrive_is_among_the_blocks_that_are_split():
     players=st.sampled_from([2, 3, 8]),
     buy_in=st.integers(0, 2),
     remainder=st.sampled_from(["culprit", "bank"]),
+    version=st.sampled_from([V0, V1]),
     seed=st.integers(0, 2**32),
 )
-def test_blocks_and_points_are_always_accounted_for(players, buy_in, remainder, seed):
-    state = new(players=players, blocks=18, buy_in=buy_in, remainder=remainder)
+def test_blocks_and_points_are_always_accounted_for(players, buy_in, remainder, version, seed):
+    state = new(players=players, blocks=18, buy_in=buy_in, remainder=remainder, **version.defaults)
     rng = np.random.default_rng(seed)
     while state.progress.ending is None:
         moves, stood = MOVES.legal(state), len(state.table.structure)
