@@ -116,7 +116,12 @@ def tell(before: State, move: Move, after: State) -> Account:
             )
     if before.placed < after.placed == after.options.sticks and not after.progress.ending:
         lines.append("The pile is empty. From now on, a turn moves a stick.")
-    if after.progress.ending is None or after.progress.ending.outcome != Outcome.FOUL:
+    outcome = after.progress.ending.outcome if after.progress.ending else None
+    if outcome == Outcome.WEDGED:
+        structure = after.table.structure
+        wedged = min(after.through, key=lambda each: structure.up[structure.row(each), 2])
+        return Account([*lines, f"Stick {wedged} wedged in its tunnel."], {wedged: "wedged"})
+    if outcome != Outcome.FOUL:
         return Account(lines)
     if resting := fouls.on_the_roof(after.table.supports, after.options.storeys):
         lines.append(f"Stick {resting[0]} came to rest on the roof.")
@@ -153,6 +158,7 @@ GUIDE = Guide(
         Outcome.FALL: "{} let a piece fall.",
         Outcome.FOUL: "{} made a foul.",
         Outcome.NO_MOVE: "{} had no move left.",
+        Outcome.WEDGED: "{} let a stick tip until it wedged in its tunnel.",
     },
     score="turns completed",
     heights=lambda options: {str(n + 1): (n + 0.4) * STOREY_HEIGHT for n in range(options.storeys)},

@@ -25,6 +25,9 @@ from teeter.envs.spaces.layout import Move, moves_on
 
 
 class TunnelTable(Table, Protocol):
+    # Whether nothing came down after the last fall began. A table that does not look says no.
+    only_leant: bool
+
     def push_in(self, block: BlockId, aim: Block, came_from: Floats) -> None:
         """Push a block in from that offset, guided by what is beside it, and let go."""
 
@@ -40,6 +43,7 @@ class Outcome(StrEnum):
     FALL = "fall"
     FOUL = "foul"
     NO_MOVE = "no_move"
+    WEDGED = "wedged"
 
 
 @dataclass
@@ -240,8 +244,14 @@ def _ask(state: State, decision: Decision) -> None:
 
 def _stands(state: State, report: Report) -> bool:
     if report.fallen:
-        _lose(state, Outcome.FALL)
+        _lose(state, Outcome.WEDGED if _wedged(state, report) else Outcome.FALL)
     return not report.fallen
+
+
+def _wedged(state: State, report: Report) -> bool:
+    """Whether a stick tipped in its tunnel, and yet nothing came down."""
+    tipped = not report.fallen.isdisjoint(state.through)
+    return state.options.wedging == "wedged" and tipped and state.table.only_leant
 
 
 def _lose(state: State, outcome: Outcome) -> None:

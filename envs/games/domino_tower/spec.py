@@ -23,4 +23,4 @@ V0 = GameSpec(
     trained="domino_tower.safetensors",
     room=room,
 )
-V1 = replace(V0, defaults={"physics": "quick"})
+V1 = replace(V0, defaults={"physics": "quick", "wedging": "wedged"})

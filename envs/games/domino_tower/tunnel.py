@@ -9,7 +9,11 @@ from teeter.envs.geometry.block import Block, BlockId
 from teeter.envs.geometry.clearance import sweep
 from teeter.envs.geometry.landing import Miss
 from teeter.envs.geometry.structure import EMPTY, Structure
+from teeter.envs.physics import rest
+from teeter.envs.physics.bodies import LEVER
 from teeter.envs.physics.mujoco_table import GRAZE, MujocoTable
+from teeter.envs.physics.proof import Rest
+from teeter.envs.physics.scene import Scene, fallen_between, furthest
 from teeter.envs.physics.table import Report
 
 # The shares of a sideways miss that are tried, until the walls let the block pass.
@@ -19,6 +23,11 @@ _SLENDER = 4
 
 
 class MujocoTunnelTable(MujocoTable):
+    # A command stops as soon as a block leans. If this is set, the table goes on to see whether
+    # anything comes down, and keeps the answer. The blocks are still left as they were at the stop.
+    follows_falls = False
+    only_leant = False
+
     def push_in(self, block: BlockId, aim: Block, came_from: Floats) -> None:
         """Push a block in along its length, from that offset, and let go just above the floor.
 
@@ -48,3 +57,24 @@ class MujocoTunnelTable(MujocoTable):
         on_posts = any(below & posts for below in self.supports.values())
         with self.finely() if on_posts else nullcontext():
             return super().nudge(block, direction)
+
+    def _wait_for_rest(self, scene: Scene, doubted: bool = False) -> Rest:
+        end = super()._wait_for_rest(scene, doubted)
+        if self.follows_falls and fallen_between(self.structure, end.structure):
+            self.only_leant = not _comes_down(scene, self.structure)
+        return end
+
+
+def _comes_down(scene: Scene, before: Structure) -> bool:
+    """Step on until a block has dropped by half its smallest side, or until all is at rest."""
+    lowest = before.position[:, 2] - before.size.min(axis=1) / 2
+    if scene.world.mode.proves:
+        scene.hand_over(compiled=True)
+    end, mark, mark_time = scene.time + scene.world.wait, scene.pose.copy(), scene.time
+    while not (scene.pose[:, 2] < lowest).any():
+        if furthest(mark, scene.pose, 2 * LEVER) > rest.JITTER:
+            mark, mark_time = scene.pose.copy(), scene.time
+        if scene.time >= min(end, mark_time + rest.JITTER_TIME):
+            return False
+        rest.advance(scene, scene.speed())
+    return True

@@ -7,8 +7,10 @@ from playing import over
 import teeter
 from teeter.envs.errors import InputError
 from teeter.envs.games.domino_tower import rules
+from teeter.envs.games.domino_tower.guide import GUIDE
 from teeter.envs.games.domino_tower.offers import ACROSS, ALONG, UPRIGHT
 from teeter.envs.games.domino_tower.pieces import sticks
+from teeter.envs.spaces.layout import Move
 from teeter.experiments.measurement.studies.domino_tower import drift, tipping
 
 each_mode = pytest.mark.parametrize("physics", ["quick", "fast", "full"])
@@ -75,6 +77,42 @@ def test_weight_on_one_end_brings_a_stick_down_and_a_counterweight_saves_it(phys
         assert not over(env)
         put(env, 1, UPRIGHT, 40)
         assert env.last()[4].get("outcome") == (None if counterweight else "fall")
+
+
+@each_mode
+@pytest.mark.parametrize(("wedging", "storey"), [("wedged", 1), ("wedged", 2), ("fall", 2)])
+def test_a_stick_that_wedges_in_its_tunnel_loses_with_its_own_outcome(physics, wedging, storey):
+    env = game(physics=physics, wedging=wedging)
+    through(env, storey, 27)
+    assert env.last()[4]["outcome"] == wedging
+    assert env.match.result().losers == (0,)
+
+
+def test_only_v1_tells_a_wedge_from_a_fall():
+    assert [teeter.make(f"domino_tower-v{n}").options.wedging for n in (0, 1)] == ["fall", "wedged"]
+
+
+def test_following_a_fall_changes_no_pose_and_filming_it_changes_no_outcome():
+    for seed in range(8):
+        matches = [game(wedging=wedging).match for wedging in ("fall", "wedged", "wedged")]
+        plain, followed, filmed = matches
+        rng = np.random.default_rng(seed)
+        while not plain.is_over:
+            action = rng.choice(plain.legal_actions())
+            for match in matches:
+                match.apply_action(action, [] if match is filmed else None)
+        assert np.array_equal(plain.table.structure.pose, followed.table.structure.pose)
+        assert followed.result() == filmed.result()
+        assert followed.result().losers == plain.result().losers
+
+
+def test_the_guide_says_which_stick_wedged():
+    env = game()
+    step(env, "through", 2)
+    before = env.match.clone()
+    place(env, 27, 0)
+    account = GUIDE.tell(before.state, Move("place"), env.match.state)
+    assert account.lines[-1] == "Stick 0 wedged in its tunnel."
 
 
 @each_mode
