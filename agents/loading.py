@@ -13,9 +13,8 @@ from typing import Any
 
 from teeter.agents.classes import CLASS_PATH, class_path, import_class
 from teeter.agents.eyes import ReadingFeatures
-from teeter.agents.names import BUILT_IN, agent_name, built_in_name, path_named
+from teeter.agents.names import BUILT_IN, STYLE, agent_name, built_in_name, path_named
 from teeter.agents.networks.architecture import Architecture, Networks, named_networks
-from teeter.agents.policy import Policy
 from teeter.agents.protocol import Agent, AgentFactory, AgentLike
 from teeter.agents.saved import POLICY_FILE, SavedPolicy
 from teeter.agents.scripted.base import RandomAgent, Scripted
@@ -28,8 +27,12 @@ from teeter.envs.errors import InputError, unknown
 from teeter.envs.spaces.layout import Layout
 from teeter.envs.spaces.sight import FEATURES
 
-# The trials that `lookahead` makes for a decision, unless it is named like "lookahead:32".
-BUDGET, MAX_BUDGET = 8, 10_000
+# The trials that a planner makes for a decision, unless it is named like "search:64".
+BUDGETS, MAX_BUDGET = {"lookahead": 8, "search": 32}, 10_000
+_PLANNERS = {
+    "lookahead": "teeter.agents.search.lookahead:Lookahead",
+    "search": "teeter.agents.search.tree:Search",
+}
 _TRAINED = Path(__file__).with_name("trained")
 _OBJECT_NAME = re.compile(r"\w+ object( \d+)?")
 
@@ -38,9 +41,10 @@ def load(name: AgentLike, env: Any, seed: int = 0, network: Networks = None) -> 
     """An agent for this environment's game and options.
 
     Args:
-        name: "random", "careful", "trained" or "lookahead"; a run, its folder or a weights file;
-            a class or "module:Class", which is made as `Class(env, seed)`; a loaded model of
-            Stable-Baselines3's; or an object with `act`, which is given back as it is.
+        name: "random", "careful", "trained", "search", "lookahead" or "style:NAME"; a run, its
+            folder or a weights file; a class or "module:Class", which is made as
+            `Class(env, seed)`; a loaded model of Stable-Baselines3's; or an object with `act`,
+            which is given back as it is.
         env: From `teeter.make` or `teeter.single_seat`, with or without wrappers.
         seed: Seeds the agent's own choices.
         network: The class, or a list of the classes, that weights of your own network need.
@@ -61,7 +65,7 @@ def agent_factory(
     """A maker of agents. Whatever must be read or checked is done once, here."""
     if isinstance(agent, SavedPolicy):
         return read_policy(agent.source, game, [agent.architecture])
-    if isinstance(agent, str) and (built_in := _built_in(agent, game)):
+    if isinstance(agent, str) and (built_in := _built_in(agent, game, networks)):
         return built_in
     if isinstance(agent, type):
         return _checked_class(agent, class_path(agent), game)
@@ -85,7 +89,7 @@ def weights_of(agent: AgentLike, game: Game) -> Path | None:
     if isinstance(agent, SavedPolicy):
         return agent.source
     if isinstance(agent, str) and (name := built_in_name(agent)):
-        return None if name in ("random", "careful") else _shipped(game)
+        return _guide(name, game) if name.partition(":")[0] in ("trained", *BUDGETS) else None
     if isinstance(agent, str | os.PathLike) and os.path.exists(
         path := path_named(os.fspath(agent))
     ):
@@ -93,37 +97,42 @@ def weights_of(agent: AgentLike, game: Game) -> Path | None:
     return None
 
 
-def _built_in(text: str, game: Game) -> AgentFactory | None:
-    name = built_in_name(text)
-    if name and os.path.exists(f"{text}/{POLICY_FILE}"):
+def _built_in(text: str, game: Game, networks: Sequence[Architecture]) -> AgentFactory | None:
+    if (name := built_in_name(text)) is None:
+        return None
+    if os.path.exists(f"{text}/{POLICY_FILE}"):
         warnings.warn(f'"{text}" is the built-in agent; for the run, write ./{text}', stacklevel=1)
     if name == "random":
         return RandomAgent
     if name == "careful":
-        careful: AgentFactory = resolve_name(game.spec.careful)
-        return _script(careful, game)
+        return _script(resolve_name(game.spec.careful), game)
+    if name.startswith(STYLE):
+        if (style := name.removeprefix(STYLE)) not in game.spec.styles:
+            raise unknown("style", style, game.spec.styles, game.name)
+        return _script(resolve_name(game.spec.styles[style]), game)
     if name == "trained":
-        return _trained(game)
-    return _lookahead(name, game) if name else None
+        return read_policy(_guide(name, game), game)
+    return _planner(name, game, networks)
 
 
-def _trained(game: Game) -> Policy:
-    return read_policy(_shipped(game), game)
-
-
-def _shipped(game: Game) -> Path:
+def _guide(name: str, game: Game) -> Path:
+    """The weights that are named after a planner's budget, or else the shipped ones."""
+    for named in name.split(":", 2)[2:]:
+        if not (named and os.path.exists(path := path_named(named))):
+            raise InputError(f"{named}: no such weights file or run folder")
+        return Path(path)
     if game.spec.trained is None:
         raise InputError(f"no trained policy is shipped for {game.name}")
     return _TRAINED / game.spec.trained
 
 
-def _lookahead(text: str, game: Game) -> AgentFactory:
-    _, colon, budget = text.partition(":")
-    if colon and not (budget.isdecimal() and len(budget) < 9 and 1 <= int(budget) <= MAX_BUDGET):
-        raise InputError(f'lookahead\'s budget is 1 to {MAX_BUDGET}, as in "lookahead:32"')
-    from teeter.agents.search.lookahead import Lookahead
-
-    return partial(Lookahead, _trained(game), int(budget or BUDGET))
+def _planner(name: str, game: Game, networks: Sequence[Architecture]) -> AgentFactory:
+    kind, *given = name.split(":", 2)
+    budget = given[0] if given else str(BUDGETS[kind])
+    if not (budget.isdecimal() and len(budget) < 9 and 1 <= int(budget) <= MAX_BUDGET):
+        raise InputError(f'{kind}\'s budget is 1 to {MAX_BUDGET}, as in "{kind}:32"')
+    policy = read_policy(_guide(name, game), game, networks)
+    return partial(resolve_name(_PLANNERS[kind]), policy, int(budget))
 
 
 def _script(script: AgentFactory, game: Game) -> AgentFactory:
@@ -172,5 +181,5 @@ class SharedObject:
 
     def __call__(self, env: TeeterEnv, seed: int) -> Agent:
         if getattr(self.agent, "plans_in", env) is not env:
-            raise InputError('this planner sees another environment; give its name, "lookahead"')
+            raise InputError('this planner sees another environment; give its name, as "search"')
         return self.agent

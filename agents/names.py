@@ -8,7 +8,9 @@ from teeter.agents.protocol import AgentLike
 from teeter.agents.saved import SavedPolicy
 from teeter.envs.errors import canonical
 
-BUILT_IN = ("random", "careful", "trained", "lookahead")
+BUILT_IN = ("random", "careful", "trained", "lookahead", "search")
+# What comes before the name of one of the gauntlet's scripts.
+STYLE = "style:"
 _ESCAPE = re.compile(r"\\u(dc[89a-f][0-9a-f])")
 
 
@@ -31,8 +33,14 @@ def path_named(name: str) -> str:
 
 
 def built_in_name(text: str) -> str | None:
-    """As the code spells it, if the text names a built-in agent. A budget is not checked."""
-    name, colon, budget = text.partition(":")
-    if colon:
-        return f"lookahead:{budget.strip()}" if canonical(name) == "lookahead" else None
-    return canonical(name) if canonical(name) in BUILT_IN else None
+    """As the code spells it, if the text names a built-in agent. What follows a colon is unchecked.
+
+    A user's own folder "search", and classes such as "search:Mine" and "style:Mine", come first.
+    """
+    before, colon, rest = text.partition(":")
+    name, rest = canonical(before), rest.strip()
+    if not colon:
+        is_users = name == "search" and os.path.exists(text)
+        return name if name in BUILT_IN and not is_users else None
+    is_ours = {"lookahead": True, "search": not rest.isidentifier(), "style": rest == rest.lower()}
+    return f"{name}:{canonical(rest) if name == 'style' else rest}" if is_ours.get(name) else None

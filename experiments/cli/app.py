@@ -7,7 +7,7 @@ import typer
 
 from teeter.envs.errors import AgentError, InputError, SimulationError, WorkerError
 from teeter.envs.render.text import printable
-from teeter.experiments.cli import learning, measuring, puzzling, watching
+from teeter.experiments.cli import learning, measuring, trials, watching
 from teeter.experiments.cli.running import terminate_as_interrupt
 
 # The flags whose names differ from those of the functions' arguments.
@@ -22,7 +22,8 @@ app = typer.Typer(
 app.command("train")(learning.train)
 app.command("eval")(learning.evaluate)
 app.command("compare")(learning.compare)
-app.command("puzzles")(puzzling.puzzles)
+app.command("gauntlet")(trials.gauntlet)
+app.command("puzzles")(trials.puzzles)
 app.command("plot")(learning.plot_curves)
 app.command("record")(watching.record)
 app.command("replay")(watching.replay)

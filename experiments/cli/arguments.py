@@ -17,8 +17,8 @@ GameName = Annotated[
 Agents = Annotated[
     list[str],
     typer.Argument(
-        help="random, careful, trained, lookahead[:BUDGET], a run folder, a weights file or "
-        "module:Class. Fewer agents than seats are repeated in order."
+        help="random, careful, trained, search[:BUDGET], lookahead[:BUDGET], style:NAME, a run "
+        "folder, a weights file or module:Class. Fewer agents than seats are repeated in order."
     ),
 ]
 Options = Annotated[

@@ -15,6 +15,7 @@ from teeter.experiments.training.run import Run
 
 if TYPE_CHECKING:
     from teeter.experiments.evaluation.across_seeds import Comparison
+    from teeter.experiments.evaluation.gauntlet import Gauntlet
     from teeter.experiments.evaluation.puzzles import Scores
     from teeter.experiments.evaluation.ratings import RoundRobin
     from teeter.experiments.measurement.benchmark import Benchmark
@@ -60,6 +61,22 @@ def print_comparison(result: "Comparison") -> None:
             for meeting in result.meetings
         ],
     )
+    print_other_options(result.other_options, result.game)
+
+
+def print_gauntlet(result: "Gauntlet") -> None:
+    print_table(
+        f"{result.game.id}: {result.agent}, in {result.games} games against each script",
+        ["against", "points", "95 % interval", *VERDICTS, "turns"],
+        [
+            [
+                *(bout.against, f"{bout.points:.1%}", "{:.0%} to {:.0%}".format(*bout.interval)),
+                *(bout.wins, bout.losses, bout.draws, f"{bout.turns:.1f}"),
+            ]
+            for bout in result.bouts
+        ],
+    )
+    print(f"Its worst result is {result.worst.points:.1%}, against {result.worst.against}.")
     print_other_options(result.other_options, result.game)
 
 
