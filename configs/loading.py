@@ -16,7 +16,14 @@ import tomli_w
 from pydantic import Field
 
 from teeter.agents.networks.architecture import same_network
-from teeter.configs.training import FORMAT_VERSION, SECTION_OF, SECTIONS, UNTIL, TrainingConfig
+from teeter.configs.training import (
+    FORMAT_VERSION,
+    SECTION_OF,
+    SECTIONS,
+    SHARE,
+    UNTIL,
+    TrainingConfig,
+)
 from teeter.envs.core.game import Game
 from teeter.envs.core.registry import GameId, find_id, load_spec, split_id
 from teeter.envs.errors import InputError, about, canonical, unknown
@@ -31,8 +38,11 @@ Keys = dict[str, Any]
 
 
 class _Until(Settings):
-    until: int = Field(ge=1)
-    """The step at which the stage ends."""
+    until: int = Field(ge=1, description="the step at which it ends")
+
+
+class _Share(Settings):
+    share: float = Field(gt=0, le=1, description="the share of the updates that play it")
 
 
 def resolve(
@@ -73,7 +83,8 @@ def restore(stored: Mapping[str, Any]) -> TrainingConfig:
 def as_toml(config: TrainingConfig) -> str:
     values = config.model_dump(mode="json")
     # TOML has no null, and settings read "none" as one.
-    for table in (*(values[name] for name in (*SECTIONS, "options")), *values["curriculum"]):
+    listed = *values["curriculum"], *values["variants"]
+    for table in (*(values[name] for name in (*SECTIONS, "options")), *listed):
         table.update({key: "none" for key, value in table.items() if value is None})
     return tomli_w.dumps(_without_nulls(values))
 
@@ -208,19 +219,32 @@ def _checked(values: Keys, game: GameId, overridden: bool = False) -> TrainingCo
     config = TrainingConfig.parse(top | sections, "training", "key")
     if overridden:
         return config
-    stages = [_stage(stage, config, number) for number, stage in enumerate(config.curriculum, 1)]
+    stages = [
+        _changes(stage, config, f"stage {number} of the curriculum", _Until)
+        for number, stage in enumerate(config.curriculum, 1)
+    ]
     if any(a[UNTIL] >= b[UNTIL] for a, b in pairwise(stages)):
         raise InputError(f'each stage of the curriculum needs a higher "{UNTIL}" than the last')
-    return config.model_copy(update={"format_version": FORMAT_VERSION, "curriculum": stages})
+    variants = [
+        _changes(variant, config, f"variant {number}", _Share)
+        for number, variant in enumerate(config.variants, 1)
+    ]
+    if round(total := sum(variant[SHARE] for variant in variants), 9) > 1:
+        raise InputError(f"the variants' shares add up to {total:g}, and can be 1 at most")
+    checked = {"format_version": FORMAT_VERSION, "curriculum": stages, "variants": variants}
+    return config.model_copy(update=checked)
 
 
-def _stage(written: Mapping[str, Any], config: TrainingConfig, number: int) -> Keys:
-    changes, owner = _named(written), f"stage {number} of the curriculum"
-    if UNTIL not in changes:
-        raise InputError(f'{owner} needs "{UNTIL}", the step at which it ends')
-    until = _Until.parse({UNTIL: changes.pop(UNTIL)}, owner, "key").until
+def _changes(
+    written: Mapping[str, Any], config: TrainingConfig, owner: str, own: type[Settings]
+) -> Keys:
+    """A stage or a variant: the one key of its `own`, and the options that differ."""
+    changes, [(key, field)] = _named(written), own.model_fields.items()
+    if key not in changes:
+        raise InputError(f'{owner} needs "{key}", {field.description}')
+    checked = own.parse({key: changes.pop(key)}, owner, "key")
     options = load_spec(find_id(config.game)).options.parse({**config.options, **changes}, owner)
-    return {UNTIL: until, **options.model_dump(mode="json", include=set(changes))}
+    return checked.model_dump() | options.model_dump(mode="json", include=set(changes))
 
 
 def _without_nulls(value: Any) -> Any:

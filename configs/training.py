@@ -1,6 +1,8 @@
 """What a training run is told. No two sections share a key, so each key also stands by itself."""
 
 import math
+from collections.abc import Iterator
+from itertools import accumulate, product
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, field_validator
@@ -8,12 +10,16 @@ from pydantic import AfterValidator, Field, field_validator
 from teeter.agents.names import agent_name
 from teeter.agents.networks.architecture import BUILT_IN, DEFAULT_WIDTH, MAX_WIDTH
 from teeter.envs.core.game import Game
-from teeter.envs.errors import canonical
+from teeter.envs.errors import about, canonical
 from teeter.envs.settings import Settings
 
 FORMAT_VERSION = 2
 # The key of a curriculum's stage that says when it ends.
 UNTIL = "until"
+# The key of a variant that says how often it is played.
+SHARE = "share"
+# Its multiples, less their whole parts, lie evenly between 0 and 1 however few there are.
+_GOLDEN = (5**0.5 - 1) / 2
 
 AgentName = Annotated[str, AfterValidator(agent_name)]
 
@@ -116,6 +122,8 @@ class Ppo(Settings):
     """The discount from one of a player's turns to the next. Inside a turn it is 1."""
     gae_lambda: float = Field(0.8, ge=0, le=1)
     """GAE's lambda, likewise."""
+    negamax: bool = False
+    """Where it plays both of two sides to win, a turn is judged by the other side's next value."""
     clip_range: float = Field(0.2, gt=0, le=1)
     """PPO's clipping."""
     entropy_bonus: float = Field(0.01, ge=0, le=10)
@@ -141,6 +149,8 @@ class TrainingConfig(Settings):
     """The game's options, as a table."""
     curriculum: list[dict[str, Any]] = Field([], max_length=100)
     """Stages, as tables of the options that differ, and `until`, the step at which each ends."""
+    variants: list[dict[str, Any]] = Field([], max_length=32)
+    """Other games to mix in, as tables of the options that differ, and their `share` of updates."""
     collection: Collection
     league: LeagueSettings
     checkpoints: Checkpoints
@@ -148,15 +158,31 @@ class TrainingConfig(Settings):
     network: NetworkSettings
     ppo: Ppo
 
-    def game_at(self, steps: int | None = None) -> Game:
-        """The game as the curriculum has it after this many decisions, or else in the end."""
-        stages = (stage for stage in self.curriculum if steps is not None and steps < stage[UNTIL])
-        changes = {name: value for name, value in next(stages, {}).items() if name != UNTIL}
-        return Game(self.game, {**self.options, **changes})
+    def game_at(self, steps: int | None = None, variant: int = 0) -> Game:
+        """The game as the curriculum has it after this many decisions, or else in the end.
 
-    def stages(self) -> list[Game]:
-        """Each stage of the curriculum, and then the final game."""
-        return [self.game_at(steps) for steps in (0, *(stage[UNTIL] for stage in self.curriculum))]
+        Variants count from 1, and their options go over those of the stage.
+        """
+        stages = (stage for stage in self.curriculum if steps is not None and steps < stage[UNTIL])
+        changes = next(stages, {}) | [{}, *self.variants][variant]
+        options = {name: value for name, value in changes.items() if name not in (UNTIL, SHARE)}
+        return Game(self.game, self.options | options)
+
+    def variant_at(self, updates: int) -> int:
+        """The variant that the next update plays, or 0 for the game itself."""
+        ends = accumulate(variant[SHARE] for variant in self.variants)
+        return next((n for n, end in enumerate(ends, 1) if updates * _GOLDEN % 1 >= 1 - end), 0)
+
+    def other_games(self) -> Iterator[tuple[str, Game]]:
+        """Every game besides the final one that the run can play, with words that name it."""
+        starts = [0, *(stage[UNTIL] for stage in self.curriculum)]
+        for stage, variant in product(range(len(starts)), range(len(self.variants) + 1)):
+            names = [f"variant {variant}"] * bool(variant)
+            names += [f"stage {stage + 1} of the curriculum"] * (stage < len(self.curriculum))
+            if names:
+                with about(name := " in ".join(names)):
+                    game = self.game_at(starts[stage], variant)
+                yield name, game
 
     def is_checkpoint(self, updates: int) -> bool:
         return updates % self.checkpoints.updates_per_checkpoint == 0

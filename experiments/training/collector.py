@@ -55,7 +55,8 @@ class _Decision:
     log_prob: float
     value: float
     turn: int
-    reward: float = 0.0  # All that the seat earns before its next decision.
+    seat: int
+    reward: float = 0.0  # All that the seat earns before the next decision of its chain.
     advantage: float = 0.0
 
 
@@ -82,7 +83,7 @@ def advantages(
     gamma: float,
     gae_lambda: float,
 ) -> Floats:
-    """GAE over one seat's decisions. Inside a turn both factors are 1, so none is taxed."""
+    """GAE over a chain of decisions. Inside a turn both factors are 1, so none is taxed."""
     result = np.zeros(len(rewards))
     next_value, next_advantage = final_value, 0.0
     for n in reversed(range(len(rewards))):
@@ -148,7 +149,9 @@ class _Collector:
         """Play to the end, and give the learner's decisions with their advantages."""
         opponent, everyone = self._pairing.opponent, range(self._game.players)
         own = match.side(self._pairing.seat) if opponent else everyone
-        seats: dict[int, list[_Decision]] = {seat: [] for seat in own}
+        signs = self._signs(match)
+        # Each seat's decisions are credited as one chain. Under negamax, all seats share one.
+        chains: dict[int, list[_Decision]] = {seat: [] for seat in ([0] if signs else own)}
         others = {seat: opponent for seat in everyone if opponent and seat not in own}
         rivals = Players(match, others, {seat: self._seed() for seat in others}) if others else None
         lead_weight, turn = self._config.collection.lead_weight, -1
@@ -161,31 +164,48 @@ class _Collector:
             if rivals and match.mover in others:
                 action = yield from rivals.decide(observation)
             else:
-                decision = yield from self._decide(observation, match.progress.turn)
-                seats[match.mover].append(decision)
+                decision = yield from self._decide(observation, match)
+                chains[0 if signs else match.mover].append(decision)
                 action = decision.action
             leads = {seat: match.lead(seat) for seat in own} if lead_weight else {}
             with self._in_games:
                 match.apply_action(action)
-            for seat, made in seats.items():
+            for made in chains.values():
                 if made:
+                    seat = made[-1].seat
                     bonus = lead_weight * (match.lead(seat) - leads[seat]) if leads else 0
                     made[-1].reward += match.rewards[seat] + bonus
-        for seat, made in seats.items():
-            self._credit(made, (yield from self._final_value(match, seat, made)))
-        return [decision for made in seats.values() for decision in made]
+        for seat, made in chains.items():
+            last = match.mover if signs else seat
+            final_value = yield from self._final_value(match, last, made)
+            self._credit(made, last, final_value, signs or [1] * len(everyone))
+        return [decision for made in chains.values() for decision in made]
 
-    def _decide(self, observation: Observation, turn: int) -> Play[_Decision]:
+    def _signs(self, match: Match) -> list[int]:
+        """Under negamax, 1 for each seat of the first side, and -1 for each of the other."""
+        seats, first = range(self._game.players), match.side(0)
+        is_zero_sum = self._game.options.reward == "outcome" and 2 * len(first) == len(seats)
+        if self._config.ppo.negamax and is_zero_sum and not self._pairing.opponent:
+            return [1 if seat in first else -1 for seat in seats]
+        return []
+
+    def _decide(self, observation: Observation, match: Match) -> Play[_Decision]:
         log_probs, value = yield Query(self._judge, observation)
         action = sample(log_probs, self._rng)
-        return _Decision(observation, action, log_probs[action], value, turn)
+        return _Decision(
+            observation, action, log_probs[action], value, match.progress.turn, match.mover
+        )
 
-    def _credit(self, made: Sequence[_Decision], final_value: float) -> None:
-        rewards, values = [d.reward for d in made], [d.value for d in made]
+    def _credit(
+        self, made: Sequence[_Decision], last: int, final_value: float, signs: Sequence[int]
+    ) -> None:
+        """`final_value` is that of the seat `last`. The signs put all on one side's scale."""
+        rewards = [signs[d.seat] * d.reward for d in made]
+        values, final_value = [signs[d.seat] * d.value for d in made], signs[last] * final_value
         factors = self._config.ppo.gamma, self._config.ppo.gae_lambda
         found = advantages(rewards, values, [d.turn for d in made], final_value, *factors)
         for decision, advantage in zip(made, found, strict=True):
-            decision.advantage = advantage
+            decision.advantage = signs[decision.seat] * advantage
 
     def _final_value(self, match: Match, seat: int, made: Sequence[_Decision]) -> Play[float]:
         """What a seat could still have earned, had the game not been truncated.

@@ -101,7 +101,8 @@ class Trainer:
 
     def _update(self, state: RunState) -> tuple[RunState, dict[str, float]]:
         config, learner, began = self._config, self._start.learner, time.monotonic()
-        game = config.game_at(state.steps)
+        variant = config.variant_at(state.updates)
+        game = config.game_at(state.steps, variant)
         rollouts = self._collect(state, game)
         with self._timed("update"):
             figures = learner.update(rollouts, game.layout, state)
@@ -113,14 +114,15 @@ class Trainer:
         if config.is_checkpoint(updates):
             league = league.joined_by(policy, updates, config.league.pool_size)
         state = RunState(policy, learner.moments(), league, True, state.steps + decisions, updates)
-        figures |= _game_figures([rollout.result for rollout in rollouts], game)
+        played = _game_figures([rollout.result for rollout in rollouts], game)
+        figures |= {f"variant_{variant}/{k}" if variant else k: v for k, v in played.items()}
         figures |= {f"against/{member.name}": member.beaten for member in league.fixed}
         figures["league/rating"] = league.rating
         figures["time/decisions_per_second"] = decisions / (time.monotonic() - began)
         if config.is_checkpoint(updates):
             figures |= self._baseline_wins(state)
         self._done = min(1, state.steps / config.steps)
-        self._note = f"{state.steps:,} decisions, {figures['game/turns']:.1f} turns a game"
+        self._note = f"{state.steps:,} decisions, {played['game/turns']:.1f} turns a game"
         self._progress(self._done, self._note)
         return state, figures
 

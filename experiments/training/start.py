@@ -28,8 +28,9 @@ def first_state(config: TrainingConfig, architecture: Architecture, roster: Rost
     game, source = config.game_at(), config.warm_start.start_from
     if config.league.opponents and game.players == 1:
         raise InputError("a game for one player has no seat for an opponent")
-    if any(stage.sight != game.sight for stage in config.stages()):
-        raise InputError("a curriculum cannot change the options observation and picture_size")
+    for name, other in config.other_games():
+        if other.sight != game.sight:
+            raise InputError(f"{name} cannot change the options observation and picture_size")
     league = League.of([roster.entrant(name, game) for name in config.league.opponents])
     if source is None:
         with torch_seed(config.seed), torch_threads(config.network.threads):
@@ -60,23 +61,23 @@ def prepare(config: TrainingConfig, state: RunState, roster: Roster, runner: Run
     for policy in policies:
         policy.network(game)
     for policy in (state.policy, *(m.policy for m in state.league.fixed if m.policy)):
-        _check_curriculum(config, policy)
+        _check_other_games(config, policy)
     fixed = [members[member.name] for member in state.league.fixed]
     itself = Entrant(state.policy.architecture.name, state.policy)
     runner.check_sendable(dict([itself, *fixed, *baselines, *teachers]).items())
     return Start(state, learner, roster, baselines)
 
 
-def _check_curriculum(config: TrainingConfig, policy: Policy) -> None:
+def _check_other_games(config: TrainingConfig, policy: Policy) -> None:
     if policy.architecture.user_class is None:
         return
-    for number, stage in enumerate(config.stages()[:-1], 1):
+    for name, stage in config.other_games():
         stage = stage.seen_with(policy.architecture.sight)
         try:
             network = build(policy.architecture, stage.layout, policy.weights)
         except MisfitError:
             raise InputError(
-                f"stage {number} of the curriculum has other numbers of rows than the final game, "
+                f"{name} has other numbers of rows than the final game, "
                 f"and the weights of the network {policy.architecture} depend on those"
             ) from None
         check_outputs(network, policy.architecture.name, stage)

@@ -31,6 +31,19 @@ def test_a_curriculum_changes_only_what_it_names_and_reads_back(tmp_path):
     assert read(tmp_path, as_toml(config)) == config
 
 
+def test_variants_go_over_the_stage_get_their_shares_and_read_back(tmp_path):
+    stage = "[[curriculum]]\nuntil = 10\nlevels = 3\nmax_taps = 2\n"
+    mix = '[[variants]]\nShare = "0.1"\nplayers = 3\n[[variants]]\nshare = 0.3\nmax_taps = "none"'
+    config = read(tmp_path, CLEAN + stage + mix)
+    found = [config.game_at(*at).stored_options() for at in ((0, 0), (0, 1), (0, 2), (10, 1))]
+    assert [(o["levels"], o["max_taps"], o["players"]) for o in found] == [
+        *((3, 2, 2), (3, 2, 3), (3, None, 2), (6, None, 3))
+    ]
+    played = [config.variant_at(updates) for updates in range(100)]
+    assert [played.count(variant) for variant in range(3)] == pytest.approx([60, 10, 30], abs=2)
+    assert read(tmp_path, as_toml(config)) == config
+
+
 @pytest.mark.parametrize("file", sorted(ROOT.glob("configs/*/*.toml")), ids=lambda f: f.stem)
 def test_a_config_of_the_results_loads_and_has_a_length(file):
     game = next(game for game in teeter.GAMES if file.stem.startswith(game))
@@ -85,6 +98,9 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(saved, tmp_path):
         ("[[curriculum]]\nlevels = 3", 'stage 1 of the curriculum needs "until"'),
         ("[[curriculum]]\nuntil = 5\nlevel = 3", 'for stage 1 .*did you mean "levels"'),
         ("[[curriculum]]\nuntil = 5\n[[curriculum]]\nuntil = 5", "a higher"),
+        ("[[variants]]\nlevels = 3", 'variant 1 needs "share"'),
+        ("[[variants]]\nshare = 0", "share=0"),
+        ("[[variants]]\nshare = 0.6\n[[variants]]\nshare = 0.6", "add up to 1.2"),
         ('game = "chess"', "unknown game"),
         ("format_version = 3\nnew_key = 1", "version 3"),
         (b"\x89PNG\xff", "not UTF-8"),

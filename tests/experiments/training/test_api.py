@@ -96,6 +96,15 @@ def test_one_learner_and_one_optimiser_serve_a_whole_curriculum(monkeypatch):
     assert list(map(id, stepped)) == list(map(id, policy.network.parameters()))
 
 
+def test_variants_are_played_have_their_own_curves_and_resume_exactly():
+    keys, updates = TINY | {"variants": [{"share": 0.5, "levels": 4, "players": 3}]}, []
+    whole = teeter.train("jenga", "whole", steps=150, callback=updates.append, **keys)
+    played = [{"game/turns", "variant_1/game/turns"} & set(each.figures) for each in updates]
+    assert played[:2] == [{"game/turns"}, {"variant_1/game/turns"}]
+    teeter.train("jenga", "parts", steps=1, **keys)
+    assert weights(teeter.train("jenga", "parts", steps=150, resume=True)) == weights(whole)
+
+
 def test_the_callers_generators_and_threads_are_left_alone():
     def settings():
         generators = random.getstate(), np.random.get_state()[1].tobytes(), torch.get_rng_state()
