@@ -128,12 +128,20 @@ class Ppo(Settings):
     """PPO's clipping."""
     entropy_bonus: float = Field(0.01, ge=0, le=10)
     """The weight of the policy's entropy in the loss."""
+    entropy_half_life: int | None = Field(None, ge=1)
+    """Decisions in which that weight halves. By default it stays."""
     value_weight: float = Field(0.5, ge=0, le=100)
     """The weight of the value's error in the loss."""
 
     def learning_rate_at(self, steps: int) -> float:
-        halvings = steps / self.half_life if self.half_life else 0
-        return float(self.learning_rate * 0.5**halvings)
+        return _decayed(self.learning_rate, self.half_life, steps)
+
+    def entropy_bonus_at(self, steps: int) -> float:
+        return _decayed(self.entropy_bonus, self.entropy_half_life, steps)
+
+
+def _decayed(value: float, half_life: int | None, steps: int) -> float:
+    return float(value * 0.5 ** (steps / half_life if half_life else 0))
 
 
 class TrainingConfig(Settings):

@@ -55,7 +55,6 @@ class Learner:
                 n_steps=config.ppo.batch_size,
                 n_epochs=config.ppo.epochs,
                 clip_range=config.ppo.clip_range,
-                ent_coef=config.ppo.entropy_bonus,
                 vf_coef=config.ppo.value_weight,
                 rollout_buffer_class=GamesBuffer,
                 policy_kwargs={"network": self._network},
@@ -106,6 +105,7 @@ class Learner:
         cast(GamesBuffer, ppo.rollout_buffer).load(rollouts, seed)
         ppo.batch_size = even_batch(count, config.ppo.batch_size)
         self._learning_rate = config.ppo.learning_rate_at(state.steps)
+        ppo.ent_coef = config.ppo.entropy_bonus_at(state.steps)
         with self._learning(seed):
             ppo.train()
         # The library counts its passes from when it was made, which a resumed run would show.

@@ -7,8 +7,10 @@ from training_runs import run
 
 from teeter.agents.networks.architecture import Architecture
 from teeter.agents.networks.building import arrays_of, build
+from teeter.agents.networks.inference import Predictions
 from teeter.agents.policy import Policy
 from teeter.configs.loading import resolve
+from teeter.envs.core.game import Game
 from teeter.experiments.evaluation.seating import enter
 from teeter.experiments.training.collector import advantages, collect
 from teeter.experiments.training.league import Pairing
@@ -127,3 +129,38 @@ print(len(held.rollouts), "torch" in sys.modules, psutil.Process().memory_info()
         b"False",
         b"True",
     ]
+
+
+@pytest.mark.parametrize("options", [{}, {"players": 4, "teams": True}], ids=str)
+def test_under_negamax_a_turn_is_worth_minus_the_next_sides_value(options, monkeypatch):
+    """Every value is the count of turns, and so the next mover's is one more."""
+
+    def judge(self, observations):
+        turns = [round(float(layout.read(o["observation"]).header["turn"])) for o in observations]
+        masks = [observation["action_mask"] for observation in observations]
+        log_probs = [np.where(mask, -np.log(mask.sum()), -np.inf) for mask in masks]
+        return list(zip(log_probs, turns, strict=True))
+
+    options = options | {"reward": "outcome", "max_turns": 5}
+    layout = Game("wreck_that_tower", options).layout
+    monkeypatch.setattr(Predictions, "__call__", judge)
+    _, played = rollouts("wreck_that_tower", options, 2, negamax=True, gae_lambda=0, gamma=0.5)
+    for rollout in played:
+        assert sorted(set(rollout.values)) == [0, 1, 2, 3, 4]
+        assert returns(rollout) == pytest.approx(-0.5 * (rollout.values + 1))
+
+
+def test_under_negamax_each_side_gets_its_own_result():
+    game, played = rollouts("jenga", {"levels": 4}, 8, negamax=True)
+    for rollout in played:
+        seats = game.layout.read(rollout.observations).header["turn"].round() % 2
+        assert returns(rollout).tolist() == [rollout.result.payoff([int(s)]) for s in seats]
+
+
+@pytest.mark.parametrize("options", [{"players": 3}, {"reward": "score"}], ids=str)
+def test_negamax_changes_nothing_unless_two_sides_play_to_win(options):
+    plain, asked = (
+        rollouts("jenga", {"levels": 4} | options, 4, negamax=on, gae_lambda=0.5)[1]
+        for on in (False, True)
+    )
+    assert [r.advantages.tolist() for r in plain] == [r.advantages.tolist() for r in asked]
