@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.special import erf
 
 from teeter.agents.scripted.base import Scripted
-from teeter.envs.arrays import Floats, Records
+from teeter.envs.arrays import Floats
 from teeter.envs.games.agnej.field import THICKNESS, WIDTH
 from teeter.envs.games.agnej.offers import PIECE
 from teeter.envs.games.agnej.state import Decision
@@ -52,7 +52,7 @@ class Careful(Scripted):
             case Decision.TARGET:
                 return self._best(mask, "target", self.rate_targets(features))
             case Decision.PUSH:
-                return self._push(features["nudged"], mask)
+                return self.choose_push(features, mask)
             case Decision.VOTE:
                 return self._vote(features)
             case Decision.TAKE:
@@ -88,8 +88,9 @@ class Careful(Scripted):
                 return self._best(mask, "nudge", -strain)
         return self._best(mask, "place", np.minimum(margin, GOOD_MARGIN) - 0.01 * spots["distance"])
 
-    def _push(self, nudged: Records, mask: Mask) -> int:
+    def choose_push(self, features: Features, mask: Mask) -> int:
         """Toward the middle of the support, across whichever edge the weight is nearer to."""
+        nudged = features["nudged"]
         along, across = nudged["lean"][0] / nudged["extent"][0, :2]
         gains = {
             "nudge_forward": -along,
@@ -105,7 +106,7 @@ class Careful(Scripted):
         header, blocks = features.header, features["block"]
         taken = blocks["riders"].round() + 1
         decisive = header["lead"] + 2 * taken > header["standing"] + 0.5
-        sure = (decisive & (blocks["present"] > 0) & (_odds(features) > SURE)).any()
+        sure = (decisive & (blocks["present"] > 0) & (self.odds(features) > SURE)).any()
         return self.layout.action("agree" if header["placed_last"][0] and sure else "refuse")
 
     def rate_targets(self, features: Features) -> Floats:
@@ -129,18 +130,17 @@ class Careful(Scripted):
         duel = _duel(most, round(float(header["gravity"]), 2))
         winning = duel[1, left[0], left[1], most - lead]
         # In a game that is settled either way, it still prefers points, and safe ones.
-        odds = _odds(features)
+        odds = self.odds(features)
         prospects: Floats = odds * winning + 1e-4 * odds**8 * taken
         return prospects
 
-
-def _odds(features: Features) -> Floats:
-    """The chance of carrying each block off with nothing falling."""
-    blocks, gravity = features["block"], float(features.header["gravity"])
-    off_centre = np.linalg.norm(blocks["load_offset"], axis=1)
-    odds = _arrival(blocks["riders"].round(), blocks["tips_at"], off_centre, gravity)
-    sound = (blocks["shared"] == 0) & (blocks["balance_without"] > 0)
-    return odds * np.where(sound, 1, 0.05)
+    def odds(self, features: Features) -> Floats:
+        """The chance of carrying each block off with nothing falling."""
+        blocks, gravity = features["block"], float(features.header["gravity"])
+        off_centre = np.linalg.norm(blocks["load_offset"], axis=1)
+        odds = _arrival(blocks["riders"].round(), blocks["tips_at"], off_centre, gravity)
+        sound = (blocks["shared"] == 0) & (blocks["balance_without"] > 0)
+        return odds * np.where(sound, 1, 0.05)
 
 
 def _arrival(riders: Floats, tips_at: Floats, off_centre: Floats | float, gravity: float) -> Floats:

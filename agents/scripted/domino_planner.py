@@ -91,7 +91,7 @@ class Planner:
         for target in targets:
             for stance in sorted(SQUARE.intersection(self.offers.open_stances(structure, target))):
                 spots = self.offers.on(structure, target, stance)
-                hopes = self._costs(spots, spots.fits)
+                hopes = self.costs(spots, spots.fits)
                 looks.append((min(hopes.tolist()), hopes, spots))
         costs: dict[BlockId, float] = {}
         best = math.inf
@@ -104,7 +104,7 @@ class Planner:
 
     def best(self, spots: Spots, which: Bools, sure: bool = True) -> tuple[int, float]:
         """The best of these spots, allowing for the hand, and for the eye unless `sure`."""
-        return self._second_look(spots, which, self._costs(spots, which), sure)
+        return self._second_look(spots, which, self.costs(spots, which), sure)
 
     def _second_look(
         self, spots: Spots, which: Bools, hopes: Floats, sure: bool
@@ -115,13 +115,13 @@ class Planner:
         missed = (aimed[:, None] + self._misses).reshape(-1, 3)
         rests_on = contacts(self.structure, missed, spots.heading, spots.half)[0]
         landed = replace(spots, position=missed, rests_on=rests_on)
-        fears = self._costs(landed, np.ones(len(missed), bool)).reshape(len(rows), -1).mean(axis=1)
+        fears = self.costs(landed, np.ones(len(missed), bool)).reshape(len(rows), -1).mean(axis=1)
         costs = np.maximum(fears, hopes[order])
         if not sure:
             costs += ~contacts(self.structure, aimed, spots.heading, spots.half + _DOUBT)[1]
         return int(rows[costs.argmin()]), float(costs.min())
 
-    def _costs(self, spots: Spots, which: Bools) -> Floats:
+    def costs(self, spots: Spots, which: Bools) -> Floats:
         """What each chosen spot would add to the strain, and to the trouble of later turns."""
         on_post = self._posts[self.structure.row(spots.target)]
         after, position = self.survey.forecast(spots, which), spots.position.compress(which, 0)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from teeter.agents.scripted.base import Scripted
 from teeter.agents.scripted.domino_planner import HEIGHT_COST, SQUARE, Planner, has_room, strain
 from teeter.envs.adapters.aec import TeeterEnv
-from teeter.envs.arrays import Records
+from teeter.envs.arrays import Bools, Records
 from teeter.envs.games.domino_tower.bans import Origin
 from teeter.envs.games.domino_tower.offers import LANES
 from teeter.envs.games.domino_tower.options import DominoTowerOptions
@@ -22,6 +22,7 @@ from teeter.envs.games.domino_tower.rules import Decision
 from teeter.envs.games.domino_tower.taking import LIFT, PULLS, path_out
 from teeter.envs.geometry.block import BlockId
 from teeter.envs.geometry.nudging import NUDGES
+from teeter.envs.geometry.placements import Spots
 from teeter.envs.geometry.rotations import compose
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.spaces.layout import Features, Move, Observation
@@ -58,10 +59,10 @@ class Careful(Scripted):
             case Decision.TAKE:
                 move = self._take(structure, features["stick"], mask)
             case Decision.TARGET:
-                move = self._target(self._planner(structure, features), mask)
+                move = self.choose_target(self._planner(structure, features), mask)
             case Decision.STANCE:
                 planner, target = self._planner(structure, features), _chosen(features["stick"])
-                move = self._stance(planner, target, mask)
+                move = self.choose_stance(planner, target, mask)
             case _:
                 move = self._spot(self._planner(structure, features), features, mask)
         return self.layout.action(*move)
@@ -85,7 +86,9 @@ class Careful(Scripted):
 
     def _take(self, structure: Structure, rows: Records, mask: Mask) -> Move:
         """A stick that carries nothing, can be spared, comes out cleanly and has a good place."""
-        open_ways = [Move(way, stick) for way in (LIFT, *PULLS) for stick in self._open(mask, way)]
+        open_ways = [
+            Move(way, stick) for way in (LIFT, *PULLS) for stick in self.open_rows(mask, way)
+        ]
         ease = strain(rows["without"]) + HEIGHT_COST * rows["position"][:, 2]
         ease += LOADED_COST * rows["load"] / STICK.mass * (rows["carries"] > 0)
         costs: dict[Move, float] = {}
@@ -103,17 +106,17 @@ class Careful(Scripted):
                 break
         return min(costs, key=costs.__getitem__)
 
-    def _target(self, planner: Planner, mask: Mask) -> Move:
-        if storeys := self._open(mask, "through"):
+    def choose_target(self, planner: Planner, mask: Mask) -> Move:
+        if storeys := self.open_rows(mask, "through"):
             return Move("through", storeys[0])
-        if targets := self._open(mask, "on"):
+        if targets := self.open_rows(mask, "on"):
             costs = planner.costs_on(targets)
             best = min(costs, key=costs.__getitem__, default=targets[0])
             outlook = planner.strain + costs.get(best, math.inf)
-            return self._rescue(planner, mask, outlook) or Move("on", best)
-        return next(Move(verb, stick) for verb in NUDGES for stick in self._open(mask, verb))
+            return self.rescue(planner, mask, outlook) or Move("on", best)
+        return next(Move(verb, stick) for verb in NUDGES for stick in self.open_rows(mask, verb))
 
-    def _rescue(self, planner: Planner, mask: Mask, outlook: float) -> Move | None:
+    def rescue(self, planner: Planner, mask: Mask, outlook: float) -> Move | None:
         """The nudge that does most for a bad outlook, of a stick in a tunnel or the weakest."""
         if outlook < NUDGE_ABOVE:
             return None
@@ -122,23 +125,23 @@ class Careful(Scripted):
         worth_it = structure.ids[[*np.flatnonzero(in_tunnels), seen.margins.argmin()]]
         best, outlook = None, outlook - NUDGE_COST
         for verb in NUDGES:
-            for stick in np.intersect1d(worth_it, self._open(mask, verb)).tolist():
+            for stick in np.intersect1d(worth_it, self.open_rows(mask, verb)).tolist():
                 if (after := planner.nudged(stick, verb)) and after.strain < outlook:
                     place = min(after.costs_on(sticks(structure)).values(), default=math.inf)
                     if after.strain + place < outlook:
                         best, outlook = Move(verb, stick), after.strain + place
         return best
 
-    def _stance(self, planner: Planner, target: BlockId, mask: Mask) -> Move:
+    def choose_stance(self, planner: Planner, target: BlockId, mask: Mask) -> Move:
         def cost(stance: int) -> float:
             spots = planner.offers.on(planner.structure, target, stance)
             return planner.best(spots, spots.fits, sure=False)[1] if spots.fits.any() else math.inf
 
-        stances = self._open(mask, "stance")
+        stances = self.open_rows(mask, "stance")
         return Move("stance", min(sorted(SQUARE.intersection(stances)) or stances, key=cost))
 
     def _spot(self, planner: Planner, features: Features, mask: Mask) -> Move:
-        shown, rows = self._open(mask, "place"), features["spot"]
+        shown, rows = self.open_rows(mask, "place"), features["spot"]
         if features.header["through"]:
             depth, lane = rows["offset"][shown].T
             # In opposite lanes, posts on the lower stick clear the upper one.
@@ -150,9 +153,12 @@ class Careful(Scripted):
         spots = planner.offers.on(planner.structure, _chosen(features["stick"]), stance)
         is_open = np.zeros(len(rows), bool)
         is_open[shown] = True
-        return Move("place", planner.best(spots, is_open)[0])
+        return Move("place", self.choose_spot(planner, spots, is_open))
 
-    def _open(self, mask: Mask, verb: str) -> list[int]:
+    def choose_spot(self, planner: Planner, spots: Spots, is_open: Bools) -> int:
+        return planner.best(spots, is_open)[0]
+
+    def open_rows(self, mask: Mask, verb: str) -> list[int]:
         rows: list[int] = self.layout.open_rows(mask, verb).tolist()
         return rows
 

@@ -13,6 +13,8 @@ from teeter.envs.spaces.layout import Features, Observation
 LOOSE = 0.1
 # N. What a block with no fresh reading is taken to need. Four in ten are loose.
 UNKNOWN = 0.3
+# N. Blocks whose risks differ by less than this are as good as each other.
+TASTE = 0.01
 # Turns after which a reading is not trusted.
 STALE = 4
 # m. The load should bear at least this far inside what is left of the level.
@@ -30,11 +32,11 @@ class Careful(Scripted):
             case Decision.COMMIT:
                 return self._commit(features, mask)
             case Decision.PLACE:
-                return self._place(features["spot"])
+                return self.choose_spot(features["spot"])
         return self.layout.action("wait")
 
     def _pick(self, blocks: Records, mask: NDArray[np.int8]) -> int:
-        risk = _risk(blocks) + self.rng.uniform(0, 0.01, len(blocks))
+        risk = _risk(blocks) + self.distaste(blocks)
         eases = [(v, self.layout.open_rows(mask, v)) for v in ("ease_minus", "ease_plus")]
         open_blocks = np.union1d(eases[0][1], eases[1][1])
         best = int(open_blocks[risk[open_blocks].argmin()])
@@ -45,12 +47,16 @@ class Careful(Scripted):
         verbs = [verb for verb, rows in eases if best in rows]
         return self.layout.action(verbs[0 if blocks["load_offset"][best, 0] > 0 else -1], best)
 
+    def distaste(self, blocks: Records) -> Floats:
+        """What breaks the tie between loose blocks, from 0 to about `TASTE`."""
+        return self.rng.uniform(0, TASTE, len(blocks))
+
     def _commit(self, features: Features, mask: NDArray[np.int8]) -> int:
         push_back = self.layout.action("push_back")
         stuck = features["hand"]["stuck"][0]
         return push_back if stuck and mask[push_back] else self.layout.action("finish")
 
-    def _place(self, spots: Records) -> int:
+    def choose_spot(self, spots: Records) -> int:
         cost = np.abs(spots["from_axis"] + spots["lean"]).sum(axis=1)
         return self.layout.action("place", int(np.where(spots["present"], cost, np.inf).argmin()))
 

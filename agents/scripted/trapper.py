@@ -1,6 +1,6 @@
 """A Wreck That Tower player who leaves towers that one more block will topple.
 
-It is the teacher of the shipped policy, and plays as `teeter.agents.trapper:Trapper`.
+It plays as `style:trapper`, and is the teacher of v0's policy.
 """
 
 from collections.abc import Iterator

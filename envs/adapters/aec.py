@@ -16,6 +16,7 @@ from teeter.envs.core import figures, presenting
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match, checked_seed
 from teeter.envs.core.positions import position
+from teeter.envs.errors import InputError
 from teeter.envs.geometry.block import Block
 from teeter.envs.render.display import RENDER_FPS, RENDER_MODES, Display
 from teeter.envs.render.views import Motion, View
@@ -144,11 +145,23 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
         """The game at its present decision as JSON data, from which `reset` can start."""
         return position(self.match)
 
-    def imagine(self, seed: int) -> "TeeterEnv":
-        """A copy whose future chance is drawn anew. It keeps what is true of the blocks."""
+    def imagine(self, seed: int, observer: str | None = None) -> "TeeterEnv":
+        """A copy whose future chance is drawn anew.
+
+        Args:
+            seed: Decides all that is drawn.
+            observer: A player, such as "player_0". What is hidden from them is then drawn anew
+                too, in keeping with what they see. With None, the blocks stay as they truly are.
+
+        Raises:
+            ValueError: There is no such player, or the seed is not a whole number from 0 up.
+        """
+        players = self.possible_agents
+        if observer is not None and not (isinstance(observer, str) and observer in players):
+            raise InputError(f"an observer is one of {', '.join(players)}, not {observer!r:.60}")
         twin = copy.deepcopy(self)
         twin._display, twin.render_mode = Display(None), None
-        twin.match.redraw(seed)
+        twin.match.redraw(seed, None if observer is None else players.index(observer))
         return twin
 
     def picture(

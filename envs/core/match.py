@@ -164,17 +164,30 @@ class Match:
         """An exact copy: the same actions give the same bits."""
         return copy.deepcopy(self)
 
-    def imagine(self, seed: int) -> "Match":
-        """A copy whose future chance is drawn anew."""
+    def imagine(self, seed: int, observer: int | None = None) -> "Match":
+        """A copy whose future chance is drawn anew, and all that is hidden from an observer."""
         twin = self.clone()
-        twin.redraw(seed)
+        twin.redraw(seed, observer)
         return twin
 
-    def redraw(self, seed: int) -> None:
-        """Draw all future chance anew. What is true of the blocks stays."""
+    def redraw(self, seed: int, observer: int | None = None) -> None:
+        """Draw all future chance anew. What is true of the blocks stays, unless a seat is given."""
+        seat = None if observer is None else self._checked_seat(observer)
         fresh = np.random.default_rng([checked_seed(seed), 2])
         self.rng.bit_generator.state = fresh.bit_generator.state
         self.game.spec.rules.redraw(self.state)
+        if seat is not None and not self.is_over:
+            self.game.spec.redraw_unseen(self.state, seat)
+
+    def _checked_seat(self, seat: object) -> int:
+        last = self.game.players - 1
+        if (
+            isinstance(seat, bool)
+            or not isinstance(seat, int | np.integer)
+            or not 0 <= seat <= last
+        ):
+            raise InputError(f"an observer is a seat from 0 to {last}, not {seat!r:.60}")
+        return int(seat)
 
     def _parts(self, action: object) -> tuple[int | None, Adjust | None]:
         return parts(action, self.game.is_continuous)

@@ -69,6 +69,9 @@ class GameSpec(Generic[OptionsT, StateT]):
     careful: str
     # The scripts of its gauntlet by their names, each as "module:Class".
     styles: Mapping[str, str] = field(default_factory=dict)
+    # Draws anew what is already true of the table but hidden from a seat, in keeping with what
+    # that seat is shown. The state's generator has just been seeded.
+    redraw_unseen: Callable[[StateT, int], None] = lambda state, seat: None
     # The options whose default in this version is not the one in `options`.
     defaults: Mapping[str, object] = field(default_factory=dict)
     # The names of its training preset in `configs/`, and of its weights in `agents/trained/`.

@@ -72,6 +72,20 @@ class MujocoTable:
             scene.velocity[:] = 0
             return self._keep(self._wait_for_rest(scene))
 
+    def replace_blocks(self, blocks: Structure, within: float) -> bool:
+        """Have these in place of the table's blocks, if none goes this far (m) on its way to rest.
+
+        Says whether they did come to rest so. Otherwise the table stays as it was.
+        """
+        before = self.structure, self.supports, self.resistance, self.falls
+        self.structure = blocks
+        fallen = self.settle().fallen
+        if fallen or np.abs(self.structure.position - blocks.position).max() >= within:
+            self.structure, self.supports, self.resistance, self.falls = before
+            return False
+        self._pulled = EMPTY
+        return True
+
     def set_down(self, aims: Mapping[BlockId, Block], keep_clear: Sequence[Block] = ()) -> None:
         miss = Miss.draw(self.hand_error, self.rng)
         walls = Structure.of(dict(enumerate(keep_clear)))

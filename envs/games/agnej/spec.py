@@ -19,8 +19,18 @@ V0 = GameSpec(
     OBSERVER,
     PRESENTER,
     careful="teeter.agents.scripted.agnej:Careful",
+    styles={
+        "early_vote": "teeter.agents.scripted.agnej_styles:EarlyVote",
+        "on_end": "teeter.agents.scripted.agnej_styles:OnEnd",
+        "thin_margin": "teeter.agents.scripted.agnej_styles:ThinMargin",
+        "trapper": "teeter.agents.scripted.agnej_styles:Trapper",
+    },
     preset="agnej.toml",
     trained="agnej.safetensors",
     room=room,
 )
-V1 = replace(V0, defaults={"physics": "quick", "nudging": "free_block", "starter": "lot"})
+V1 = replace(
+    V0,
+    careful="teeter.agents.scripted.agnej_v1:CarefulV1",
+    defaults={"physics": "quick", "nudging": "free_block", "starter": "lot"},
+)

@@ -19,8 +19,19 @@ V0 = GameSpec(
     OBSERVER,
     PRESENTER,
     careful="teeter.agents.scripted.domino_tower:Careful",
+    styles={
+        "nudger": "teeter.agents.scripted.domino_tower:Careful",
+        "on_end": "teeter.agents.scripted.domino_styles:OnEnd",
+        "high": "teeter.agents.scripted.domino_styles:High",
+        "thin_margin": "teeter.agents.scripted.domino_styles:ThinMargin",
+        "trapper": "teeter.agents.scripted.domino_styles:Trapper",
+    },
     preset="domino_tower.toml",
     trained="domino_tower.safetensors",
     room=room,
 )
-V1 = replace(V0, defaults={"physics": "quick", "wedging": "wedged"})
+V1 = replace(
+    V0,
+    careful="teeter.agents.scripted.domino_styles:CarefulV1",
+    defaults={"physics": "quick", "wedging": "wedged"},
+)

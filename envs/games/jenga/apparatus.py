@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from teeter.envs.arrays import Ints
+from teeter.envs.arrays import Floats, Ints
 from teeter.envs.core import materials
 from teeter.envs.errors import SimulationError
 from teeter.envs.games.jenga.options import JengaOptions
@@ -29,18 +29,21 @@ _ATTEMPTS = 100
 SLAB = 2
 
 
+def thicknesses(spread: float, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
+    return THICKNESS + spread * np.clip(rng.normal(size=shape), -_OUTLIER, _OUTLIER)
+
+
 def fresh_blocks(options: JengaOptions, rng: np.random.Generator) -> dict[BlockId, Block]:
-    spread = np.clip(rng.normal(size=(options.levels, 3)), -_OUTLIER, _OUTLIER)
     blocks, floor = {}, 0.0
-    for level, thicknesses in enumerate(THICKNESS + options.thickness_sd * spread):
-        for slot, thickness in zip(SLOTS, thicknesses, strict=True):
+    for level, three in enumerate(thicknesses(options.thickness_sd, (options.levels, 3), rng)):
+        for slot, thickness in zip(SLOTS, three, strict=True):
             x, y, turn = rng.uniform(-1, 1, 3) * (JITTER, JITTER, HEADING_JITTER)
             x, y = (x - slot * PITCH, y) if level % 2 else (x, y + slot * PITCH)
             heading = yaw(level % 2 * math.pi / 2 + turn)
             centre = x, y, floor + thickness / 2
             block = Block((LENGTH, WIDTH, thickness), centre, heading, MASS)
             blocks[3 * level + slot + 1] = materials.wooden(block, options)
-        floor += thicknesses.max()
+        floor += three.max()
     return blocks
 
 

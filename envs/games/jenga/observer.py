@@ -35,7 +35,7 @@ _BLOCK = (
     Field("above", "Blocks in the level above.", 3),
     Field("below", "Blocks in the level below.", 3),
     Field("position", "x and y of its centre.", 0.04, 2),
-    Field("height", "z of its centre.", 0.3),
+    Field("height", 'z of its centre. With `heights="nominal"`, as if all were 15 mm thick.', 0.3),
     Hint("load", "Blocks in all higher levels.", 54),
     Hint("load_offset", "Their centre, along and across from its own.", 0.025, 2),
     Field("tapped", "1 if it has a reading."),
@@ -121,6 +121,8 @@ def _write_blocks(rows: Records, state: State) -> None:
     places = _pairs(map(tower.places.__getitem__, structure.ids.tolist()), np.intp)
     limit = rules.lowest_forbidden(tower, state.options.top_rule)
     _write_places(rows, structure.ids, structure.pose, places, limit)
+    if state.options.heights == "nominal":
+        rows["height"][structure.ids] = (places[:, 0] + 0.5) * THICKNESS
     tapped, readings = np.fromiter(state.readings, np.intp), _pairs(state.readings.values(), float)
     _write_readings(rows, tapped, readings, state.progress.turn)
     for block in state.tried:
@@ -173,6 +175,8 @@ def _write_readings(rows: Records, blocks: Ints, readings: Floats, turn: int) ->
 def _write_spots(rows: Records, state: State) -> None:
     structure = state.table.structure
     site, heights = Site.of(state.tower, structure), structure.position[:, 2]
+    if state.options.heights == "nominal":  # Or the half would be cut by the blocks' thicknesses.
+        heights = np.array([state.tower.places[block].level for block in structure.ids.tolist()])
     upper = structure.position[heights >= np.sort(heights)[len(heights) // 2]]
     x, y, _ = (upper.sum(axis=0) / len(upper)).tolist()
     shown = open_spots(state)

@@ -17,7 +17,8 @@ from teeter.envs.spaces.layout import Move, moves_on
 
 # m. Easing takes a block a quarter of the way out, and a pull takes it just clear.
 EASE, CLEAR = LENGTH / 4, LENGTH + 0.005
-# The last of these many blocks in a turn must be finished.
+# The last of these many blocks in a turn must be finished. With no limit, a player could shift the
+# tower with every block in it before taking one.
 TRIES = 3
 # N. A tap is gentle, so it cannot tell tight from tighter.
 TAP_LIMIT = 0.4
@@ -88,6 +89,21 @@ def untried(state: State) -> list[BlockId]:
     return [b for b in takeable(state.tower, state.options.top_rule) if b not in state.tried]
 
 
+def is_loaded(state: State, block: BlockId) -> bool:
+    """Whether pushing an eased block back would drag others along. The hand can feel that."""
+    return state.pulls[block].stuck or any(block in s for s in state.table.supports.values())
+
+
+def may_leave(state: State) -> bool:
+    """Whether the block that is held may stay where it is."""
+    return state.options.leaving == "always" or is_loaded(state, state.tried[-1])
+
+
+def may_give_up(state: State) -> bool:
+    """Whether another block may be tried in place of the one that is held."""
+    return len(state.tried) < TRIES and bool(untried(state))
+
+
 def legal_moves(state: State) -> list[Move]:
     match state.progress.decision:
         case Decision.PICK:
@@ -97,8 +113,8 @@ def legal_moves(state: State) -> list[Move]:
                 other_way = {block for block, pull in state.pulls.items() if pull.end != end}
                 moves += moves_on(verb, itertools.filterfalse(other_way.__contains__, blocks))
             return moves
-        case Decision.COMMIT if len(state.tried) < TRIES and untried(state):
-            return [Move("finish"), Move("push_back"), Move("leave")]
+        case Decision.COMMIT if may_give_up(state):
+            return [Move("finish"), Move("push_back"), *[Move("leave")] * may_leave(state)]
         case Decision.COMMIT:
             return [Move("finish")]
         case Decision.TOUCH:

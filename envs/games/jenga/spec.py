@@ -10,6 +10,7 @@ from teeter.envs.games.jenga.options import JengaOptions
 from teeter.envs.games.jenga.presenter import PRESENTER
 from teeter.envs.games.jenga.room import room
 from teeter.envs.games.jenga.rules import RULES
+from teeter.envs.games.jenga.unseen import redraw_unseen
 
 V0 = GameSpec(
     JengaOptions,
@@ -19,8 +20,15 @@ V0 = GameSpec(
     OBSERVER,
     PRESENTER,
     careful="teeter.agents.scripted.jenga:Careful",
+    styles={
+        "middles": "teeter.agents.scripted.jenga_styles:Middles",
+        "sides": "teeter.agents.scripted.jenga_styles:Sides",
+        "low": "teeter.agents.scripted.jenga_styles:Low",
+        "leaning": "teeter.agents.scripted.jenga_styles:Leaning",
+    },
     preset="jenga.toml",
     trained="jenga.safetensors",
     room=room,
+    redraw_unseen=redraw_unseen,
 )
-V1 = replace(V0, defaults={"physics": "quick"})
+V1 = replace(V0, defaults={"physics": "quick", "leaving": "if_loaded", "heights": "nominal"})

@@ -19,6 +19,12 @@ V0 = GameSpec(
     OBSERVER,
     PRESENTER,
     careful="teeter.agents.scripted.wreck_that_tower:Careful",
+    styles={
+        "on_end": "teeter.agents.scripted.wreck_styles:OnEnd",
+        "thin_margin": "teeter.agents.scripted.wreck_styles:ThinMargin",
+        "tall_first": "teeter.agents.scripted.wreck_styles:TallFirst",
+        "trapper": "teeter.agents.scripted.trapper:Trapper",
+    },
     preset="wreck_that_tower.toml",
     trained="wreck_that_tower.safetensors",
     room=room,

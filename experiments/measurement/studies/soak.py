@@ -25,7 +25,7 @@ from teeter.experiments.measurement.benchmark import peak_megabytes
 
 TURNS_A_TASK = 2000
 # A game whose turns cost more gets a smaller share of them, so that none takes most of the time.
-_WEIGHTS = {"jenga": 0.02, "agnej": 0.5, "domino_tower": 0.1}
+_WEIGHTS = {"jenga": 0.02, "domino_tower": 0.1}
 # Each option leaves its default this often, and then is drawn from its whole range.
 _CHANGED = 0.7
 # `full` costs twenty times as much, so it gets this share of the games.
@@ -35,7 +35,7 @@ _DARING = (0.0, 0.0, 0.0, 0.01, 0.05, 0.2, 1.0)
 # A game is left after up to this many turns, so that no one set of options takes over.
 _LONGEST = 150
 # This share of the sets of options is played in a batch, of up to this many games.
-_BATCHED, _LARGEST_BATCH = 0.2, 64
+_BATCHED, _LARGEST_BATCH = 0.5, 64
 # A game is saved as a position and goes on from that, at this share of its decisions.
 _RELOADED = 0.005
 # The options that take a number or a pair, with their ranges.

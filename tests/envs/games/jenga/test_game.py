@@ -40,11 +40,31 @@ def test_thickness_makes_some_blocks_loose():
 
 
 def test_players_see_no_finer_than_an_eye():
-    env = teeter.make("jenga")
+    env = teeter.make("jenga", heights="measured")
     env.reset(seed=0)
     steps = blocks_seen(env)["height"] / EYE
     assert steps == pytest.approx(steps.round(), abs=1e-3)
     assert len({block.size[2] for block in env.blocks()}) == 54
+
+
+@pytest.mark.parametrize(("name", "tells"), [("jenga-v0", True), ("jenga-v1", False)])
+def test_heights_tell_which_blocks_are_thin_only_in_v0(name, tells):
+    env = teeter.make(name, max_taps=0)
+    env.reset(seed=0)
+    heights = blocks_seen(env)["height"].reshape(18, 3)
+    assert np.ptp(heights, axis=1).any() == tells
+    assert heights.ravel() == pytest.approx(centres(env)[:, 2], abs=0.004)
+
+
+@pytest.mark.parametrize(("name", "loose"), [("jenga-v0", True), ("jenga-v1", False)])
+def test_a_loose_block_may_be_left_sticking_out_only_in_v0(name, loose):
+    env, allowed = teeter.make(name, levels=6), []
+    for pick in (np.argmin, np.argmax):
+        env.reset(seed=1)
+        block = int(pick([env.match.table.resistance[block] for block in range(9)]))
+        env.step(env.layout.action("ease_plus", block))
+        allowed.append(env.match.is_legal(env.layout.action("leave")))
+    assert allowed == [loose, True]
 
 
 @pytest.mark.parametrize("physics", ["quick", "fast", "full"])

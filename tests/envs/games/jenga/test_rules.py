@@ -8,6 +8,7 @@ from scripted_table import ScriptedTable
 from teeter.envs.core.progress import Ending
 from teeter.envs.games.jenga import rules
 from teeter.envs.games.jenga.apparatus import fresh_blocks
+from teeter.envs.games.jenga.guide import GUIDE
 from teeter.envs.games.jenga.options import JengaOptions
 from teeter.envs.games.jenga.spec import V0
 from teeter.envs.games.jenga.tower import SPOTS, Place
@@ -114,6 +115,19 @@ def test_the_third_block_of_a_turn_must_be_finished():
     assert verbs(state) == ["finish", "push_back", "leave"]
     do(state, "leave", ("ease_plus", 2))
     assert verbs(state) == ["finish"]
+
+
+@pytest.mark.parametrize(
+    ("stuck", "supports", "may_leave"),
+    [(False, {3: {0, 2}}, False), (False, {3: {0, 1}}, True), (True, {}, True)],
+)
+def test_a_block_may_be_left_only_if_it_stuck_or_bears_a_load(stuck, supports, may_leave):
+    state = start(leaving="if_loaded")
+    state.table.supports = supports
+    state.table.script["slide"].append(Report(travelled=0.004, stuck=stuck))
+    do(state, ("ease_plus", 1))
+    assert verbs(state) == ["finish", "push_back", *["leave"] * may_leave]
+    assert ("push it back" in GUIDE.ask(state, state).sentence) != may_leave
 
 
 def test_the_last_block_there_is_must_be_finished():

@@ -1,0 +1,207 @@
+"""Another tower that a player could not tell from the real one.
+
+Every block keeps its x, y and heading, which anyone at the table can see. Its thickness is drawn
+anew, and physics then finds its height, its tilt and its load. The true ones are never read.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from teeter.envs.arrays import Bools, Floats, Ints
+from teeter.envs.core import materials
+from teeter.envs.games.jenga import rules
+from teeter.envs.games.jenga.apparatus import MASS, thicknesses
+from teeter.envs.games.jenga.rules import TAP_FLOOR, TAP_LIMIT, TAP_NOISE, Decision, State
+from teeter.envs.games.jenga.tower import LENGTH, THICKNESS, WIDTH
+from teeter.envs.geometry.block import Block, BlockId
+from teeter.envs.geometry.clearance import UP, sweep
+from teeter.envs.geometry.footprints import EYE, all_by_eye
+from teeter.envs.geometry.structure import Structure
+from teeter.envs.physics import proof
+from teeter.envs.physics.bearing import feel
+from teeter.envs.physics.hand import FORCE_LIMIT
+from teeter.envs.physics.mujoco_table import MujocoTable
+
+# Levels that disagree with what was felt are drawn again, for up to this many rounds.
+ROUNDS = 12
+# In each round, a level's thicknesses are the first of this many draws that look right.
+DRAWS = 64
+# The share of the usual spread of thickness in each attempt at a tower that stands. An even tower
+# stands wherever the blocks' places allow it.
+ATTEMPTS = (1.0, 1.0, 0.5, 0.0)
+# A force agrees with a reading that is within this many standard deviations of its noise.
+AGREEMENT = 3
+# A block that takes less than this many times the force that slides it bare carries nothing.
+BARE = 1.3
+# m. Contacts give, so a block whose top is this far under its neighbours' may still be loaded.
+GIVE = 3e-5
+# m. From how far above a block is lowered onto the tower.
+_LIFT = 0.01
+
+
+@dataclass(frozen=True)
+class _Known:
+    """What a player knows of the blocks that are at rest. Each array has a row for each block."""
+
+    blocks: Structure  # Of the nominal size, lying flat at z = 0.
+    level: Ints
+    column: Ints  # The slot, from 0 to 2.
+    # N. The force that would slide it is between these.
+    least: Floats
+    most: Floats
+    bare: float  # N. The most that slides a block which carries nothing.
+    heights: Floats | None  # By eye, if the game shows them.
+
+
+def redraw_unseen(state: State, seat: int) -> None:
+    """All seats see the same. If no other tower stands where this one does, it is kept."""
+    table = state.table
+    assert isinstance(table, MujocoTable)
+    if state.in_hand is not None:
+        state.in_hand = _drawn_anew(state, state.in_hand)
+    real = table.structure
+    # A block that has just been let go is not at rest, and is laid on the new tower afterward.
+    dropped = state.tried[-1:] if state.progress.decision == Decision.TOUCH else []
+    known = _known(state, real.without(dropped))
+    for share in ATTEMPTS:
+        tower = _agreeing_tower(state, table, known, share)
+        if tower is not None and table.replace_blocks(tower, within=EYE):
+            table.structure = _where_seen(table.structure, known)
+            for block in dropped:
+                table.structure = table.structure.plus(_lowered(state, real, block))
+            return
+
+
+def _known(state: State, real: Structure) -> _Known:
+    places = np.array([state.tower.places[block] for block in real.ids.tolist()])
+    heading = np.arctan2(real.rotation[:, 1, 0], real.rotation[:, 0, 0])
+    pose = np.zeros((len(real), 7))
+    pose[:, :2], pose[:, 3], pose[:, 6] = real.pose[:, :2], np.cos(heading / 2), np.sin(heading / 2)
+    plain = materials.wooden(Block((LENGTH, WIDTH, THICKNESS), (0, 0, 0), mass=MASS), state.options)
+    size, mass = np.tile(plain.size, (len(real), 1)), np.full(len(real), plain.mass)
+    assert isinstance(state.table, MujocoTable)
+    bare = BARE * state.table.world.friction * state.table.world.gravity * plain.mass
+    least, most = np.array([_felt(state, block, bare) for block in real.ids.tolist()]).T
+    heights = all_by_eye(real.pose[:, 2]) if state.options.heights == "measured" else None
+    blocks = Structure(real.ids, size, pose, mass, real.cylinder)
+    return _Known(blocks, places[:, 0], places[:, 1] + 1, least, most, bare, heights)
+
+
+def _felt(state: State, block: BlockId, bare: float) -> tuple[float, float]:
+    """The least and the most that it could take to slide a block, by the latest news of it."""
+    is_held = state.progress.decision == Decision.COMMIT and block == state.tried[-1]
+    reading = state.readings.get(block)
+    if block in state.pulls and state.pulls[block].stuck and (is_held or reading is None):
+        return FORCE_LIMIT / 2, math.inf  # A block that jams may have less on it than stopped it.
+    least, most = 0.0, math.inf
+    if reading is not None:
+        noise = AGREEMENT * math.hypot(TAP_NOISE * reading.force, TAP_FLOOR)
+        least = reading.force - noise
+        most = math.inf if reading.force >= TAP_LIMIT else reading.force + noise
+    if is_held and state.options.leaving == "if_loaded" and rules.may_give_up(state):
+        # Whether the block may be left says whether it bears a load.
+        return (max(least, bare), math.inf) if rules.may_leave(state) else (0.0, bare)
+    return least, most
+
+
+def _agreeing_tower(
+    state: State, table: MujocoTable, known: _Known, share: float
+) -> Structure | None:
+    """Rejection sampling, for all levels at once, since each has little to do with the others."""
+    spread, levels = share * state.options.thickness_sd, int(known.level.max()) + 1
+    kept, kept_misfit = np.zeros(len(known.level)), np.full(levels, math.inf)
+    best, best_misfit = None, math.inf
+    for number in range(ROUNDS if spread else 1):
+        # The last round tries the best of every level together.
+        again = kept_misfit > 0 if number < ROUNDS - 1 else np.isinf(kept_misfit)
+        thickness = np.where(again[known.level], _likely(known, spread, state.rng), kept)
+        if (rest := _stacked(state, table, known, thickness)) is None:
+            continue
+        misfit = _misfit(known, rest, table.world.friction)
+        better = ~again | (misfit < kept_misfit)
+        kept = np.where(better[known.level], thickness, kept)
+        kept_misfit = np.where(better, misfit, kept_misfit)
+        if misfit.sum() < best_misfit:
+            best, best_misfit = rest.structure, misfit.sum()
+        if not best_misfit:
+            break
+    return best
+
+
+def _likely(known: _Known, spread: float, rng: np.random.Generator) -> Floats:
+    """Thicknesses as a deal draws them, less those that plainly load the wrong blocks."""
+    levels, at = int(known.level.max()) + 1, (known.level, known.column)
+    # An empty slot is as a block that has no thickness.
+    drawn = np.zeros((levels, 3, DRAWS))
+    drawn[at] = thicknesses(spread, (len(known.level), DRAWS), rng)
+    # The level above lies on both sides unless the middle is higher than they are on average.
+    proud = drawn[:, 1] - (drawn[:, 0] + drawn[:, 2]) / 2
+    gap = np.minimum(drawn[:, 1:2] - drawn, 2 * proud[:, None])
+    gap[:, 1] = -proud
+    is_covered = known.level < levels - 1
+    loose, tight = (
+        (known.least < known.bare) & (known.most < 2 * known.bare),
+        known.least >= known.bare,
+    )
+    wrong: Bools = np.zeros(drawn.shape, bool)
+    wrong[at] = np.where(gap[at] > GIVE, tight[:, None], (loose & is_covered)[:, None])
+    chosen: Floats = drawn[*at, wrong.sum(axis=1).argmin(axis=1)[known.level]]
+    return chosen
+
+
+def _stacked(
+    state: State, table: MujocoTable, known: _Known, thickness: Floats
+) -> proof.Rest | None:
+    """The blocks in balance where they are seen, or None if they find no balance there."""
+    rest = _bedded(state, table, known, thickness)
+    if rest is not None and known.heights is not None:
+        # A level's blocks all change alike, which moves no load from one to another.
+        error = np.bincount(known.level, known.heights - rest.structure.pose[:, 2])
+        error /= np.bincount(known.level).clip(1)
+        tops = np.append((error[:-1] + error[1:]) / 2, error[-1])
+        rest = _bedded(state, table, known, thickness + np.diff(tops, prepend=0)[known.level])
+    return rest
+
+
+def _bedded(
+    state: State, table: MujocoTable, known: _Known, thickness: Floats
+) -> proof.Rest | None:
+    thickest = np.zeros(known.level.max() + 1)
+    np.maximum.at(thickest, known.level, thickness)
+    size, pose, mass = known.blocks.size.copy(), known.blocks.pose.copy(), known.blocks.mass
+    size[:, 2], pose[:, 2] = thickness, (thickest.cumsum() - thickest)[known.level] + thickness / 2
+    if state.options.density is not None:
+        mass = mass * thickness / THICKNESS
+    # As its gaps close, a tower leans. Each block is then put back, and keeps its new tilt.
+    leant = proof.bed_in(replace(known.blocks, size=size, pose=pose, mass=mass), table.world)
+    return leant and proof.bed_in(_where_seen(leant.structure, known), table.world)
+
+
+def _where_seen(blocks: Structure, known: _Known) -> Structure:
+    return blocks.at(np.hstack([known.blocks.pose[:, :2], blocks.pose[:, 2:]]))
+
+
+def _misfit(known: _Known, rest: proof.Rest, friction: float) -> Floats:
+    """For each level, by what factors its blocks' forces miss what was felt, as logarithms."""
+    _, resistance = feel(rest.structure.ids, rest.contacts, rest.forces, friction)
+    force = np.fromiter(resistance.values(), float).clip(TAP_FLOOR)
+    miss = np.abs(np.log(force.clip(known.least, known.most) / force))
+    return np.bincount(known.level, miss).astype(float)
+
+
+def _drawn_anew(state: State, block: Block) -> Block:
+    [thickness] = thicknesses(state.options.thickness_sd, (1,), state.rng).tolist()
+    drawn = Block((LENGTH, WIDTH, thickness), block.position, block.quaternion, MASS)
+    return materials.wooden(drawn, state.options)
+
+
+def _lowered(state: State, real: Structure, block: BlockId) -> Structure:
+    """A block that was just let go, on top of the new tower."""
+    piece = Structure.of({block: _drawn_anew(state, real.block(block))})
+    tower = state.table.structure
+    piece = piece.shifted(UP * (tower.top.max() + _LIFT - piece.bottom[0]))
+    below = tower.only(state.tower.level(state.tower.places[block].level - 1))
+    drop = sweep(piece, below, -UP)[0].min(initial=math.inf)
+    return piece.shifted(-UP * (drop if math.isfinite(drop) else _LIFT))

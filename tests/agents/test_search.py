@@ -1,0 +1,54 @@
+"""`search`. Its strength is measured by `teeter eval`."""
+
+import copy
+
+import pytest
+from playing import over, small, snapshot
+
+import teeter
+from teeter.agents.search.tree import Search
+from teeter.envs.core.match import Match
+
+GAMES = ["jenga", "agnej", "domino_tower", "wreck_that_tower"]
+
+
+@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("players", [2, 3])
+def test_it_keeps_to_its_budget_and_leaves_the_game_alone(game, players, monkeypatch):
+    env, trial, trials = small(game, max_turns=3, players=players), Search._trial, []
+    monkeypatch.setattr(Search, "_trial", lambda *call: trials.append(call) or trial(*call))
+    agent, most = teeter.agents.load("Search:6", env), 0
+    env.reset(seed=0)
+    while not over(env):
+        twin = copy.deepcopy(env)
+        trials.clear()
+        action, most = agent.act(env.last()[0]), max(most, len(trials))
+        for each in (env, twin):
+            each.step(action)
+        assert snapshot(env) == snapshot(twin)
+    assert most == 6
+
+
+def test_it_plans_only_in_what_its_player_can_know_and_in_batches(monkeypatch, batches):
+    env, imagine, observers = small("jenga"), Match.imagine, []
+    monkeypatch.setattr(Match, "imagine", lambda *call: observers.append(call[2]) or imagine(*call))
+    env.reset(seed=0)
+    teeter.agents.load("search:8", env).act(env.last()[0])
+    assert set(observers) == {0}
+    assert max(batches) == 8
+
+
+def test_the_order_of_the_deck_does_not_change_its_choice():
+    env = teeter.make("wreck_that_tower")
+    for seed in range(3):
+        env.reset(seed=seed)
+        tables = env, env.imagine(99)
+        first, second = (teeter.agents.load("search:8", t, 1).act(t.last()[0]) for t in tables)
+        assert first == second
+
+
+def test_it_drops_fewer_blocks_than_its_own_network():
+    """v0's policy sets traps and cannot get out of them, so trials must show."""
+    games = teeter.evaluate("agnej-v0", ["search:8", "trained"], 8, options={"physics": "quick"})
+    lost = [game.seats[seat] for game in games.games for seat in game.losers]
+    assert lost.count("trained") >= 6

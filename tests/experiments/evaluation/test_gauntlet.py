@@ -1,0 +1,60 @@
+"""`teeter gauntlet`, and the styles that it plays."""
+
+import csv
+
+import pytest
+from playing import over, small
+
+import teeter
+from teeter.envs.core.game import Game
+
+STYLES = [(game, style) for game in teeter.GAMES for style in Game(game).spec.styles]
+TINY = "--option blocks=8 --workers 1"
+
+
+@pytest.mark.parametrize("game", ["jenga", "agnej", "domino_tower", "wreck_that_tower"])
+def test_a_game_has_four_styles(game):
+    assert len(set(Game(game).spec.styles.values())) >= 4
+
+
+@pytest.mark.parametrize(("game", "style"), STYLES)
+@pytest.mark.parametrize("options", [{}, {"players": 3, "observation": "poses"}], ids=str)
+def test_a_style_plays_legal_games_against_random(game, style, options):
+    env = small(game, max_turns=30, **options)
+    agents = [teeter.agents.load(name, env) for name in (f"style:{style}", "random")]
+    for seed in range(2):
+        env.reset(seed=seed)
+        while not over(env):
+            observation = env.last()[0]
+            action = agents[env.agent_selection == f"player_{seed}"].act(observation)
+            assert observation["action_mask"][action]
+            env.step(action)
+
+
+def test_the_gauntlet_has_the_results_of_eval_and_names_the_worst(command, tmp_path):
+    found = command(f"gauntlet agnej careful --games 6 {TINY} --seed 4 --csv t.csv --json")
+    names = ["careful", *(f"style:{style}" for style in Game("agnej").spec.styles)]
+    assert [bout["against"] for bout in found["bouts"]] == names
+    for bout in found["bouts"][1:]:
+        line = f"eval agnej careful {bout['against']} --games 6 {TINY} --seed 4 --json"
+        mine = command(line)["agents"][0]
+        assert bout["points"] == (mine["wins"]["count"] + mine["draws"]["count"] / 2) / 6
+    assert found["worst"]["points"] == min(bout["points"] for bout in found["bouts"])
+    with (tmp_path / "t.csv").open(newline="") as file:
+        assert [row["against"] for row in csv.DictReader(file)] == names
+
+
+def test_the_gauntlet_says_its_worst_result_in_words(command):
+    assert "Its worst result is 0.0%" in command(f"gauntlet agnej random --games 2 {TINY}")
+
+
+@pytest.mark.parametrize(
+    ("agent", "message"),
+    [
+        ("style:nonsense", 'unknown style "nonsense" for agnej; choose from'),
+        ("search:0", "search's budget is 1 to"),
+        ("search:4:nowhere", "nowhere: no such weights file"),
+    ],
+)
+def test_a_wrong_agent_is_named(command, agent, message):
+    assert message in command(f"gauntlet agnej {agent} {TINY}", status=2)
