@@ -34,6 +34,7 @@ def test_a_shipped_policy_is_small_and_has_the_options_and_the_length_of_its_con
 @each_game
 def test_a_shipped_policy_beats_careful_far_more_often_than_an_untrained_one(game, tmp_path):
     """A policy that is damaged, or that reads its fields wrongly, cannot do that."""
+    game = f"{game}-v0"
     untrained = teeter.train(game, tmp_path, minutes=1e-9)
     shipped, blank = (
         teeter.evaluate(game, [agent, "careful"], 8).summary()["agents"][0]["wins"]["count"]

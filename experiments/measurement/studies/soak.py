@@ -3,6 +3,7 @@
 python -m teeter.experiments.studies.soak [TURNS] [WORKERS]
 """
 
+import math
 import sys
 import traceback
 import warnings
@@ -23,13 +24,13 @@ from teeter.experiments.execution.batch import Batch
 from teeter.experiments.execution.runner import Runner
 from teeter.experiments.measurement.benchmark import peak_megabytes
 
-TURNS_A_TASK = 2000
+TURNS_A_TASK = 4000
 # A game whose turns cost more gets a smaller share of them, so that none takes most of the time.
-_WEIGHTS = {"jenga": 0.02, "domino_tower": 0.1}
+_WEIGHTS = {"jenga": 0.01, "domino_tower": 0.05}
 # Each option leaves its default this often, and then is drawn from its whole range.
 _CHANGED = 0.7
-# `full` costs twenty times as much, so it gets this share of the games.
-_FULL = 0.003
+# `full` costs twenty times as much, so it gets this share of the games, and they are this short.
+_FULL, _LONGEST_IN_FULL = 0.003, 8
 # The share of random actions in a game is one of these.
 _DARING = (0.0, 0.0, 0.0, 0.01, 0.05, 0.2, 1.0)
 # A game is left after up to this many turns, so that no one set of options takes over.
@@ -54,10 +55,10 @@ class Findings:
 def soak(task: int, turns: int = TURNS_A_TASK) -> Findings:
     rng, found = np.random.default_rng(task), Findings()
     name = GAMES[task % len(GAMES)]
-    while found.turns[name] < turns * _WEIGHTS.get(name, 1):
-        game, seed = random_game(name, rng), int(rng.integers(2**32))
-        batched = rng.random() < _BATCHED
-        count = round(_LARGEST_BATCH ** rng.random()) if batched else 0
+    while (left := math.ceil(turns * _WEIGHTS.get(name, 1)) - found.turns[name]) > 0:
+        game, seed = random_game(name, rng, left), int(rng.integers(2**32))
+        batched = rng.random() < _BATCHED and game.options.physics != "full"
+        count = round(min(_LARGEST_BATCH, left) ** rng.random()) if batched else 0
         try:
             with warnings.catch_warnings(action="error"):
                 played = _play_batch(game, count, seed) if batched else _play(game, seed)
@@ -72,7 +73,7 @@ def soak(task: int, turns: int = TURNS_A_TASK) -> Findings:
     return found
 
 
-def random_game(name: str, rng: np.random.Generator) -> Game:
+def random_game(name: str, rng: np.random.Generator, longest: int = _LONGEST) -> Game:
     fields = Game(name).spec.options.model_fields
     while True:
         options = {
@@ -81,7 +82,8 @@ def random_game(name: str, rng: np.random.Generator) -> Game:
             if rng.random() < _CHANGED and (value := _draw(option, about, rng)) is not None
         }
         options["physics"] = "full" if rng.random() < _FULL else "quick"
-        options["max_turns"] = int(rng.integers(1, _LONGEST + 1))
+        most = _LONGEST_IN_FULL if options["physics"] == "full" else _LONGEST
+        options["max_turns"] = int(rng.integers(1, min(most, longest) + 1))
         if options.get("observation") != "pixels":
             options.pop("picture_size", None)
         try:
