@@ -244,7 +244,7 @@ def _changes(
         raise InputError(f'{owner} needs "{key}", {field.description}')
     checked = own.parse({key: changes.pop(key)}, owner, "key")
     options = load_spec(find_id(config.game)).options.parse({**config.options, **changes}, owner)
-    return checked.model_dump() | options.model_dump(mode="json", include=set(changes))
+    return {**checked.model_dump(), **options.model_dump(mode="json", include=set(changes))}
 
 
 def _without_nulls(value: Any) -> Any:

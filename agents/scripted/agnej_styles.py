@@ -84,7 +84,7 @@ class Trapper(CarefulV1):
     def rate_targets(self, features: Features) -> Floats:
         blocks, worth = features["block"], super().rate_targets(features)
         for row in np.flatnonzero((blocks["present"] > 0) & (blocks["carries"] == 0)):
-            column = columns.column_under(blocks, row)
+            column = columns.column_under(blocks, int(row))
             best = max(self._prospects(features, column, stance).max() for stance in _SQUARE)
             worth[row] += 1e5 * best
         return worth

@@ -158,8 +158,8 @@ def _stacked(
     rest = _bedded(state, table, known, thickness)
     if rest is not None and known.heights is not None:
         # A level's blocks all change alike, which moves no load from one to another.
-        error = np.bincount(known.level, known.heights - rest.structure.pose[:, 2])
-        error /= np.bincount(known.level).clip(1)
+        summed = np.bincount(known.level, known.heights - rest.structure.pose[:, 2])
+        error = summed / np.bincount(known.level).clip(1)
         tops = np.append((error[:-1] + error[1:]) / 2, error[-1])
         rest = _bedded(state, table, known, thickness + np.diff(tops, prepend=0)[known.level])
     return rest

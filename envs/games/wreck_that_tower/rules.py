@@ -290,7 +290,7 @@ def _starter(state: State) -> int:
     if state.options.order == "seats":
         return 0
     state.lot = state.rng.permutation(state.options.players).tolist()
-    return state.lot[0]
+    return int(state.lot[0])
 
 
 def _score(state: State) -> None:
