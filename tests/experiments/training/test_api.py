@@ -105,6 +105,18 @@ def test_variants_are_played_have_their_own_curves_and_resume_exactly():
     assert weights(teeter.train("jenga", "parts", steps=150, resume=True)) == weights(whole)
 
 
+def test_the_entropy_bonus_halves_in_each_half_life(monkeypatch):
+    bonuses, train, updates = [], learner.MaskablePPO.train, []
+    monkeypatch.setattr(
+        learner.MaskablePPO, "train", lambda ppo: bonuses.append(ppo.ent_coef) or train(ppo)
+    )
+    keys = TINY | {"entropy_bonus": 0.08, "entropy_half_life": 20}
+    teeter.train("jenga", "run", steps=60, callback=updates.append, **keys)
+    began_at = [0] + [update.steps for update in updates[:-1]]
+    assert len(bonuses) > 1
+    assert bonuses == pytest.approx([0.08 * 0.5 ** (steps / 20) for steps in began_at])
+
+
 def test_the_callers_generators_and_threads_are_left_alone():
     def settings():
         generators = random.getstate(), np.random.get_state()[1].tobytes(), torch.get_rng_state()
