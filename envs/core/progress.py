@@ -65,6 +65,11 @@ class Progress:
     def __post_init__(self) -> None:
         self.scores = self.scores or [0.0] * self.players
 
+    @property
+    def is_decided(self) -> bool:
+        """Whether the rules ended it. A truncated game must look as if it went on."""
+        return self.ending is not None and self.ending.outcome != TRUNCATED
+
     def next_seat(self, step: int = 1) -> int:
         return (self.mover + step) % self.players
 

@@ -47,8 +47,18 @@ def test_the_order_of_the_deck_does_not_change_its_choice():
         assert first == second
 
 
-def test_it_drops_fewer_blocks_than_its_own_network():
-    """v0's policy sets traps and cannot get out of them, so trials must show."""
-    games = teeter.evaluate("agnej-v0", ["search:8", "trained"], 8, options={"physics": "quick"})
-    lost = [game.seats[seat] for game in games.games for seat in game.losers]
-    assert lost.count("trained") >= 6
+def test_it_survives_turns_in_which_its_network_brings_the_tower_down():
+    """v0's policy sets traps in Agnej and cannot get out of them, so trials must show."""
+    env, saved = teeter.make("agnej-v0", physics="quick"), []
+    for seed in range(12):
+        env.reset(seed=seed)
+        policy = teeter.agents.load("trained", env)
+        while not over(env):
+            turn, before = env.last()[4]["turn"], copy.deepcopy(env)
+            while not over(env) and env.last()[4]["turn"] == turn:
+                env.step(policy.act(env.last()[0]))
+        search = teeter.agents.load("search:16", before, seed)
+        while not over(before) and before.last()[4]["turn"] == turn:
+            before.step(search.act(before.last()[0]))
+        saved.append(not over(before))
+    assert sum(saved) >= 4

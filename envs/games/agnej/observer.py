@@ -4,7 +4,6 @@ import numpy as np
 
 from teeter.envs.arrays import Bools, Floats, Ints, Records
 from teeter.envs.compiled import kernel
-from teeter.envs.core.progress import TRUNCATED
 from teeter.envs.games.agnej import offers, rules
 from teeter.envs.games.agnej.field import WAYS, WIDTH, distances_out
 from teeter.envs.games.agnej.offers import PIECE, SPOTS, STANCES, Hold
@@ -138,7 +137,7 @@ def write(features: Features, state: State, seat: int) -> None:
     features["choice"]["present"] = 1
     if state.last_placed in structure:
         features["block"]["is_last"][state.last_placed] = 1
-    if state.progress.ending and state.progress.ending.outcome != TRUNCATED:
+    if state.progress.is_decided:
         return
     if turn.target != TABLE:
         features["block"]["chosen"][turn.target] = 1

@@ -30,10 +30,7 @@ def truncated_and_not(game, options):
 
 
 @pytest.mark.parametrize("game", teeter.GAMES)
-def test_a_truncated_position_looks_like_the_same_position_untruncated(game, request):
-    if game == "wreck_that_tower":
-        reason = "It leaves out the decision's rows, and a released game pins that."
-        request.applymarker(pytest.mark.xfail(reason=reason))
+def test_a_truncated_position_looks_like_the_same_position_untruncated(game):
     compared = 0
     for options in variants(game):
         for cut, whole in truncated_and_not(game, options):

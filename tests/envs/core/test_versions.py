@@ -83,10 +83,18 @@ def test_a_replay_is_verified_on_its_own_version(command):
     assert (result["game"], result["verified"]) == ("teeter/jenga-v0", True)
 
 
-@pytest.mark.parametrize("game", [game.name for game in SPECS if game.version == 1])
-def test_v1_is_v0_with_quick_physics(game):
+MENDED = {
+    "jenga": {"leaving": "if_loaded", "heights": "nominal"},
+    "agnej": {"nudging": "free_block", "starter": "lot"},
+    "domino_tower": {"wedging": "wedged"},
+    "wreck_that_tower": {"order": "lot", "last_choices": True},
+}
+
+
+@pytest.mark.parametrize("game", MENDED)
+def test_v1_is_v0_with_quick_physics_and_mended_rules(game):
     old, new = teeter.make(f"{game}-v0"), teeter.make(f"{game}-v1")
     assert old.options.physics == "fast"
-    assert new.options == old.options.model_copy(update={"physics": "quick"})
+    assert new.options == old.options.model_copy(update={"physics": "quick"} | MENDED[game])
     assert new.observation_space("player_0") == old.observation_space("player_0")
     assert new.layout.moves == old.layout.moves

@@ -143,9 +143,9 @@ def test_nudging_is_the_way_out_when_both_sticks_are_on_the_brink():
     put(env, 1, UPRIGHT, 31.5, 8.5)
     assert env.last()[4]["outcome"] == "fall"
     env = trap()
-    careful = teeter.agents.load("careful", env)
+    nudger = teeter.agents.load("style:nudger", env)
     while not over(env) and env.last()[4]["turn"] < 3:
-        env.step(careful.act(env.last()[0]))
+        env.step(nudger.act(env.last()[0]))
     assert not over(env)
 
 
