@@ -37,6 +37,10 @@ class Collection(Settings):
     """How often each game's ending is played again, with new chance."""
     rewind_turns: int = Field(4, ge=1, le=1000)
     """A rewind goes back by up to this many turns."""
+    tour_share: float = Field(0, ge=0, le=1)
+    """The share of deals that `careful` plays through too, to give the learner later positions."""
+    tour_starts: int = Field(8, ge=1, le=1000)
+    """From how many turns of such a game the learner plays on."""
     lead_weight: float = Field(0, ge=0, le=100)
     """What the learner earns, besides the reward, for each point gained on its best rival."""
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from teeter.agents.entrants import Roster
 from teeter.agents.networks.inference import Predictions, pictures, sample
 from teeter.agents.policy import Policy
 from teeter.configs.training import TrainingConfig
@@ -25,7 +26,7 @@ from teeter.experiments.training.league import Pairing
 
 @dataclass(frozen=True)
 class Rollout:
-    """The learner's decisions in one game, seat after seat, and then those of its rewinds."""
+    """The learner's decisions in one game, seat after seat, and then those of its other starts."""
 
     result: Result
     # The learner's share of the game, from 0 to 1, and whom it was against. It follows the payoff,
@@ -108,7 +109,7 @@ class _Stopwatch:
 
 
 class _Collector:
-    """One pairing: a whole game, and then its ending again as often as the config says."""
+    """One pairing: a whole game, and then the rewinds and the tour that the config asks for."""
 
     def __init__(
         self,
@@ -128,9 +129,9 @@ class _Collector:
             match = Match(self._game, seed)
         late: deque[Match] = deque(maxlen=settings.rewind_turns)
         made = yield from self._play(match, late if settings.rewinds else None)
-        for _ in range(settings.rewinds):
-            ending = late[self._rng.integers(len(late))].imagine(self._seed())
-            made += yield from self._play(ending, None)
+        made += yield from self._play_on(late, settings.rewinds)
+        if settings.tour_share and self._rng.random() < settings.tour_share:
+            made += yield from self._play_on(self._tour(), settings.tour_starts)
         result, size = match.result(), self._game.layout.size
         return Rollout(
             result,
@@ -144,6 +145,26 @@ class _Collector:
             np.array([d.advantage for d in made]),
             pictures([d.observation for d in made]),
         )
+
+    def _tour(self) -> list[Match]:
+        """The start of each turn when `careful` plays this deal in every seat."""
+        careful, starts = Roster().entrant("careful", self._game), list[Match]()
+        with self._in_games:
+            match = Match(self._game, self._pairing.seed)
+            players = Players(match, dict.fromkeys(range(self._game.players), careful))
+            while not match.is_over:
+                if not starts or match.progress.turn != starts[-1].progress.turn:
+                    starts.append(match.clone())
+                match.apply_action(players.choose())
+        return starts
+
+    def _play_on(self, starts: Sequence[Match], count: int) -> Play[list[_Decision]]:
+        """Play from this many starts that are drawn from these, each with new chance."""
+        made = []
+        for _ in range(count):
+            start = starts[self._rng.integers(len(starts))].imagine(self._seed())
+            made += yield from self._play(start, None)
+        return made
 
     def _play(self, match: Match, turn_starts: deque[Match] | None) -> Play[list[_Decision]]:
         """Play to the end, and give the learner's decisions with their advantages."""

@@ -101,6 +101,20 @@ def test_a_rewind_adds_decisions_from_the_last_turns_and_leaves_the_game_as_it_w
     assert sum(len(r.actions) for r in rewound) > sum(len(r.actions) for r in plain)
 
 
+def test_a_tour_brings_a_beginner_to_the_second_phase_and_leaves_its_own_game_as_it_was():
+    def removals(games):
+        phases = [game.layout.read(each.observations).header["phase"] for each in games]
+        return int(np.concatenate(phases)[:, 2].sum())
+
+    game, plain = rollouts("agnej", {"blocks": 16}, 4)
+    _, toured = rollouts("agnej", {"blocks": 16}, 4, tour_share=1, tour_starts=4)
+    for once, more in zip(plain, toured, strict=True):
+        assert more.result == once.result
+        assert np.array_equal(more.actions[: len(once.actions)], once.actions)
+    assert removals(plain) == 0
+    assert removals(toured) >= 8
+
+
 def test_games_share_calls_in_groups_that_tasks_do_not_change(batches, tmp_path):
     keys, seen = {"steps": 1, "games_per_update": 7, "games_at_once": 3, "pool_share": 0}, []
     for games_per_task in (1, 4, 100):
