@@ -1,4 +1,4 @@
-"""Whether skill that was learned on `fast` holds on `full`.
+"""Whether skill that was learned in a game's own physics mode holds on `full`.
 
 python -m teeter.experiments.studies.transfer GAME [SEEDS] [WORKERS]
 """
@@ -16,18 +16,16 @@ from teeter.experiments.measurement.studies.shared import alternating
 
 def main(game: str, seeds: int = 200, workers: int | None = None) -> None:
     """`trained` plays `careful` once in each mode on each seed, in alternate seats."""
-    wins = []
+    wins, usual = [], Game(game).options.physics
     with Runner(workers) as runner:
-        for physics in ("fast", "full"):
+        for physics in (usual, "full"):
             chosen = Game(game, {"physics": physics})
             results = play(chosen, alternating(chosen, ["trained", "careful"], seeds, 1), runner)
             wins.append([100.0 * (r.verdict(n % 2) == "wins") for n, r in enumerate(results)])
-    fast, full = np.array(wins)
-    change, error = np.mean(full - fast), stats.t.ppf(0.975, seeds - 1) * stats.sem(full - fast)
-    print(
-        f"{game}, {seeds} seeds: wins {fast.mean():.1f} % on fast and {full.mean():.1f} % on full"
-    )
-    print(f"Full less fast: {change:+.1f} points ({change - error:+.1f} to {change + error:+.1f})")
+    own, full = np.array(wins)
+    change, error = np.mean(full - own), stats.t.ppf(0.975, seeds - 1) * stats.sem(full - own)
+    print(f"{game}, {seeds} seeds: wins {own.mean():.1f} % on {usual}, {full.mean():.1f} % on full")
+    print(f"Full less {usual}: {change:+.1f} points ({change - error:+.1f} to {change + error:+.1f})")
 
 
 if __name__ == "__main__":

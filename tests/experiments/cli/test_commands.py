@@ -20,6 +20,7 @@ from teeter.envs.render.director import Director
 from teeter.experiments import selfplay
 from teeter.experiments.cli import running
 from teeter.experiments.cli.app import main
+from teeter.experiments.measurement.studies import mirror
 from teeter.experiments.measurement import yardstick
 from teeter.experiments.measurement.training_speed import time_training
 from teeter.experiments.progress import ignore_progress
@@ -301,3 +302,10 @@ def test_the_studies_run_and_play_under_the_names_that_the_docs_give(command):
     assert "Clear the field" in subprocess.check_output([*study, "--blocks", "4"], text=True)
     line = "eval agnej teeter.experiments.studies.agnej:Hasty --option blocks=4 --games 1"
     assert command(f"{line} --workers 1 --json")["games"] == 1
+
+
+def test_the_mirror_study_says_how_games_end_and_what_not_all_of_them_reach(capsys):
+    mirror.main("agnej", "random", 6)
+    printed = capsys.readouterr().out
+    assert "| End as `fall` | 100 % |" in printed
+    assert "`take` decision" not in printed
