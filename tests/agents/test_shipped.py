@@ -12,29 +12,32 @@ import teeter
 from teeter.configs.loading import resolve
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
+from teeter.envs.core.registry import SPECS
 
 ROOT = Path(__file__).parents[2]
 SHIPPED = [game for game in teeter.GAMES if Game(game).spec.trained]
 each_game = pytest.mark.parametrize("game", SHIPPED)
+# Each weights file, with the first version that has it.
+OWNERS = {Game(str(game)).spec.trained: str(game) for game in sorted(SPECS, reverse=True)}
+each_policy = pytest.mark.parametrize("game", [game for file, game in OWNERS.items() if file])
 
 
-@each_game
+@each_policy
 def test_a_shipped_policy_is_small_and_has_the_options_and_the_length_of_its_config(game):
     file = ROOT / "agents/trained" / Game(game).spec.trained
     with safe_open(file, "numpy") as weights:
         [metadata] = map(json.loads, weights.metadata().values())
-    config = resolve(f"{game}-v0", [ROOT / "configs/trained" / f"{game}.toml"], {})
-    default = Game(f"{game}-v0", {"max_turns": config.options["max_turns"]})
+    config = resolve(game, [ROOT / "configs/trained" / f"{file.stem}.toml"], {})
+    default = Game(game, {"max_turns": config.options["max_turns"]})
     assert file.stat().st_size < 2e6
-    assert Game(f"{game}-v0", metadata["options"]).stored_options() == config.options
+    assert Game(game, metadata["options"]).stored_options() == config.options
     assert config.options == default.stored_options()
     assert metadata["steps"] == pytest.approx(config.steps, rel=0.01)
 
 
-@each_game
+@each_policy
 def test_a_shipped_policy_beats_careful_far_more_often_than_an_untrained_one(game, tmp_path):
     """A policy that is damaged, or that reads its fields wrongly, cannot do that."""
-    game = f"{game}-v0"
     untrained = teeter.train(game, tmp_path, minutes=1e-9)
     shipped, blank = (
         teeter.evaluate(game, [agent, "careful"], 8).summary()["agents"][0]["wins"]["count"]

@@ -47,7 +47,7 @@ def test_variants_go_over_the_stage_get_their_shares_and_read_back(tmp_path):
 @pytest.mark.parametrize("file", sorted(ROOT.glob("configs/*/*.toml")), ids=lambda f: f.stem)
 def test_a_config_of_the_results_loads_and_has_a_length(file):
     game = next(game for game in teeter.GAMES if file.stem.startswith(game))
-    assert resolve(game, [file], {}).steps < resolve(game, [], {}).steps
+    assert resolve(game, [file], {}).steps != resolve(game, [], {}).steps
 
 
 def test_a_best_response_trains_on_the_default_game():

@@ -32,5 +32,6 @@ V0 = GameSpec(
 V1 = replace(
     V0,
     careful="teeter.agents.scripted.agnej_v1:CarefulV1",
+    trained="agnej_v1.safetensors",
     defaults={"physics": "quick", "nudging": "free_block", "starter": "lot"},
 )
