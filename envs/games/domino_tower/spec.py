@@ -33,5 +33,6 @@ V0 = GameSpec(
 V1 = replace(
     V0,
     careful="teeter.agents.scripted.domino_styles:CarefulV1",
+    trained="domino_tower_v1.safetensors",
     defaults={"physics": "quick", "wedging": "wedged"},
 )
