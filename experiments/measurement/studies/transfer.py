@@ -25,7 +25,9 @@ def main(game: str, seeds: int = 200, workers: int | None = None) -> None:
     own, full = np.array(wins)
     change, error = np.mean(full - own), stats.t.ppf(0.975, seeds - 1) * stats.sem(full - own)
     print(f"{game}, {seeds} seeds: wins {own.mean():.1f} % on {usual}, {full.mean():.1f} % on full")
-    print(f"Full less {usual}: {change:+.1f} points ({change - error:+.1f} to {change + error:+.1f})")
+    print(
+        f"Full less {usual}: {change:+.1f} points ({change - error:+.1f} to {change + error:+.1f})"
+    )
 
 
 if __name__ == "__main__":
