@@ -20,8 +20,8 @@ from teeter.envs.render.director import Director
 from teeter.experiments import selfplay
 from teeter.experiments.cli import running
 from teeter.experiments.cli.app import main
-from teeter.experiments.measurement.studies import mirror
 from teeter.experiments.measurement import yardstick
+from teeter.experiments.measurement.studies import mirror
 from teeter.experiments.measurement.training_speed import time_training
 from teeter.experiments.progress import ignore_progress
 from teeter.experiments.training.curves import CurveWriter
