@@ -162,7 +162,7 @@ class _Collector:
         """Play from this many starts that are drawn from these, each with new chance."""
         made = []
         for _ in range(count):
-            start = starts[self._rng.integers(len(starts))].imagine(self._seed())
+            start = starts[int(self._rng.integers(len(starts)))].imagine(self._seed())
             made += yield from self._play(start, None)
         return made
 
