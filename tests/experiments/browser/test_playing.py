@@ -81,11 +81,9 @@ def test_advice_is_the_agents_own_move_and_changes_nothing(game):
             assert action == agent.act(env.last()[0])
             env.step(action)
         moves = [move["actions"] for move in offer["acts"] + offer["spots"]]
-        tell(
-            page,
-            "move",
-            next(move for move in moves if advised[-1] in move and set(advised) <= set(move)),
-        )
+        # An agent may pick a block and then nudge. The page lists that nudge without the pick.
+        reaching = [move for move in moves if advised[-1] in move]
+        tell(page, "move", min(reaching, key=lambda move: len(set(advised) - set(move))))
         assert page.match.table.structure.pose.tobytes() == env.match.table.structure.pose.tobytes()
 
 
