@@ -80,10 +80,13 @@ def test_advice_is_the_agents_own_move_and_changes_nothing(game):
         for action in advised:
             assert action == agent.act(env.last()[0])
             env.step(action)
-        moves = [move["actions"] for move in offer["acts"] + offer["spots"]]
+        reaching = [m for m in offer["acts"] + offer["spots"] if advised[-1] in m["actions"]]
+        move = min(reaching, key=lambda m: len(set(advised) - set(m["actions"])))
         # An agent may pick a block and then nudge. The page lists that nudge without the pick.
-        reaching = [move for move in moves if advised[-1] in move]
-        tell(page, "move", min(reaching, key=lambda move: len(set(advised) - set(move))))
+        assert set(advised) <= set(move["actions"]) or (
+            move["is_nudge"] and move["actions"] == advised[-len(move["actions"]) :]
+        )
+        tell(page, "move", move["actions"])
         assert page.match.table.structure.pose.tobytes() == env.match.table.structure.pose.tobytes()
 
 
