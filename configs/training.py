@@ -132,8 +132,10 @@ class Ppo(Settings):
     """PPO's clipping."""
     entropy_bonus: float = Field(0.01, ge=0, le=10)
     """The weight of the policy's entropy in the loss."""
+    barrier: float = Field(0, ge=0, le=10)
+    """The weight of a log barrier, which brings back legal actions that the policy has given up."""
     entropy_half_life: int | None = Field(None, ge=1)
-    """Decisions in which that weight halves. By default it stays."""
+    """Decisions in which those two weights halve. By default they stay."""
     value_weight: float = Field(0.5, ge=0, le=100)
     """The weight of the value's error in the loss."""
 
@@ -142,6 +144,9 @@ class Ppo(Settings):
 
     def entropy_bonus_at(self, steps: int) -> float:
         return _decayed(self.entropy_bonus, self.entropy_half_life, steps)
+
+    def barrier_at(self, steps: int) -> float:
+        return _decayed(self.barrier, self.entropy_half_life, steps)
 
 
 def _decayed(value: float, half_life: int | None, steps: int) -> float:

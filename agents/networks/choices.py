@@ -31,6 +31,17 @@ def in_torch(logits: Tensor, masks: Tensor, actions: Tensor) -> tuple[Tensor, Te
     return log_probs.gather(1, actions[:, None])[:, 0], entropies
 
 
+def add_barrier(logits: Tensor, masks: Tensor, weight: float) -> None:
+    """Make the next backward pass also raise the mean log-probability of the legal actions.
+
+    Entropy's pull on an action vanishes with its probability. This pull does not.
+    """
+    legal = masks != 0
+    probs = logits.detach().masked_fill(~legal, _MASKED).softmax(dim=1)
+    pull = (probs - legal / legal.sum(dim=1, keepdim=True)) * (weight / len(logits))
+    logits.register_hook(pull.add)  # type: ignore[no-untyped-call]
+
+
 class _Compiled(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, *given: Tensor) -> tuple[Tensor, Tensor]:

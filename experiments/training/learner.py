@@ -106,6 +106,7 @@ class Learner:
         ppo.batch_size = even_batch(count, config.ppo.batch_size)
         self._learning_rate = config.ppo.learning_rate_at(state.steps)
         ppo.ent_coef = config.ppo.entropy_bonus_at(state.steps)
+        cast(NetworkPolicy, ppo.policy).barrier = config.ppo.barrier_at(state.steps)
         with self._learning(seed):
             ppo.train()
         # The library counts its passes from when it was made, which a resumed run would show.

@@ -14,7 +14,7 @@ from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableR
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from torch import Tensor
 
-from teeter.agents.networks.choices import log_probs_and_entropies
+from teeter.agents.networks.choices import add_barrier, log_probs_and_entropies
 from teeter.agents.networks.trainees import Trainee
 from teeter.experiments.training.collector import Rollout
 
@@ -29,6 +29,9 @@ class NoEnv(gymnasium.Env[Any, Any]):
 
 
 class NetworkPolicy(MaskableActorCriticPolicy):
+    # The library's loss has no such term, so it is added to the gradient.
+    barrier = 0.0
+
     def __init__(self, *args: Any, network: Trainee, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.network = network
@@ -46,6 +49,8 @@ class NetworkPolicy(MaskableActorCriticPolicy):
     ) -> tuple[Tensor, Tensor, Tensor]:
         vectors, *pixels = obs
         logits, values = self.network(vectors, action_masks, *pixels)
+        if self.barrier and logits.requires_grad:
+            add_barrier(logits, action_masks, self.barrier)
         return values, *log_probs_and_entropies(logits, action_masks, actions)
 
 

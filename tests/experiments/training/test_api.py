@@ -117,6 +117,16 @@ def test_the_entropy_bonus_halves_in_each_half_life(monkeypatch):
     assert bonuses == pytest.approx([0.08 * 0.5 ** (steps / 20) for steps in began_at])
 
 
+@pytest.mark.parametrize("network", ["rows", "attention"])
+def test_a_barrier_keeps_the_policy_nearer_to_uniform(network):
+    def entropy(barrier):
+        keys, updates = TINY | {"barrier": barrier, "network": network, "learning_rate": 0.01}, []
+        teeter.train("jenga", f"run_{barrier}", steps=60, callback=updates.append, **keys)
+        return -updates[-1].figures["train/entropy_loss"]
+
+    assert entropy(10) > entropy(0)
+
+
 def test_the_callers_generators_and_threads_are_left_alone():
     def settings():
         generators = random.getstate(), np.random.get_state()[1].tobytes(), torch.get_rng_state()
