@@ -41,8 +41,6 @@ class Collection(Settings):
     """The share of deals that `careful` plays through too, to give the learner later positions."""
     tour_starts: int = Field(8, ge=1, le=1000)
     """From how many turns of such a game the learner plays on."""
-    tremble: float = Field(0, ge=0, lt=1)
-    """The share of the learner's turns that are played at random, whatever it chooses."""
     lead_weight: float = Field(0, ge=0, le=100)
     """What the learner earns, besides the reward, for each point gained on its best rival."""
 
@@ -137,7 +135,7 @@ class Ppo(Settings):
     barrier: float = Field(0, ge=0, le=10)
     """The weight of a log barrier, which brings back legal actions that the policy has given up."""
     entropy_half_life: int | None = Field(None, ge=1)
-    """Decisions in which those two weights halve, and `tremble` too. By default they stay."""
+    """Decisions in which those two weights halve. By default they stay."""
     value_weight: float = Field(0.5, ge=0, le=100)
     """The weight of the value's error in the loss."""
 
@@ -186,9 +184,6 @@ class TrainingConfig(Settings):
         changes = next(stages, {}) | [{}, *self.variants][variant]
         options = {name: value for name, value in changes.items() if name not in (UNTIL, SHARE)}
         return Game(self.game, self.options | options)
-
-    def tremble_at(self, steps: int) -> float:
-        return _decayed(self.collection.tremble, self.ppo.entropy_half_life, steps)
 
     def variant_at(self, updates: int) -> int:
         """The variant that the next update plays, or 0 for the game itself."""

@@ -59,17 +59,16 @@ class _Decision:
     seat: int
     reward: float = 0.0  # All that the seat earns before the next decision of its chain.
     advantage: float = 0.0
-    is_overruled: bool = False  # A random action was played in its place.
 
 
 def collect(
-    config: TrainingConfig, game: Game, policy: Policy, pairings: Sequence[Pairing], steps: int = 0
+    config: TrainingConfig, game: Game, policy: Policy, pairings: Sequence[Pairing]
 ) -> Collected:
     """Play these games in the config's groups, with the policy in the learner's seats."""
-    judge, rollouts, tremble = Predictions(policy.network(game)), [], config.tremble_at(steps)
+    judge, rollouts = Predictions(policy.network(game)), []
     in_games, started, cpu_started = _Stopwatch(), time.perf_counter(), time.thread_time()
     for group in in_tasks(pairings, config.collection.group_size):
-        plays = (_Collector(config, game, judge, p, tremble, in_games).rollout() for p in group)
+        plays = (_Collector(config, game, judge, each, in_games).rollout() for each in group)
         rivals = (each.opponent.factory for each in group if each.opponent)
         rollouts += play_out(plays, [policy, *rivals], group[0].seed)
     share = in_games.seconds / (time.perf_counter() - started)
@@ -118,11 +117,10 @@ class _Collector:
         game: Game,
         judge: Predictions,
         pairing: Pairing,
-        tremble: float,
         in_games: _Stopwatch,
     ) -> None:
         self._config, self._game, self._pairing = config, game, pairing
-        self._judge, self._tremble, self._in_games = judge, tremble, in_games
+        self._judge, self._in_games = judge, in_games
         self._rng = np.random.default_rng(derive_seed(Purpose.AGENT, pairing.seed))
 
     def rollout(self) -> Play[Rollout]:
@@ -180,20 +178,16 @@ class _Collector:
         lead_weight, turn = self._config.collection.lead_weight, -1
         while not match.is_over:
             with self._in_games:
-                if match.progress.turn != turn:
+                if turn_starts is not None and match.progress.turn != turn:
                     turn = match.progress.turn
-                    trembles = self._tremble > 0 and self._rng.random() < self._tremble
-                    if turn_starts is not None:
-                        turn_starts.append(match.clone())
+                    turn_starts.append(match.clone())
                 observation = match.observe(match.mover)
             if rivals and match.mover in others:
                 action = yield from rivals.decide(observation)
             else:
                 decision = yield from self._decide(observation, match)
                 chains[0 if signs else match.mover].append(decision)
-                action, decision.is_overruled = decision.action, trembles
-                if trembles:
-                    action = int(self._rng.choice(match.legal_actions()))
+                action = decision.action
             leads = {seat: match.lead(seat) for seat in own} if lead_weight else {}
             with self._in_games:
                 match.apply_action(action)
@@ -232,10 +226,7 @@ class _Collector:
         factors = self._config.ppo.gamma, self._config.ppo.gae_lambda
         found = advantages(rewards, values, [d.turn for d in made], final_value, *factors)
         for decision, advantage in zip(made, found, strict=True):
-            if decision.is_overruled:  # Its return teaches the value, and the choice had no part.
-                decision.value += signs[decision.seat] * advantage
-            else:
-                decision.advantage = signs[decision.seat] * advantage
+            decision.advantage = signs[decision.seat] * advantage
 
     def _final_value(self, match: Match, seat: int, made: Sequence[_Decision]) -> Play[float]:
         """What a seat could still have earned, had the game not been truncated.

@@ -132,8 +132,7 @@ class Trainer:
         pairings = (state.league.pair(s, config.league, self._start.roster, game) for s in seeds)
         size = config.collection.group_size
         tasks = in_tasks(pairings, size * math.ceil(config.collection.games_per_task / size))
-        work = partial(collect, config, game, state.policy, steps=state.steps)
-        busy = time.process_time()
+        work, busy = partial(collect, config, game, state.policy), time.process_time()
         with self._timed("collection"):
             collected = list(self._in_time(self._runner.map(work, tasks)))
         if not self._runner.is_inline:  # All that this process did meanwhile was send and receive.

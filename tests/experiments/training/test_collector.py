@@ -178,28 +178,3 @@ def test_negamax_changes_nothing_unless_two_sides_play_to_win(options):
         for on in (False, True)
     )
     assert [r.advantages.tolist() for r in plain] == [r.advantages.tolist() for r in asked]
-
-
-def test_a_trembling_turn_is_played_at_random_and_teaches_only_the_value():
-    """The shipped policy fells nothing in its first turns, unless it trembles."""
-
-    def played(steps):
-        keys = {"tremble": 0.5, "entropy_half_life": 10, "gamma": 1, "gae_lambda": 1}
-        config = resolve("jenga-v0", [], {"options": {"levels": 4, "max_turns": 2}, **keys})
-        game, pairings = config.game_at(), [Pairing(seed, 0, None) for seed in range(12)]
-        policy = enter(["trained"], game)[0].factory
-        games = collect(config, game, policy, pairings, steps).rollouts
-        turns = [game.layout.read(r.observations).header["turn"].round() for r in games]
-        idle = [
-            not r.advantages[t == n].any()
-            for r, t in zip(games, turns, strict=True)
-            for n in set(t)
-        ]
-        return [r for r in games if r.result.losers], np.mean(idle)
-
-    fell, overruled = played(0)
-    assert len(fell) >= 3
-    assert 0.25 < overruled < 0.75
-    for rollout in fell:
-        assert set(returns(rollout).round(4)) <= {-1, 1}
-    assert played(1000) == ([], 0)
