@@ -29,4 +29,8 @@ V0 = GameSpec(
     trained="wreck_that_tower.safetensors",
     room=room,
 )
-V1 = replace(V0, defaults={"physics": "quick", "order": "lot", "last_choices": True})
+V1 = replace(
+    V0,
+    defaults={"physics": "quick", "order": "lot", "last_choices": True},
+    trained="wreck_that_tower_v1.safetensors",
+)
