@@ -31,4 +31,8 @@ V0 = GameSpec(
     room=room,
     redraw_unseen=redraw_unseen,
 )
-V1 = replace(V0, defaults={"physics": "quick", "leaving": "if_loaded", "heights": "nominal"})
+V1 = replace(
+    V0,
+    defaults={"physics": "quick", "leaving": "if_loaded", "heights": "nominal"},
+    trained="jenga_v1.safetensors",
+)
