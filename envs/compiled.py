@@ -4,7 +4,8 @@ Numba builds the kernels that a kernel calls, and the constants that it reads, i
 code. Yet its own cache only notices changes to the kernel's file. This one notices them all.
 """
 
-# Numba's cache has no type annotations.
+# Numba's cache has no type annotations. It is not public either, so pyproject.toml allows only the
+# versions of numba that are tested.
 # mypy: allow-untyped-calls
 
 import contextlib
@@ -58,6 +59,7 @@ class _Cache(FunctionCache):
     def __init__(self, compiled: Any) -> None:
         super().__init__(compiled.py_func)
         self._compiled = compiled
+        self._cache_file: Any = _KeyedFiles(self._cache_file)
 
     def load_overload(self, signature: object, context: object) -> object:
         try:
@@ -71,8 +73,27 @@ class _Cache(FunctionCache):
         with contextlib.suppress(*_UNREADABLE):
             super().save_overload(signature, result)
 
-    def _index_key(self, signature: object, codegen: object) -> tuple[object, str]:
-        return super()._index_key(signature, codegen), _fingerprint(self._compiled)
+    def _index_key(self, signature: object, codegen: object) -> tuple[object, ...]:
+        key = super()._index_key(signature, codegen)
+        return key, numba.__version__, _fingerprint(self._compiled)
+
+
+class _KeyedFiles:
+    """Numba's files of machine code, each of which also holds the key that it was saved under.
+
+    Numba uses the files' names again, and writes its index first. So after a failed write, a kill
+    or a race between two processes, the index leads to other code than it says.
+    """
+
+    def __init__(self, files: Any) -> None:
+        self._files, self.flush = files, files.flush
+
+    def save(self, key: object, code: object) -> None:
+        self._files.save(key, (key, code))
+
+    def load(self, key: object) -> object:
+        stored = self._files.load(key)
+        return stored[1] if stored and stored[0] == key else None
 
 
 def _fingerprint(compiled: Any) -> str:

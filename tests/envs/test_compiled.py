@@ -1,5 +1,6 @@
 """Compiled code is kept for as long as it is right, and no longer."""
 
+import errno
 import importlib
 import os
 import subprocess
@@ -85,6 +86,24 @@ def test_a_kernel_follows_an_edit_to_another_file(package, old, new, result):
     call()
     edit(package, old, new)
     assert call() == (result, True)
+
+
+def test_old_code_does_not_run_after_a_full_disk_kept_the_new_from_being_saved(
+    package, monkeypatch
+):
+    def only_the_index(source, target):
+        if target.endswith(".nbc"):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        os.rename(source, target)
+
+    call()
+    edit(package, "return 1000", "return 20000")
+    edited = SOURCES["outer"].replace("callee() +", "1 + callee() +")
+    (package / "outer.py").write_text(edited)
+    with monkeypatch.context() as full_disk:
+        full_disk.setattr(os, "replace", only_the_index)
+        assert call() == (20112, True)
+    assert [call(), call()] == [(20112, True), (20112, False)]
 
 
 @pytest.mark.parametrize("files", ["*.nbi", "*.nbc"])
