@@ -5,17 +5,32 @@ from collections.abc import Sequence
 from itertools import count
 from typing import NamedTuple
 
-from teeter.agents.loading import agent_factory
+from teeter.agents.loading import agent_factory, weights_of
 from teeter.agents.names import agent_name
-from teeter.agents.networks.architecture import Architecture
+from teeter.agents.networks.architecture import Architecture, Networks, named_networks
+from teeter.agents.origins import Origin
 from teeter.agents.protocol import AgentFactory, AgentLike
 from teeter.agents.saved import SavedPolicy
 from teeter.envs.core.game import Game
+from teeter.envs.errors import InputError
 
 
 class Entrant(NamedTuple):
     name: str
     factory: AgentFactory
+    origin: Origin | None = None  # If it plays weights of Teeter's.
+
+
+def as_list(agents: AgentLike | Sequence[AgentLike]) -> list[AgentLike]:
+    listed = list(agents) if isinstance(agents, list | tuple) else [agents]
+    if not listed:
+        raise InputError("give at least one agent")
+    return listed  # type: ignore[return-value]
+
+
+def resolve_all(agents: Sequence[AgentLike], game: Game, network: Networks = None) -> list[Entrant]:
+    roster = Roster(named_networks(network))
+    return [roster.entrant(agent, game) for agent in agents]
 
 
 class Roster:
@@ -47,5 +62,6 @@ class Roster:
         name = self.register(agent)
         if name not in self._entrants:
             factory = agent_factory(self._given[name], game, self.networks)
-            self._entrants[name] = Entrant(name, factory)
+            path = weights_of(self._given[name], game)
+            self._entrants[name] = Entrant(name, factory, Origin.of(path) if path else None)
         return self._entrants[name]

@@ -1,8 +1,9 @@
 """Reading users' files within a limit, and writing ours whole or not at all."""
 
 import os
+import secrets
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
@@ -68,8 +69,9 @@ def check_output(path: Path, overwrite: bool, suffixes: Collection[str]) -> None
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A scratch path to write to. It becomes `path` only if the writing ends well."""
-    scratch = path.with_name(f".{os.getpid()}.partial{path.suffix}")
+    scratch = path.with_name(f".{secrets.token_hex(8)}.partial{path.suffix}")
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
@@ -77,7 +79,8 @@ def replacing(path: Path) -> Iterator[Path]:
     except OSError as error:
         raise OSError(f"cannot write {path}: {error.strerror or error}") from error
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(FileNotFoundError, NotADirectoryError):
+            scratch.unlink()
 
 
 def write_whole(path: Path, content: bytes) -> None:

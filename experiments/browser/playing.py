@@ -18,8 +18,8 @@ from teeter.envs.spaces.actions import Action
 from teeter.experiments.browser import plans
 from teeter.experiments.browser.server import Download, Handlers, Json, report
 from teeter.experiments.browser.story import News, Story, account_of
-from teeter.experiments.evaluation.names import short_names
 from teeter.experiments.evaluation.playing import Players
+from teeter.experiments.evaluation.results import short_names
 from teeter.experiments.recording.replays import Recorder, Step, as_json
 
 PERSON = "human"

@@ -24,7 +24,7 @@ from teeter.envs.spaces.decoder import PLACE
 from teeter.experiments.browser import falls
 from teeter.experiments.browser.plans import sentence
 from teeter.experiments.browser.server import Json
-from teeter.experiments.evaluation.names import short_names
+from teeter.experiments.evaluation.results import short_names
 from teeter.experiments.recording.replays import Step
 
 # s. How long a page is kept waiting for news, before it has to ask again.

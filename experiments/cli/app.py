@@ -1,17 +1,23 @@
 """The `teeter` command, and its exit status."""
 
+import math
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import typer
 
 from teeter.envs.errors import AgentError, InputError, SimulationError, WorkerError
 from teeter.envs.render.text import printable
-from teeter.experiments.cli import learning, measuring, trials, watching
-from teeter.experiments.cli.running import terminate_as_interrupt
+from teeter.experiments.cli import evaluating, learning, measuring, watching
 
 # The flags whose names differ from those of the functions' arguments.
 _FLAGS = {"options": "option"}
+# s. `timeout` signals the command and then its whole group, which must not break into the saving.
+_ECHO = 1.0
 
 app = typer.Typer(
     help="Train, compare and watch players of block-stacking games.",
@@ -20,10 +26,10 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("train")(learning.train)
-app.command("eval")(learning.evaluate)
-app.command("compare")(learning.compare)
-app.command("gauntlet")(trials.gauntlet)
-app.command("puzzles")(trials.puzzles)
+app.command("eval")(evaluating.evaluate)
+app.command("compare")(evaluating.compare)
+app.command("gauntlet")(evaluating.gauntlet)
+app.command("puzzles")(evaluating.puzzles)
 app.command("plot")(learning.plot_curves)
 app.command("record")(watching.record)
 app.command("replay")(watching.replay)
@@ -52,6 +58,27 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(error.__cause__, KeyboardInterrupt):
             return 130
         raise
+
+
+@contextmanager
+def terminate_as_interrupt() -> Iterator[None]:
+    """Schedulers and `timeout` send SIGTERM, which should save and tidy up as Ctrl-C does."""
+    if threading.current_thread() is not threading.main_thread():  # No other hears signals.
+        yield
+        return
+    heard = -math.inf
+
+    def interrupt(*arguments: object) -> None:
+        nonlocal heard
+        last, heard = heard, time.monotonic()
+        if heard > last + _ECHO:
+            raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGTERM, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _fail(message: str, status: int) -> int:

@@ -16,7 +16,6 @@ from teeter.experiments.cli.arguments import (
     check_one_place,
     parse_options,
 )
-from teeter.experiments.cli.running import print_json
 from teeter.experiments.console import progress_bar
 from teeter.experiments.execution.runner import Runner
 
@@ -39,7 +38,7 @@ def bench(
     with progress_bar("timing") as progress:
         result = benchmark(games, parse_options(option), rounds, seconds, seed, progress, training)
     if as_json:
-        print_json(asdict(result))
+        reports.print_json(asdict(result))
     else:
         reports.print_benchmark(result)
 
@@ -70,7 +69,7 @@ def validate(
     with Runner(workers, cluster) as runner, progress_bar("validating") as progress:
         result = suite.validate(studies, runner, progress)
     if as_json:
-        print_json(result.summary())
+        reports.print_json(result.summary())
     else:
         reports.print_validation(result)
     if not result.passed:

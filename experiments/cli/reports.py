@@ -1,26 +1,31 @@
-"""The commands' results as tables."""
+"""The commands' results, as tables and as JSON."""
 
-import math
+import json
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from teeter.envs.core.game import Game
 from teeter.envs.core.progress import VERDICTS
 from teeter.envs.render.text import as_text, printable
 from teeter.experiments.console import print_table
-from teeter.experiments.evaluation.names import short_names
-from teeter.experiments.evaluation.other_options import OtherOptions, in_words
-from teeter.experiments.evaluation.results import Evaluation
+from teeter.experiments.evaluation.results import Evaluation, short_names
 from teeter.experiments.training.run import Run
 
 if TYPE_CHECKING:
-    from teeter.experiments.evaluation.across_seeds import Comparison
-    from teeter.experiments.evaluation.gauntlet import Gauntlet
-    from teeter.experiments.evaluation.puzzles import Scores
-    from teeter.experiments.evaluation.ratings import RoundRobin
     from teeter.experiments.measurement.benchmark import Benchmark
     from teeter.experiments.measurement.validation.suite import Validation
     from teeter.experiments.recording.replays import Replay
+
+
+def print_json(result: Mapping[str, Any]) -> None:
+    print(json.dumps(result, indent=2))
+
+
+def show(result: Mapping[str, Any], as_json: bool, line: str) -> None:
+    """Print a result as JSON, or else in a line that names its keys in braces."""
+    if as_json:
+        print_json(result)
+    else:
+        print(printable(line.format(**result)))
 
 
 def print_training(run: Run) -> None:
@@ -35,72 +40,52 @@ def print_training(run: Run) -> None:
         print(printable(f"Of late it took {points:.0%} of the points against {name}."))
 
 
-def print_evaluation(result: Evaluation) -> None:
-    from teeter.experiments.evaluation.ratings import RoundRobin
-
-    if isinstance(result, RoundRobin):
+def print_standings(result: Evaluation) -> None:
+    if "ratings" in result.statistics:
         _print_round_robin(result)
     else:
         _print_tournament(result.summary())
-    print_other_options(result.other_options, result.game)
 
 
-def print_comparison(result: "Comparison") -> None:
+def print_comparison(result: Evaluation) -> None:
     print_table(
-        f"{result.title}; {result.games_a_pair} games a pair of players. "
+        f"{result.title}; {result.statistics['games_a_pair']} games a pair of players. "
         "Shares of the points, with 95 % intervals across runs",
         ["group", "against", "points", "interval", "each run"],
         [
             [
-                *(meeting.group, meeting.against, f"{meeting.points:.1%}"),
-                "{:.1%} to {:.1%}".format(*meeting.interval)
-                if meeting.interval
-                else "too few runs",
-                ", ".join(f"{share:.0%}" for share in meeting.by_run),
+                *(row["group"], row["against"], f"{row['points']:.1%}"),
+                "{:.1%} to {:.1%}".format(*row["interval"]) if row["interval"] else "too few runs",
+                ", ".join(f"{share:.0%}" for share in row["by_run"]),
             ]
-            for meeting in result.meetings
+            for row in result.statistics["meetings"]
         ],
     )
-    print_other_options(result.other_options, result.game)
 
 
-def print_gauntlet(result: "Gauntlet") -> None:
-    print_table(
-        f"{result.game.id}: {result.agent}, in {result.games} games against each script",
-        ["against", "points", "95 % interval", *VERDICTS, "turns"],
-        [
-            [
-                *(bout.against, f"{bout.points:.1%}", "{:.0%} to {:.0%}".format(*bout.interval)),
-                *(bout.wins, bout.losses, bout.draws, f"{bout.turns:.1f}"),
-            ]
-            for bout in result.bouts
-        ],
-    )
-    print(f"Its worst result is {result.worst.points:.1%}, against {result.worst.against}.")
-    print_other_options(result.other_options, result.game)
-
-
-def print_puzzles(result: "Scores") -> None:
+def print_gauntlet(result: Evaluation) -> None:
     found = result.summary()
     print_table(
-        f"{found['game']}: {found['puzzles']} puzzles; chance solves {found['chance']:.0%}",
-        ["agent", "solved", "share", "95 % interval"],
+        "{game}: {agent}, in {games} games against each script".format(**found),
+        ["against", "points", "95 % interval", *VERDICTS, "turns"],
         [
-            [
-                agent["name"],
-                f"{agent['solved']['count']} of {found['puzzles']}",
-                f"{agent['solved']['rate']:.0%}",
-                "{:.0%} to {:.0%}".format(*agent["solved"]["interval"]),
-            ]
-            for agent in found["agents"]
+            [script, f"{points:.1%}", f"{low:.0%} to {high:.0%}", *verdicts, f"{turns:.1f}"]
+            for script, points, low, high, *verdicts, turns in result.table[1:]
         ],
     )
-    print_other_options(result.other_options, result.game)
+    print("Its worst result is {points:.1%}, against {against}.".format(**found["worst"]))
 
 
-def print_other_options(others: OtherOptions, game: Game) -> None:
-    for note in in_words(others, game):
-        print(printable(note))
+def print_puzzles(result: Evaluation) -> None:
+    found = result.summary()
+    print_table(
+        "{game}: {puzzles} puzzles; chance solves {chance:.0%}".format(**found),
+        ["agent", "solved", "share", "95 % interval"],
+        [
+            [name, f"{solved} of {found['puzzles']}", f"{share:.0%}", f"{low:.0%} to {high:.0%}"]
+            for name, solved, share, low, high in result.table[1:]
+        ],
+    )
 
 
 def _print_tournament(result: Mapping[str, Any]) -> None:
@@ -126,23 +111,17 @@ def _print_tournament(result: Mapping[str, Any]) -> None:
     print_table("How games ended", ["cause", "games"], result["outcomes"].items())
 
 
-def _print_round_robin(result: "RoundRobin") -> None:
-    entries, names = result.statistics["ratings"], short_names(result.names)
+def _print_round_robin(result: Evaluation) -> None:
+    names, rows = short_names([row[0] for row in result.table[1:]]), []
+    for number, (_, rating, low, high, *shares) in enumerate(result.table[1:], 1):
+        rows.append([f"{number} {names[number - 1]}", f"{rating:+.0f}"])
+        rows[-1].append(f"{low:+.0f} to {high:+.0f}")
+        rows[-1] += ["-" if share is None else f"{share:.0%}" for share in shares]
     print_table(
-        f"{result.game.id}, {result.games_a_pair} games a pair. "
+        f"{result.game.id}, {result.statistics['games_a_pair']} games a pair. "
         "Elo with 95 % intervals, and the share of the points against each agent",
         ["agent", "rating", "interval", *(str(n + 1) for n in range(len(names)))],
-        [
-            [
-                f"{number} {name}",
-                f"{entry['rating']:+.0f}",
-                "{:+.0f} to {:+.0f}".format(*entry["interval"]),
-                *("-" if math.isnan(share) else f"{share:.0%}" for share in shares),
-            ]
-            for number, (name, entry, shares) in enumerate(
-                zip(names, entries, result.point_shares, strict=True), 1
-            )
-        ],
+        rows,
     )
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from teeter.agents.entrants import resolve_all
 from teeter.envs.core.game import Game
 from teeter.envs.errors import InputError, canonical
 from teeter.experiments.cli import reports
@@ -21,9 +22,7 @@ from teeter.experiments.cli.arguments import (
     Overwrite,
     parse_options,
 )
-from teeter.experiments.cli.running import show
 from teeter.experiments.console import progress_bar
-from teeter.experiments.evaluation.seating import enter
 from teeter.experiments.recording import api as recording
 
 if TYPE_CHECKING:
@@ -70,7 +69,7 @@ def record(
             progress=progress,
         )
     result = asdict(made) | {"video": str(made.video), "replay": str(made.replay)}
-    show(result, as_json, "After turn {turns}, {result}. Saved {video} and {replay}")
+    reports.show(result, as_json, "After turn {turns}, {result}. Saved {video} and {replay}")
 
 
 def replay(
@@ -155,7 +154,7 @@ def replay(
         line += " Saved the steps {steps} as {picture}"
     if not (verify or out or as_json):
         reports.print_replay(stored)
-    show(result, as_json, line)
+    reports.show(result, as_json, line)
     if result.get("difference"):
         raise typer.Exit(1)
 
@@ -182,7 +181,7 @@ def play(
     all_people = canonical(against) == "human"
     if all_people and seat:
         raise InputError("--against human fills every seat; to leave some to an agent, name it")
-    [agent] = enter(["careful" if all_people else against], chosen, network)
+    [agent] = resolve_all(["careful" if all_people else against], chosen, network)
     from teeter.experiments.browser.playing import PlayPage
 
     people = seats if all_people else seat or [0]

@@ -1,33 +1,23 @@
 """`teeter.evaluate`."""
 
 import os
-import time
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 from pydantic import Field
 
-from teeter.agents.entrants import Entrant
+from teeter.agents.entrants import Entrant, as_list, resolve_all
 from teeter.agents.networks.architecture import Networks
 from teeter.agents.protocol import AgentLike
 from teeter.agents.saved import CHECKPOINTS
 from teeter.envs.core.game import Game
 from teeter.envs.errors import InputError
 from teeter.envs.settings import Settings
-from teeter.experiments.evaluation.other_options import other_options
-from teeter.experiments.evaluation.playing import play, task_size
+from teeter.experiments.evaluation.duels import Arena
 from teeter.experiments.evaluation.results import Evaluation
-from teeter.experiments.evaluation.seating import (
-    Fixture,
-    as_list,
-    enter,
-    line_up,
-    rotations,
-    schedule,
-)
+from teeter.experiments.evaluation.tournaments import round_robin, tournament
 from teeter.experiments.execution.runner import Runner
 from teeter.experiments.progress import OnProgress, checked_progress
 
@@ -78,29 +68,12 @@ def evaluate(
     chosen, given, runner = Game(game, options), as_list(agents), Runner(workers, cluster)
     progress = checked_progress(progress)
     checked = _Arguments.parse({"games": games, "seed": seed}, "evaluate", "argument")
-    games, seed, players = checked.games, checked.seed, chosen.players
-    from teeter.experiments.evaluation.ratings import RoundRobin, duel, meetings
-    from teeter.experiments.evaluation.tournament import Tournament
-
-    kind: type[Evaluation]
-    fixtures: Iterable[Fixture]
-    if len(everyone := with_checkpoints(given)) > min(players, len(given)):
-        kind, entrants = RoundRobin, _round_robin_entrants(everyone, chosen, network)
-        pairs = [(entrants[a], entrants[b]) for a, b in meetings(len(entrants))]
-        fixtures = chain.from_iterable(duel(pair, players, games, seed) for pair in pairs)
-        total = games * len(pairs) * (2 if players == 1 else 1)
-    else:
-        kind, entrants = Tournament, line_up(everyone, chosen, network)
-        fixtures, total = schedule(rotations(entrants), games, seed), games
-    others = other_options(everyone, chosen)
+    entrants, kind = resolve_all(with_checkpoints(given), chosen, network), tournament
+    if len(entrants) > min(chosen.players, len(given)):
+        _check_round_robin(entrants)
+        kind = round_robin
     with runner:
-        started, records = time.monotonic(), []
-        runner.check_sendable(dict(entrants).items())
-        for record in play(chosen, fixtures, runner, task_size(total, entrants)):
-            records.append(record)
-            progress(len(records) / total, "")
-    timing = {"seconds": time.monotonic() - started, "workers": runner.workers}
-    return kind(chosen, seed, [entrant.name for entrant in entrants], records, timing, others)
+        return kind(Arena(chosen, entrants, checked.seed, runner, progress), checked.games)
 
 
 def with_checkpoints(agents: Sequence[AgentLike]) -> list[AgentLike]:
@@ -114,13 +87,9 @@ def with_checkpoints(agents: Sequence[AgentLike]) -> list[AgentLike]:
     return entered
 
 
-def _round_robin_entrants(
-    agents: Sequence[AgentLike], game: Game, network: Networks
-) -> list[Entrant]:
-    if len(agents) > MAX_AGENTS:
-        raise InputError(f"a round robin takes 2 to {MAX_AGENTS} agents, not {len(agents)}")
-    entrants = enter(agents, game, network)
-    counts = Counter(entrant.name for entrant in entrants)
-    if twice := [name for name, count in counts.items() if count > 1]:
-        raise InputError(f'agent "{twice[0]}" is entered twice in the round robin')
-    return entrants
+def _check_round_robin(entrants: Sequence[Entrant]) -> None:
+    if len(entrants) > MAX_AGENTS:
+        raise InputError(f"a round robin takes 2 to {MAX_AGENTS} agents, not {len(entrants)}")
+    [(name, count)] = Counter(entrant.name for entrant in entrants).most_common(1)
+    if count > 1:
+        raise InputError(f'agent "{name}" is entered twice in the round robin')

@@ -1,98 +1,76 @@
 """`teeter compare`: labelled groups of runs play fixed opponents and each other."""
 
-import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import chain, combinations, islice, product
+from itertools import chain, combinations, product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from teeter.agents.entrants import Entrant, Roster
-from teeter.agents.names import agent_name
-from teeter.agents.networks.architecture import Networks, named_networks
+from teeter.agents.entrants import Entrant
 from teeter.agents.origins import Origin
 from teeter.agents.saved import CHECKPOINTS, POLICY_FILE
 from teeter.envs.core.game import Game
 from teeter.envs.core.registry import find_id
 from teeter.envs.errors import InputError, about
-from teeter.experiments.evaluation.across_seeds import Comparison, Meeting, Member
-from teeter.experiments.evaluation.other_options import OtherOptions, as_typed, other_options
-from teeter.experiments.evaluation.playing import play, task_size
-from teeter.experiments.evaluation.ratings import duel, duel_points
-from teeter.experiments.execution.runner import Runner
+from teeter.experiments.evaluation.duels import Arena, Cell, Duel
+from teeter.experiments.evaluation.results import Evaluation, Table, as_typed
+from teeter.experiments.evaluation.statistics import across_runs
 from teeter.experiments.execution.seeds import Purpose, derive_seed
-from teeter.experiments.progress import OnProgress
 
 MAX_RUNS = 256
+_COLUMNS = ["group", "against", "runs", "games", "points", "low", "high", "worst_run", "best_run"]
 
 
-@dataclass(frozen=True)
-class Plan:
-    """Who meets whom, in which game. Every agent has been read and checked."""
-
-    game: Game
-    groups: dict[str, list[Member]]
-    # The players of each group, by its label, and each fixed opponent, by its name.
-    sides: dict[str, list[Entrant]]
-    meetings: list[tuple[str, str]]
-    other_options: OtherOptions
-
-
-def plan(
-    groups: Mapping[str, Sequence[Path]],
-    against: Sequence[str],
-    between: bool,
-    options: Mapping[str, object],
-    network: Networks = None,
-) -> Plan:
-    """Each group meets each opponent and, if `between`, each later group."""
+def compared_game(groups: Mapping[str, Sequence[Path]], options: Mapping[str, object]) -> Game:
+    """The game in which these groups can be compared."""
     runs = list(chain.from_iterable(groups.values()))
     if len(runs) > MAX_RUNS:
         raise InputError(f"a comparison takes up to {MAX_RUNS} runs, not {len(runs)}")
-    for members_of_one in groups.values():
-        _check_apart(members_of_one)
-    origins = {run: Origin.of(run) for run in runs}
-    game, roster = _common_game(origins, options), Roster(named_networks(network))
-    opponents = {agent_name(agent): [roster.entrant(agent, game)] for agent in against}
-    if both := [label for label in groups if label in opponents]:
+    for group in groups.values():
+        _check_apart(group)
+    return _common_game({run: Origin.of(run) for run in runs}, options)
+
+
+def compare(
+    arena: Arena,
+    groups: Mapping[str, Sequence[Entrant]],
+    opponents: Sequence[Entrant],
+    between: bool,
+    games: int,
+) -> Evaluation:
+    """Each group meets each opponent and, if `between`, each later group, run against run."""
+    fixed = {opponent.name: [opponent] for opponent in opponents}
+    if both := [label for label in groups if label in fixed]:
         raise InputError(f'"{both[0]}" is both a label and an opponent; choose another label')
-    sides = {label: [roster.entrant(run, game) for run in runs] for label, runs in groups.items()}
-    members = {
-        label: [Member(agent_name(run), origins[run].steps) for run in runs]
-        for label, runs in groups.items()
-    }
-    meetings = [(label, opponent) for opponent in opponents for label in groups]
-    meetings += combinations(groups, 2) if between else ()
-    return Plan(game, members, sides | opponents, meetings, other_options([*runs, *against], game))
-
-
-def compare(plan: Plan, games: int, seed: int, runner: Runner, progress: OnProgress) -> Comparison:
-    """Every pair of players has a duel of this many games."""
-    game, sides, started = plan.game, plan.sides, time.monotonic()
-    everyone = list(chain.from_iterable(sides.values()))
-    runner.check_sendable(dict(everyone).items())
-    pairs = [
-        ((ours, theirs), duel_seed(seed, row, column))
-        for group, rival in plan.meetings
+    sides, pairs = {**groups, **fixed}, [(label, name) for name in fixed for label in groups]
+    pairs += combinations(groups, 2) if between else ()
+    cells = [
+        Cell(row, column, ours, theirs, duel_seed(arena.seed, row, column))
+        for group, rival in pairs
         for (row, ours), (column, theirs) in product(
             enumerate(sides[group]), enumerate(sides[rival])
         )
     ]
-    each = games * (2 if game.players == 1 else 1)
-    fixtures = chain.from_iterable(duel(pair, game.players, games, deals) for pair, deals in pairs)
-    records = play(game, fixtures, runner, task_size(each * len(pairs), everyone))
-    shares: list[float] = []
-    for _ in pairs:
-        shares.append(float(np.mean(duel_points(list(islice(records, each))))))
-        progress(len(shares) / len(pairs), "")
-    left, meetings = iter(shares), []
-    for group, rival in plan.meetings:
-        table = np.array([[next(left) for _ in sides[rival]] for _ in sides[group]])
-        meetings.append(Meeting(group, rival, table, games, rivals_vary=rival in plan.groups))
-    timing = {"seconds": time.monotonic() - started, "workers": runner.workers}
-    return Comparison(game, seed, games, plan.groups, meetings, plan.other_options, timing)
+    duels, results = iter(arena.duels(cells, games)), []
+    table: Table = [_COLUMNS]
+    for group, rival in pairs:
+        shares = np.array(
+            [[_share(next(duels), arena.game) for _ in sides[rival]] for _ in sides[group]]
+        )
+        by_run, interval = shares.mean(axis=1).tolist(), across_runs(shares, games, rival in groups)
+        played, points = shares.size * games, float(shares.mean())
+        result = {"group": group, "against": rival, "games": played, "points": points}
+        results.append(
+            result | {"interval": interval, "by_run": by_run, "by_pair": shares.tolist()}
+        )
+        spread = [*(interval or (None, None)), min(by_run), max(by_run)]
+        table.append([group, rival, len(by_run), played, points, *spread])
+    members = {
+        label: [{"name": run.name, "steps": run.origin.steps} for run in runs if run.origin]
+        for label, runs in groups.items()
+    }
+    return arena.result({"games_a_pair": games, "groups": members, "meetings": results}, table)
 
 
 def duel_seed(seed: int, run: int, rival: int) -> int:
@@ -101,6 +79,13 @@ def duel_seed(seed: int, run: int, rival: int) -> int:
     The nth runs of all groups get the same ones, so that the luck falls on all groups alike.
     """
     return derive_seed(Purpose.EVALUATION, seed, run, rival)
+
+
+def _share(duel: Duel, game: Game) -> float:
+    """Both ways of sitting count alike, even if an odd number of games has more of one."""
+    if game.players == 1 or len(duel.points) == 1:
+        return duel.share
+    return float(np.mean(duel.points[::2]) + np.mean(duel.points[1::2])) / 2
 
 
 def _check_apart(group: Sequence[Path]) -> None:

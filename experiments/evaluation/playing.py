@@ -1,10 +1,11 @@
-"""Agents playing matches, here or on workers."""
+"""Who sits where and on which deal, and playing those games, here or on workers."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from functools import partial
-from itertools import chain
+from itertools import chain, cycle, islice
+from typing import NamedTuple
 
 from teeter.agents.blame import Blame
 from teeter.agents.entrants import Entrant
@@ -18,14 +19,52 @@ from teeter.envs.core.match import Match
 from teeter.envs.errors import InputError, about
 from teeter.envs.spaces.layout import Observation
 from teeter.experiments.evaluation.results import GameRecord
-from teeter.experiments.evaluation.seating import Fixture, Seating
 from teeter.experiments.execution.runner import Runner, in_tasks
-from teeter.experiments.execution.seeds import agent_seed
+from teeter.experiments.execution.seeds import Purpose, agent_seed, derive_seed
 
 # The games in a task. With no network to share, small tasks keep the workers evenly busy.
 FEWEST_GAMES, MOST_GAMES = 4, 32
 # A series with a network is split into this many tasks, as far as those limits allow.
 TASKS = 8
+
+Seating = Sequence[Entrant]
+
+
+class Fixture(NamedTuple):
+    """A game to be played."""
+
+    seed: int
+    seating: Seating
+
+
+def line_up(entrants: Sequence[Entrant], game: Game) -> Seating:
+    """An agent for each seat. Too few are repeated in order, so two make the teams A, B, A, B."""
+    if (count := len(entrants)) > game.players:
+        raise InputError(
+            f"{count} agents for {game.players} seats; set players={count} with", "options"
+        )
+    return list(islice(cycle(entrants), game.players))
+
+
+def rotations(seating: Seating) -> list[Seating]:
+    """The distinct rotations. In the nth, whoever had seat i has seat i + n."""
+    names, count = [entrant.name for entrant in seating], len(seating)
+    period = next(n for n in range(1, count + 1) if names[n:] + names[:n] == names)
+    return [[seating[(seat - n) % count] for seat in range(count)] for n in range(period)]
+
+
+def alternations(pair: Sequence[Entrant], players: int) -> list[Seating]:
+    """Two agents in alternate seats, and then the other way round."""
+    return [[pair[(seat + n) % 2] for seat in range(players)] for n in range(2)]
+
+
+def schedule(
+    seatings: Sequence[Seating], games: int, seed: int, share_deals: bool = True
+) -> Iterator[Fixture]:
+    """The seatings in turn. If they share deals, luck falls on all agents alike."""
+    for number in range(games):
+        deal = number // len(seatings) if share_deals else number
+        yield Fixture(derive_seed(Purpose.EVALUATION, seed, deal), seatings[number % len(seatings)])
 
 
 class Players:
@@ -71,7 +110,7 @@ class Players:
 
 def decisions(match: Match, seating: Seating) -> Iterator[int]:
     """Each action that the agents choose, until the match is over. The caller applies it."""
-    players = Players(match, dict(enumerate(seating)))
+    players = Players(match, dict(enumerate(line_up(seating, match.game))))
     return (players.choose() for _ in iter(lambda: match.is_over, True))
 
 

@@ -2,28 +2,30 @@
 
 import lzma
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from teeter.agents.entrants import Entrant
-from teeter.agents.networks.architecture import Networks
-from teeter.agents.protocol import AgentLike
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.core.positions import restore
 from teeter.envs.errors import InputError, canonical
 from teeter.envs.files import Record
-from teeter.experiments.evaluation.other_options import OtherOptions, other_options
+from teeter.experiments.evaluation.duels import Arena
 from teeter.experiments.evaluation.playing import Players, play_out
-from teeter.experiments.evaluation.seating import enter
-from teeter.experiments.evaluation.tournament import share
+from teeter.experiments.evaluation.results import Evaluation, Table
+from teeter.experiments.evaluation.statistics import share
+from teeter.experiments.execution.runner import in_tasks
 from teeter.experiments.execution.seeds import Purpose, derive_seed
-from teeter.experiments.progress import OnProgress
 
 FOLDER = Path(__file__).with_name("puzzle_sets")
 # The moves that each puzzle offers.
 CHOICES = 4
+_PUZZLES_A_TASK = 4
 # Any other option would change the position or its verdicts.
 _FREE_OPTIONS = ("observation", "picture_size")
 
@@ -60,34 +62,6 @@ def set_path(folder: Path, game: Game) -> Path:
     return folder / f"{game.name}.json.xz"
 
 
-@dataclass(frozen=True)
-class Scores:
-    """What `teeter puzzles` found."""
-
-    game: Game
-    seed: int
-    asked: PuzzleSet
-    # By the agent's name, its action in each puzzle.
-    answers: dict[str, list[int]]
-    other_options: OtherOptions
-
-    def summary(self) -> dict[str, Any]:
-        agents = []
-        for name, answers in self.answers.items():
-            pairs = enumerate(zip(self.asked.puzzles, answers, strict=True))
-            missed = [number for number, (puzzle, answer) in pairs if answer != puzzle.stands]
-            solved = share(len(answers) - len(missed), len(answers))
-            agents.append({"name": name, "solved": solved, "missed": missed, "answers": answers})
-        return {
-            "game": str(self.game.id),
-            "seed": self.seed,
-            "puzzles": len(self.asked.puzzles),
-            "chance": 1 / CHOICES,
-            "agents": agents,
-            "other_options": self.other_options,
-        }
-
-
 def puzzle_game(name: str, options: Mapping[str, object]) -> Game:
     game = Game(name, options)
     if fixed := [option for option in options if canonical(option) not in _FREE_OPTIONS]:
@@ -97,19 +71,33 @@ def puzzle_game(name: str, options: Mapping[str, object]) -> Game:
     return game
 
 
-def score(
-    game: Game, agents: Sequence[AgentLike], seed: int, network: Networks, progress: OnProgress
-) -> Scores:
+def score(arena: Arena, puzzles: Sequence[Puzzle]) -> Evaluation:
     """Each agent is asked once in each puzzle. The verdicts are stored, so no move is simulated."""
-    asked = PuzzleSet.shipped(game)
-    entrants = {entrant.name: entrant for entrant in enter(agents, game, network)}
-    answers: dict[str, list[int]] = {name: [] for name in entrants}
-    for number, puzzle in enumerate(asked.puzzles):
+    entrants = list({entrant.name: entrant for entrant in arena.entrants}.values())
+    tasks = in_tasks(enumerate(puzzles), _PUZZLES_A_TASK)
+    work, by_puzzle = partial(_answers, arena.game, entrants, arena.seed), []
+    for answers in chain.from_iterable(arena.runner.map(work, tasks)):
+        by_puzzle.append(answers)
+        arena.progress(len(by_puzzle) / len(puzzles), "")
+    table: Table = [["agent", "solved", "share", "low", "high"]]
+    agents = []
+    for entrant, answers in zip(entrants, np.transpose(by_puzzle).tolist(), strict=True):
+        missed = [n for n, puzzle in enumerate(puzzles) if answers[n] != puzzle.stands]
+        name, solved = entrant.name, share(len(puzzles) - len(missed), len(puzzles))
+        agents.append({"name": name, "solved": solved, "missed": missed, "answers": answers})
+        table.append([name, solved["count"], solved["rate"], *solved["interval"]])
+    return arena.result({"puzzles": len(puzzles), "chance": 1 / CHOICES, "agents": agents}, table)
+
+
+def _answers(
+    game: Game, entrants: Sequence[Entrant], seed: int, puzzles: Sequence[tuple[int, Puzzle]]
+) -> list[list[int]]:
+    """For each of these numbered puzzles, each agent's action."""
+    answers = []
+    for number, puzzle in puzzles:
         match, own_seed = puzzle.match(game), derive_seed(Purpose.EVALUATION, seed, number)
-        for name, entrant in entrants.items():
-            answers[name].append(_answer(entrant, match.clone(), own_seed))
-        progress((number + 1) / len(asked.puzzles), "")
-    return Scores(game, seed, asked, answers, other_options(agents, game))
+        answers.append([_answer(entrant, match.clone(), own_seed) for entrant in entrants])
+    return answers
 
 
 def _answer(entrant: Entrant, match: Match, seed: int) -> int:

@@ -1,12 +1,24 @@
-"""What every evaluation gives."""
+"""What every evaluation gives: as JSON, as CSV and in words."""
 
-from abc import ABC, abstractmethod
+import csv
+import io
+import json
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from teeter.envs.core.game import Game
+from teeter.envs.core.materials import spelt_out
 from teeter.envs.core.progress import Result
-from teeter.experiments.evaluation.other_options import OtherOptions, in_words
+from teeter.envs.files import write_whole
+
+# The titles of some columns, and then the rows.
+Table = list[list[Any]]
+
+_RESULTS = {"wins": "win", "losses": "loss", "draws": "draw"}
 
 
 @dataclass(frozen=True)
@@ -18,35 +30,90 @@ class GameRecord(Result):
 
 
 @dataclass(frozen=True, repr=False)
-class Evaluation(ABC):
+class Evaluation:
     """What `teeter.evaluate` returns. `games` has a record of each game, in the order of play."""
 
     game: Game
     seed: int
-    names: list[str]
     games: list[GameRecord]
+    statistics: dict[str, Any]
+    table: Table
+    # For each agent, its name and how it did.
+    standings: Sequence[str]
+    # By the agent's name: the options that differ, with the values that they had in its training.
+    other_options: dict[str, dict[str, Any]]
     # What depends on the clock or the workers.
     timing: dict[str, float] = field(compare=False)
-    other_options: OtherOptions
 
     def summary(self) -> dict[str, Any]:
         """The statistics, as `teeter eval --json` prints them."""
         head = {"game": str(self.game.id), "options": self.game.stored_options(), "seed": self.seed}
         return head | self.statistics | {"other_options": self.other_options, "timing": self.timing}
 
-    @property
-    @abstractmethod
-    def statistics(self) -> dict[str, Any]: ...
-
-    @abstractmethod
-    def table(self) -> list[list[Any]]:
-        """The titles of some columns, and a row for each agent."""
-
-    @abstractmethod
-    def standings(self) -> list[str]:
-        """For each agent, how it did in a few words."""
-
     def __repr__(self) -> str:
-        lines = (f"  {name}: {how}" for name, how in zip(self.names, self.standings(), strict=True))
-        notes = in_words(self.other_options, self.game)
-        return "\n".join([f"{len(self.games)} games of {self.game.id}", *lines, *notes])
+        lines = (f"  {standing}" for standing in self.standings)
+        return "\n".join([f"{len(self.games)} games of {self.game.id}", *lines, *self.notes])
+
+    @property
+    def title(self) -> str:
+        """The game, with the options that are not its defaults."""
+        defaults = Game(self.game.name).stored_options()
+        changed = {k: v for k, v in self.game.stored_options().items() if v != defaults[k]}
+        return f"{self.game.id}, {as_typed(changed)}" if changed else str(self.game.id)
+
+    @property
+    def notes(self) -> list[str]:
+        """A sentence for all the agents that were trained alike, on other options than these."""
+        now, alike = spelt_out(self.game.stored_options()), defaultdict(list)
+        for name, was in self.other_options.items():
+            alike[as_typed(was), as_typed({option: now[option] for option in was})].append(name)
+        return [
+            f"Note: {', '.join(names)} played with {played}, but trained with {trained}."
+            for (trained, played), names in alike.items()
+        ]
+
+    @property
+    def table_of_games(self) -> Table:
+        """Each seat has its agent, its score, and "win", "loss" or "draw"."""
+        seats = range(self.game.players)
+        by_seat = [f"{column}_{seat}" for seat in seats for column in ("agent", "score", "result")]
+        table: Table = [["seed", "outcome", "turns", *by_seat]]
+        for game in self.games:
+            table.append([game.seed, game.outcome, game.turns])
+            for seat in seats:
+                table[-1] += game.seats[seat], game.scores[seat], _RESULTS[game.verdict(seat)]
+        return table
+
+
+def write_csv(path: Path, table: Table) -> None:
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_cell, row) for row in table)
+    write_whole(path, text.getvalue().encode(errors="replace"))
+
+
+def as_typed(options: Mapping[str, Any]) -> str:
+    """Options as `--option` takes them. A long value is cut short."""
+    texts = {k: v if isinstance(v, str) else json.dumps(v) for k, v in options.items()}
+    texts = {k: "None" if text == "null" else text for k, text in texts.items()}
+    return ", ".join(f"{k}={text:.60}{'...' * (len(text) > 60)}" for k, text in texts.items())
+
+
+def short_names(names: Sequence[str]) -> list[str]:
+    """Each path's last part, and a checkpoint's step, unless two would then read the same."""
+    paths = [Path(name) for name in names]
+    checkpoints = [path for path in paths if re.fullmatch(r"[0-9]{12}\.safetensors", path.name)]
+    several = len({path.parent for path in checkpoints}) > 1
+    short = [
+        f"{path.parent.parent.name} " * several + f"step {int(path.stem):,}"
+        if path in checkpoints
+        else path.name
+        for path in paths
+    ]
+    return [s if s and short.count(s) == 1 else name for s, name in zip(short, names, strict=True)]
+
+
+def _cell(value: str | float | None) -> str | float:
+    """Spreadsheets run text that starts like a formula, unless a quote comes first."""
+    if isinstance(value, str):
+        return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
+    return "" if value is None else round(value, 4)

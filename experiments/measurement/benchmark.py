@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Any, NamedTuple
 
+from teeter.agents.entrants import resolve_all
 from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.core.game import Game
 from teeter.envs.physics.modes import MODES
-from teeter.experiments.evaluation.seating import line_up
+from teeter.experiments.evaluation.playing import line_up
 from teeter.experiments.execution.seeds import Purpose, agent_seed, derive_seed
 from teeter.experiments.measurement import yardstick
 from teeter.experiments.measurement.training_speed import TrainingSpeed, time_training
@@ -90,7 +91,10 @@ class _Case:
 
     def run(self, seconds: float) -> None:
         """Play whole games for at least this long. A turn counts even if it ends the game."""
-        env, seating = TeeterEnv(self.game), line_up([self.agent], self.game)
+        env, seating = (
+            TeeterEnv(self.game),
+            line_up(resolve_all([self.agent], self.game), self.game),
+        )
         turns, steps, thinking = 0, 0, 0.0
         self._mark = started = time.process_time()
         while not steps or self._mark - started < seconds:

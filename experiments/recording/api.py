@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from teeter.agents.entrants import as_list, resolve_all
 from teeter.agents.networks.architecture import Networks
 from teeter.agents.protocol import AgentLike
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import checked_seed
 from teeter.envs.files import check_output, checked_path, write_whole
-from teeter.experiments.evaluation.seating import as_list, line_up
+from teeter.experiments.evaluation.playing import line_up
 from teeter.experiments.progress import OnProgress, checked_progress
 
 SIZE = "960x720"
@@ -64,7 +65,8 @@ def record(
         RuntimeError: An agent raised something.
     """
     chosen, path, seed = Game(game, options), checked_path(out, "out"), checked_seed(seed)
-    progress, seating = checked_progress(progress), line_up(as_list(agents), chosen, network)
+    progress = checked_progress(progress)
+    seating = line_up(resolve_all(as_list(agents), chosen, network), chosen)
     from teeter.experiments.recording import replays
     from teeter.experiments.recording.video import Video
 

@@ -16,8 +16,7 @@ from teeter.envs.files import Record, check_version, read_text
 from teeter.envs.render.text import printable
 from teeter.envs.render.views import Motion, View
 from teeter.envs.spaces.actions import Action, parts
-from teeter.experiments.evaluation.playing import decisions
-from teeter.experiments.evaluation.seating import Seating
+from teeter.experiments.evaluation.playing import Seating, decisions, line_up
 
 # Format 2 adds a step's `adjust`. A replay that has none is written in format 1.
 FORMAT_VERSION = 2
@@ -94,7 +93,7 @@ class Recorder:
 
 def film(game: Game, seating: Seating, seed: int) -> Replay:
     """Play a game with these agents in the seats, and film it."""
-    recorder = Recorder(Match(game, seed), [entrant.name for entrant in seating])
+    recorder = Recorder(Match(game, seed), [entrant.name for entrant in line_up(seating, game)])
     for action in decisions(recorder.match, seating):
         recorder.step(action)
     return recorder.replay()

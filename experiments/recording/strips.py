@@ -52,6 +52,5 @@ class Strip:
             for before, (view, words) in zip(replay.views, after, strict=False)
         ]
         pixels = self._still.draw([shown[step] for step in self.steps], replay.names)
-        self._path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(self._path) as scratch:
             Image.fromarray(pixels).save(scratch, "PNG")

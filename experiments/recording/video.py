@@ -64,7 +64,6 @@ class Video:
         parts = in_tasks(self._frames(replay), PART)
         each = math.ceil(WORTH_A_WORKER / (PART * max(_LEAST_FRAME, math.prod(self._size))))
         first = list(islice(parts, each * self._workers))
-        self._path.parent.mkdir(parents=True, exist_ok=True)
         with (
             replacing(self._path.absolute()) as scratch,
             TemporaryDirectory(".partial", ".", scratch.parent) as folder,

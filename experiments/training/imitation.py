@@ -11,8 +11,7 @@ from teeter.envs.arrays import Ints, Pixels, Vector
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.spaces.actions import parts
-from teeter.experiments.evaluation.playing import decisions
-from teeter.experiments.evaluation.seating import Fixture
+from teeter.experiments.evaluation.playing import Fixture, decisions
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ class League:
     @staticmethod
     def of(opponents: Sequence[Entrant]) -> "League":
         """A league of fixed opponents. Their weights are copied, so they stay as they are now."""
-        policies = {name: made if isinstance(made, Policy) else None for name, made in opponents}
+        policies = {name: made if isinstance(made, Policy) else None for name, made, _ in opponents}
         return League(tuple(Member(name, policy, False) for name, policy in policies.items()))
 
     @property

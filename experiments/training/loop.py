@@ -17,9 +17,8 @@ from teeter.configs.training import TrainingConfig
 from teeter.envs.core.game import Game
 from teeter.envs.core.progress import TRUNCATED, Result
 from teeter.envs.errors import TimeIsUp
-from teeter.experiments.evaluation.playing import play
-from teeter.experiments.evaluation.ratings import duel, duel_points
-from teeter.experiments.evaluation.seating import Fixture
+from teeter.experiments.evaluation.duels import duel, duel_points
+from teeter.experiments.evaluation.playing import Fixture, play
 from teeter.experiments.execution.runner import Runner, in_tasks
 from teeter.experiments.execution.seeds import Purpose, derive_seed
 from teeter.experiments.progress import OnProgress

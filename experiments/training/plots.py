@@ -16,8 +16,8 @@ from teeter.configs.loading import differences, read_resolved
 from teeter.envs.errors import InputError, unknown
 from teeter.envs.render.font import legible
 from teeter.envs.render.palette import PLAYERS
-from teeter.experiments.evaluation.names import short_names
 from teeter.experiments.evaluation.plots import STYLE
+from teeter.experiments.evaluation.results import short_names
 from teeter.experiments.training.curves import Curves, read_curves
 from teeter.experiments.training.run_folder import RunFolder
 

@@ -64,7 +64,9 @@ def prepare(config: TrainingConfig, state: RunState, roster: Roster, runner: Run
         _check_other_games(config, policy)
     fixed = [members[member.name] for member in state.league.fixed]
     itself = Entrant(state.policy.architecture.name, state.policy)
-    runner.check_sendable(dict([itself, *fixed, *baselines, *teachers]).items())
+    runner.check_sendable(
+        {e.name: e.factory for e in (itself, *fixed, *baselines, *teachers)}.items()
+    )
     return Start(state, learner, roster, baselines)
 
 

@@ -6,11 +6,10 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
-from teeter.agents.entrants import Entrant
+from teeter.agents.entrants import Entrant, resolve_all
 from teeter.envs.core.game import Game
 from teeter.experiments.browser.playing import PlayPage
 from teeter.experiments.browser.server import Server
-from teeter.experiments.evaluation.seating import enter
 
 CHROMIUM = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
@@ -50,7 +49,7 @@ def chromium():
 
 def table(game, people=(0,), agent="careful", seed=0, **options):
     chosen = Game(game, options)
-    rival = agent if isinstance(agent, Entrant) else enter([agent], chosen)[0]
+    rival = agent if isinstance(agent, Entrant) else resolve_all([agent], chosen)[0]
     return PlayPage(chosen, rival, people, seed)
 
 

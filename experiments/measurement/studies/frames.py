@@ -8,20 +8,20 @@ import time
 from collections.abc import Iterator
 from itertools import count, islice
 
+from teeter.agents.entrants import resolve_all
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.core.registry import GAMES
 from teeter.envs.spaces.sight import DEFAULT_PICTURE
 from teeter.experiments.console import print_table
 from teeter.experiments.evaluation.playing import decisions
-from teeter.experiments.evaluation.seating import line_up
 
 
 def draws(game: Game, side: int) -> Iterator[float]:
     """The CPU seconds of each picture of careful games. There is one whenever a block has moved."""
     for seed in count():
         match, drawn = Match(game, seed), None
-        for action in decisions(match, line_up(["careful"], game)):
+        for action in decisions(match, resolve_all(["careful"], game)):
             if match.table.structure is not drawn:
                 drawn, started = match.table.structure, time.process_time()
                 match.pixels((side, side))

@@ -13,14 +13,14 @@ from pathlib import Path
 import numpy as np
 import typer
 
+from teeter.agents.entrants import resolve_all
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.core.positions import position, restore
 from teeter.envs.files import write_whole
 from teeter.envs.spaces.decoder import PLACE
-from teeter.experiments.evaluation.playing import Players
+from teeter.experiments.evaluation.playing import Players, line_up
 from teeter.experiments.evaluation.puzzles import CHOICES, Puzzle, PuzzleSet, set_path
-from teeter.experiments.evaluation.seating import line_up
 from teeter.experiments.measurement.studies.shared import head, row, share
 from teeter.experiments.measurement.validation.agreement import goes_wrong, in_full
 
@@ -137,7 +137,7 @@ def _reachable(game: Game, by_looks: int, by_number: int) -> tuple[int, int]:
 def _positions(game: Game, rng: np.random.Generator) -> Iterator[Match]:
     """Some decisions of one game, in any order. It is `careful`'s, but for some careless spots."""
     match, found = Match(game, int(rng.integers(2**53))), list[Match]()
-    players = Players(match, dict(enumerate(line_up(["careful"], game))))
+    players = Players(match, dict(enumerate(line_up(resolve_all(["careful"], game), game))))
     while not match.is_over:
         action, offered = players.choose(), list(looks(match))
         if len(offered) >= TRIED and match.progress.turn >= 2 and rng.random() < 1 / STRIDE:

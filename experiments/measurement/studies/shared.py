@@ -4,17 +4,20 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from teeter.agents.entrants import resolve_all
 from teeter.agents.protocol import AgentLike
 from teeter.envs.arrays import Bools
 from teeter.envs.core.game import Game
-from teeter.experiments.evaluation.seating import Fixture, alternations, enter, schedule
+from teeter.experiments.evaluation.playing import Fixture, alternations, schedule
 
 
 def alternating(
     game: Game, pair: Sequence[AgentLike], games: int, seed: int = 0
 ) -> Iterator[Fixture]:
     """Games on a new deal each. In game n, the first agent has seat n modulo 2."""
-    return schedule(alternations(enter(pair, game), game.players), games, seed, share_deals=False)
+    return schedule(
+        alternations(resolve_all(pair, game), game.players), games, seed, share_deals=False
+    )
 
 
 def head(*titles: str) -> None:

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from teeter.agents.entrants import resolve_all
 from teeter.agents.loading import agent_factory
 from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.physics.modes import FULL
 from teeter.experiments.evaluation.playing import decisions
-from teeter.experiments.evaluation.seating import line_up
 from teeter.experiments.measurement.validation.check import Check, share_between
 from teeter.experiments.measurement.validation.positions import Risky, Sample, table_of, turn_starts
 from teeter.experiments.measurement.validation.real_blocks import LOOSE
@@ -107,7 +107,7 @@ def lengths(task: Sample) -> list[tuple[Played, Played]]:
 
 def _play(game: Game, seed: int) -> Played:
     match, forces = Match(game, seed), dict[int, list[float]]()
-    for action in decisions(match, line_up(["careful"], game)):
+    for action in decisions(match, resolve_all(["careful"], game)):
         forces.setdefault(match.progress.turn, list(match.table.resistance.values()))
         match.apply_action(action)
     felt = np.concatenate(list(forces.values()))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from teeter.agents.entrants import resolve_all
 from teeter.agents.scripted.agnej import Careful, Mask
 from teeter.agents.scripted.base import Scripted
 from teeter.envs.arrays import Records
@@ -14,7 +15,6 @@ from teeter.envs.core.match import Match
 from teeter.envs.physics.mujoco_table import MujocoTable
 from teeter.envs.spaces.layout import Features, Observation
 from teeter.experiments.evaluation.playing import decisions
-from teeter.experiments.evaluation.seating import line_up
 
 # No more positions than this come from one game, so that they are nearly independent.
 POSITIONS_A_GAME = 5
@@ -91,7 +91,7 @@ def last_starts(game: Game, agent: str | type, rng: np.random.Generator) -> Iter
 
 def _starts(game: Game, agent: str | type, rng: np.random.Generator) -> list[Match]:
     match, starts = Match(game, int(rng.integers(2**53))), dict[int, Match]()
-    for action in decisions(match, line_up([agent], game)):
+    for action in decisions(match, resolve_all([agent], game)):
         if match.progress.turn not in starts and len(match.table.structure):
             starts[match.progress.turn] = match.clone()
         match.apply_action(action)

@@ -18,7 +18,7 @@ from teeter.envs.core.match import Match
 from teeter.envs.physics.modes import MODES
 from teeter.envs.render.director import Director
 from teeter.experiments import selfplay
-from teeter.experiments.cli import running
+from teeter.experiments.cli import app
 from teeter.experiments.cli.app import main
 from teeter.experiments.measurement import yardstick
 from teeter.experiments.measurement.studies import mirror
@@ -135,7 +135,7 @@ def test_a_terminated_run_keeps_its_weights(command, monkeypatch):
             raise
 
     monkeypatch.setattr(CurveWriter, "write", terminated)
-    monkeypatch.setattr(running, "_ECHO", 1e6)
+    monkeypatch.setattr(app, "_ECHO", 1e6)
     result = command(f"train jenga {SMALL} --out run --workers 1 --json", 130)
     assert (result["interrupted"], result["updates"], echoes) == (True, 1, ["ignored"])
     resumed = command("train jenga --out run --resume --steps 1 --workers 1 --json")

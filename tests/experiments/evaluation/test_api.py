@@ -64,7 +64,11 @@ def test_classes_and_objects_of_a_script_play_on_workers_as_they_do_here():
     agents = [kind, kind(), kind(), "random"]
     here, there = (teeter.evaluate("jenga", agents, 2, options=SMALL, workers=n) for n in (1, 2))
     assert here.games == there.games
-    assert here.names[1:] == ["First object", "First object 2", "random"]
+    assert [entry["name"] for entry in here.summary()["ratings"][1:]] == [
+        "First object",
+        "First object 2",
+        "random",
+    ]
     assert agents[1].decisions > 0  # One worker is this process, which plays the object itself.
 
 

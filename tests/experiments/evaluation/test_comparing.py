@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 import teeter
+from teeter.agents.entrants import resolve_all
 from teeter.agents.loading import agent_factory
 from teeter.agents.weights import write_policy
 from teeter.envs.core.game import Game
 from teeter.experiments.evaluation.comparing import duel_seed
-from teeter.experiments.evaluation.other_options import other_options
 
 FEW = "--games 4 --workers 1"
 
@@ -53,6 +53,17 @@ def test_groups_play_an_opponent_and_each_other_as_eval_would(runs, command):
     assert [row["group"] for row in rows] == ["good", "'=bad=", "good"]
     assert float(rows[2]["low"]) == pytest.approx(between["interval"][0], abs=1e-4)
     assert "good against =bad=" in Path("a.svg").read_text()
+
+
+@pytest.mark.parametrize(("seeds", "games"), [(2, 1), (1, 3), (3, 3)])
+def test_a_group_does_not_lose_to_itself_in_an_odd_number_of_games(seeds, games, command):
+    """On two levels of even blocks, the seat alone decides who brings the tower down."""
+    for seed in range(seeds):
+        run_folder(f"runs/{seed}", strength=0, levels=2, max_taps=0, thickness_sd=0, hand_error=0)
+    line = f"compare a=runs/* b=runs/* --against runs/0 --games {games} --workers 1 --json"
+    found = command(line)["meetings"]
+    assert [entry["points"] for entry in found] == [0.5] * 3
+    assert found[2]["games"] == seeds * seeds * games
 
 
 def test_a_lone_run_has_no_interval_and_groups_need_not_meet(runs, command):
@@ -115,9 +126,7 @@ def test_eval_says_which_options_a_policy_was_not_trained_on(runs, command):
 
 
 @pytest.mark.parametrize("name", [name for name in teeter.GAMES if Game(name).spec.trained])
-def test_a_shipped_policy_gets_no_note_in_any_version_until_an_option_is_changed(name):
-    assert other_options(["trained"], Game(name)) == {}
-    assert other_options(["trained"], Game(f"{name}-v0", {"max_turns": 3})) == {}
-    assert list(other_options(["trained"], Game(name, {"physics": "full"}))["trained"]) == [
-        "physics"
-    ]
+def test_a_shipped_policy_gets_no_note_until_an_option_is_changed(name):
+    [trained] = resolve_all(["trained"], Game(name))
+    assert trained.origin.other_options(Game(name, {"max_turns": 3})) == {}
+    assert list(trained.origin.other_options(Game(name, {"physics": "full"}))) == ["physics"]

@@ -6,7 +6,12 @@ import pytest
 from playing import over, small
 
 import teeter
+from teeter.agents.entrants import resolve_all
 from teeter.envs.core.game import Game
+from teeter.experiments.evaluation.duels import Arena
+from teeter.experiments.evaluation.tournaments import gauntlet, gauntlet_scripts
+from teeter.experiments.execution.runner import Runner
+from teeter.experiments.progress import ignore_progress
 
 STYLES = [(game, style) for game in teeter.GAMES for style in Game(game).spec.styles]
 TINY = "--option blocks=8 --workers 1"
@@ -42,6 +47,19 @@ def test_the_gauntlet_has_the_results_of_eval_and_names_the_worst(command, tmp_p
     assert found["worst"]["points"] == min(bout["points"] for bout in found["bouts"])
     with (tmp_path / "t.csv").open(newline="") as file:
         assert [row["against"] for row in csv.DictReader(file)] == names
+
+
+def test_one_draw_has_an_interval_around_a_half(command):
+    found = command(f"gauntlet agnej careful --games 1 {TINY} --option max_turns=1 --json")
+    low, high = found["bouts"][0]["interval"]
+    assert (found["bouts"][0]["draws"], low) == (1, pytest.approx(1 - high))
+
+
+def test_an_agent_has_the_extra_start_of_an_odd_number_against_every_other_script():
+    game = Game("jenga", {"levels": 2})
+    entrants = resolve_all(["random", *gauntlet_scripts(game)], game)
+    games = gauntlet(Arena(game, entrants, 0, Runner(), ignore_progress), 1).games
+    assert [record.seats.index("random") for record in games] == [0, 1, 0, 1, 0]
 
 
 def test_the_gauntlet_says_its_worst_result_in_words(command):

@@ -55,9 +55,15 @@ def test_no_rule_by_order_or_by_looks_solves_a_third_and_no_offered_move_is_idle
 
 @each_game
 def test_judgement_scores_and_chance_does_not(name, command):
-    agents = command(f"puzzles {name} careful random careful --json")["agents"]
+    agents = command(f"puzzles {name} careful random careful --workers 1 --json")["agents"]
     careful, random = (agent["solved"]["interval"] for agent in agents)
     assert random[0] < 1 / CHOICES < random[1] < careful[0]
+
+
+def test_workers_give_the_same_answers(command):
+    here, there = (command(f"puzzles agnej random --workers {n} --json") for n in (1, 2))
+    assert here["agents"] == there["agents"]
+    assert there["timing"]["workers"] == 2
 
 
 def test_the_puzzles_can_be_written_out_and_opened_and_a_class_is_scored(command):
@@ -68,7 +74,7 @@ def test_the_puzzles_can_be_written_out_and_opened_and_a_class_is_scored(command
         "class Idle(First):\n"
         "    def act(self, seen): return len(seen['action_mask']) - 1\n"
     )
-    line = "puzzles wreck_that_tower --option observation=poses"
+    line = "puzzles wreck_that_tower --option observation=poses --workers 1"
     printed = command(f"{line} first:First trained --out set.json")
     assert "8 of 36" in printed
     assert 'agent "first:Idle": illegal action' in command(f"{line} first:Idle", 2)

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from training_runs import run
 
+from teeter.agents.entrants import resolve_all
 from teeter.agents.networks.architecture import Architecture
 from teeter.agents.networks.building import arrays_of, build
 from teeter.agents.networks.inference import Predictions
 from teeter.agents.policy import Policy
 from teeter.configs.loading import resolve
 from teeter.envs.core.game import Game
-from teeter.experiments.evaluation.seating import enter
 from teeter.experiments.training.collector import advantages, collect
 from teeter.experiments.training.league import Pairing
 
@@ -21,7 +21,7 @@ def rollouts(name, options, games, seat=0, opponent=None, **keys):
     config = resolve(name, [], {"gamma": 1, "gae_lambda": 1, "options": options, **keys})
     game, architecture = config.game_at(), Architecture("rows", 8)
     weights = {key: 0 * array for key, array in arrays_of(build(architecture, game.layout)).items()}
-    rival = opponent and enter([opponent], game)[0]
+    rival = opponent and resolve_all([opponent], game)[0]
     pairings = [Pairing(seed, seat, rival) for seed in range(games)]
     return game, collect(config, game, Policy(architecture, weights), pairings).rollouts
 

@@ -10,28 +10,10 @@ from training_runs import run
 import teeter
 from teeter.envs.core.progress import Result
 from teeter.experiments.evaluation.api import with_checkpoints
-from teeter.experiments.evaluation.names import short_names
-from teeter.experiments.evaluation.ratings import rate
+from teeter.experiments.evaluation.results import short_names
 
 SMALL = "--option levels=3 --workers 1"
 NAME = "=SUM(A1)$\\frac$ [red]<b>"
-
-
-def test_ratings_recover_the_strengths_that_made_the_games():
-    truth = np.array([-200, 0, 50, 150])
-    expected = 1 / (1 + 10 ** ((truth - truth[:, None]) / 400))
-    won = np.triu(np.random.default_rng(0).binomial(500, expected), 1)
-    found = rate((won + np.triu(500 - won, 1).T).astype(float))
-    for entry, strength in zip(found, truth, strict=True):
-        low, high = entry["interval"]
-        assert low - 5 < strength < high + 5
-        assert low < entry["rating"] < high < low + 40
-
-
-def test_a_clean_sweep_has_a_finite_rating_and_an_interval_with_width():
-    winner, loser = rate(np.array([[0, 10.0], [0, 0]]))
-    assert winner["rating"] == pytest.approx(-loser["rating"]) == pytest.approx(200 * np.log10(21))
-    assert 0 < winner["interval"][0] < winner["rating"] < winner["interval"][1]
 
 
 @pytest.mark.parametrize(
@@ -112,3 +94,14 @@ def test_seeds_of_one_config_share_a_line(command, tmp_path):
     assert "<!-- _c -->" in drawn
     assert 'did you mean "game/turns"' in command("plot a --out b.png --curve game/turn", 2)
     assert len(command(f"eval jenga a/checkpoints {SMALL} --games 1 --json")["ratings"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("agents", "players", "deals"),
+    [(["careful", "random"], 2, 4), (["careful"], 2, 8), (["careful", "random"], 4, 4)],
+)
+def test_a_deal_is_shared_only_among_different_seatings(agents, players, deals):
+    options = {"players": players, "blocks": 6, "max_turns": 1}
+    games = teeter.evaluate("agnej", agents, 8, options=options).games
+    assert len({(game.seed, game.seats) for game in games}) == 8
+    assert len({game.seed for game in games}) == deals

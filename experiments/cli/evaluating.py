@@ -1,0 +1,206 @@
+"""`teeter eval`, `gauntlet`, `compare` and `puzzles`."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain, islice
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from teeter.agents.entrants import Entrant, resolve_all
+from teeter.envs.core.game import Game
+from teeter.envs.errors import InputError
+from teeter.envs.files import check_output, write_whole
+from teeter.envs.render.text import printable
+from teeter.experiments.cli import reports
+from teeter.experiments.cli.arguments import (
+    GROUPS_HELP,
+    PLOT_HELP,
+    PLOT_SUFFIXES,
+    Agents,
+    Cluster,
+    GameName,
+    Json,
+    Networks,
+    Options,
+    Overwrite,
+    Seed,
+    Workers,
+    check_one_place,
+    parse_options,
+    read_groups,
+)
+from teeter.experiments.console import progress_bar
+from teeter.experiments.evaluation import api, comparing, tournaments
+from teeter.experiments.evaluation.duels import Arena
+from teeter.experiments.evaluation.puzzles import PuzzleSet, puzzle_game, score
+from teeter.experiments.evaluation.results import Evaluation, write_csv
+from teeter.experiments.execution.runner import Runner
+
+Games = Annotated[
+    int, typer.Option(min=1, max=api.MAX_GAMES, help="For each pair, or in all for a tournament.")
+]
+Csv = Annotated[Path | None, typer.Option(help="Also write the table to FILE.csv.")]
+Plot = Annotated[Path | None, typer.Option(help=f"Also draw it to {PLOT_HELP}")]
+
+
+def evaluate(
+    game: GameName,
+    agents: Agents,
+    games: Games = 100,
+    csv: Csv = None,
+    games_csv: Annotated[
+        Path | None, typer.Option(help="Also write a row for each game to FILE.csv.")
+    ] = None,
+    plot: Plot = None,
+    overwrite: Overwrite = False,
+    network: Networks = None,
+    option: Options = None,
+    seed: Seed = 0,
+    workers: Workers = None,
+    cluster: Cluster = None,
+    as_json: Json = False,
+) -> None:
+    """Play a tournament: a round robin, given more agents than seats or RUN/checkpoints."""
+    check_one_place(workers, cluster)
+    _check_outputs(overwrite, csv, games_csv, plot=plot)
+    if csv and games_csv and csv.resolve() == games_csv.resolve():
+        raise InputError("--csv and --games-csv need a file each")
+    with progress_bar("playing") as progress:
+        result = api.evaluate(
+            game,
+            agents,
+            games,
+            options=parse_options(option),
+            seed=seed,
+            network=network,
+            workers=workers,
+            cluster=cluster,
+            progress=progress,
+        )
+    _report(result, as_json, reports.print_standings, csv)
+    if games_csv is not None:
+        write_csv(games_csv, result.table_of_games)
+    if plot is not None:
+        from teeter.experiments.evaluation.plots import draw_standings, save
+
+        save(draw_standings(result), plot)
+
+
+def gauntlet(
+    game: GameName,
+    agent: Annotated[str, typer.Argument(help="The agent to try, as for eval.")],
+    games: Games = 100,
+    csv: Csv = None,
+    overwrite: Overwrite = False,
+    network: Networks = None,
+    option: Options = None,
+    seed: Seed = 0,
+    workers: Workers = None,
+    cluster: Cluster = None,
+    as_json: Json = False,
+) -> None:
+    """Play an agent against careful and each scripted style, and report its worst result."""
+    _check_outputs(overwrite, csv)
+    chosen = Game(game, parse_options(option))
+    entrants = resolve_all([agent, *tournaments.gauntlet_scripts(chosen)], chosen, network)
+    with _arena(chosen, entrants, seed, workers, cluster) as arena:
+        result = tournaments.gauntlet(arena, games)
+    _report(result, as_json, reports.print_gauntlet, csv)
+
+
+def compare(
+    groups: Annotated[list[str], typer.Argument(metavar="LABEL=RUNS...", help=GROUPS_HELP)],
+    against: Annotated[
+        list[str] | None, typer.Option(help="A fixed opponent; careful by default. Repeat it.")
+    ] = None,
+    between: Annotated[bool, typer.Option(help="Whether the groups also play each other.")] = True,
+    games: Games = 100,
+    csv: Csv = None,
+    plot: Plot = None,
+    overwrite: Overwrite = False,
+    network: Networks = None,
+    option: Options = None,
+    seed: Seed = 0,
+    workers: Workers = None,
+    cluster: Cluster = None,
+    as_json: Json = False,
+) -> None:
+    """Play groups of runs, in the game that they trained on, for intervals across their seeds."""
+    _check_outputs(overwrite, csv, plot=plot)
+    labelled, bare = read_groups(groups)
+    if bare:
+        raise InputError(f'{bare[0]} has no label; give each group like "LABEL=runs/a_*"')
+    game = comparing.compared_game(labelled, parse_options(option))
+    entrants = resolve_all([*chain(*labelled.values()), *(against or ["careful"])], game, network)
+    left = iter(entrants)
+    sides = {label: list(islice(left, len(runs))) for label, runs in labelled.items()}
+    with _arena(game, entrants, seed, workers, cluster) as arena:
+        result = comparing.compare(arena, sides, list(left), between, games)
+    _report(result, as_json, reports.print_comparison, csv)
+    if plot is not None:
+        from teeter.experiments.evaluation.plots import draw_comparison, save
+
+        save(draw_comparison(result), plot)
+
+
+def puzzles(
+    game: GameName,
+    agents: Annotated[list[str], typer.Argument(help="The agents to score, as for eval.")],
+    out: Annotated[
+        Path | None, typer.Option(help="Also write the puzzles themselves to FILE.json.")
+    ] = None,
+    overwrite: Overwrite = False,
+    network: Networks = None,
+    option: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="observation or picture_size, for your own class."),
+    ] = None,
+    seed: Seed = 0,
+    workers: Workers = None,
+    cluster: Cluster = None,
+    as_json: Json = False,
+) -> None:
+    """Score agents on positions in which one of four moves stands, and the others fall."""
+    if out is not None:
+        check_output(out, overwrite, [".json"])
+    chosen = puzzle_game(game, parse_options(option))
+    asked = PuzzleSet.shipped(chosen)
+    with _arena(chosen, resolve_all(agents, chosen, network), seed, workers, cluster) as arena:
+        result = score(arena, asked.puzzles)
+    _report(result, as_json, reports.print_puzzles)
+    if out is not None:
+        write_whole(out, asked.model_dump_json().encode())
+
+
+def _check_outputs(overwrite: bool, *tables: Path | None, plot: Path | None = None) -> None:
+    for table in filter(None, tables):
+        check_output(table, overwrite, [".csv"])
+    if plot is not None:
+        check_output(plot, overwrite, PLOT_SUFFIXES)
+
+
+@contextmanager
+def _arena(
+    game: Game, entrants: Sequence[Entrant], seed: int, workers: int | None, cluster: str | None
+) -> Iterator[Arena]:
+    check_one_place(workers, cluster)
+    with Runner(workers, cluster) as runner, progress_bar("playing") as progress:
+        yield Arena(game, entrants, seed, runner, progress)
+
+
+def _report(
+    result: Evaluation,
+    as_json: bool,
+    print_text: Callable[[Evaluation], None],
+    csv: Path | None = None,
+) -> None:
+    if as_json:
+        reports.print_json(result.summary())
+    else:
+        print_text(result)
+        for note in result.notes:
+            print(printable(note))
+    if csv is not None:
+        write_csv(csv, result.table)

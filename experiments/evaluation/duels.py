@@ -1,0 +1,123 @@
+"""Where evaluations are played. The round robin, the gauntlet and `compare` are tables of duels."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from teeter.agents.entrants import Entrant
+from teeter.envs.core.game import Game
+from teeter.experiments.evaluation.playing import Fixture, alternations, play, schedule, task_size
+from teeter.experiments.evaluation.results import Evaluation, GameRecord, Table
+from teeter.experiments.execution.runner import Runner
+from teeter.experiments.progress import OnProgress
+
+
+def duel(pair: Sequence[Entrant], players: int, games: int, seed: int) -> Iterator[Fixture]:
+    """The two sit alternately, and then change places. In a game for one, each plays every deal."""
+    return schedule(alternations(pair, players), 2 * games if players == 1 else games, seed)
+
+
+def duel_points(records: Sequence[GameRecord]) -> list[float]:
+    """The first agent's points from a duel's games. In a game for one, the higher score wins."""
+    players = len(records[0].seats)
+    if players == 1:
+        both = zip(records[::2], records[1::2], strict=True)
+        return [float(1 + np.sign(a.scores[0] - b.scores[0])) / 2 for a, b in both]
+    return [record.points(range(n % 2, players, 2)) for n, record in enumerate(records)]
+
+
+class Cell(NamedTuple):
+    """A place in a table of duels: who meets whom, and on which deals."""
+
+    row: int
+    column: int
+    ours: Entrant
+    theirs: Entrant
+    seed: int
+
+    @property
+    def they_start(self) -> bool:
+        """Whoever starts a duel of an odd number of games has one start more than the other.
+
+        So the sides take turns, like the squares of a chessboard, and each starts half its duels.
+        """
+        return (self.row + self.column) % 2 == 0
+
+
+@dataclass(frozen=True)
+class Duel:
+    """How our side did against theirs."""
+
+    # From each game: 1 for a win, and a half for a draw.
+    points: list[float]
+    mean_turns: float
+
+    @property
+    def share(self) -> float:
+        return float(np.mean(self.points))
+
+    @property
+    def verdicts(self) -> dict[str, int]:
+        count = self.points.count
+        return {"wins": count(1), "losses": count(0), "draws": count(0.5)}
+
+
+class Arena:
+    """One evaluation under way. It keeps the games that it has played, for the result."""
+
+    def __init__(
+        self,
+        game: Game,
+        entrants: Sequence[Entrant],
+        seed: int,
+        runner: Runner,
+        progress: OnProgress,
+    ) -> None:
+        self.game, self.entrants, self.seed = game, entrants, seed
+        self.runner, self.progress = runner, progress
+        self._games: list[GameRecord] = []
+        self._started = time.monotonic()
+        runner.check_sendable({each.name: each.factory for each in entrants}.items())
+
+    def play(self, fixtures: Iterable[Fixture], count: int) -> list[GameRecord]:
+        """The records of this many fixtures, in their order."""
+        records = []
+        for record in play(self.game, fixtures, self.runner, task_size(count, self.entrants)):
+            records.append(record)
+            self.progress(len(records) / count, " against ".join(sorted(set(record.seats))))
+        self._games += records
+        return records
+
+    def duels(self, cells: Sequence[Cell], games: int) -> list[Duel]:
+        """A duel of this many games for each cell."""
+        players = self.game.players
+        each = 2 * games if players == 1 else games
+        pairs = ((c.theirs, c.ours) if c.they_start else (c.ours, c.theirs) for c in cells)
+        fixtures = (duel(p, players, games, c.seed) for p, c in zip(pairs, cells, strict=True))
+        records = self.play(chain.from_iterable(fixtures), each * len(cells))
+        duels = []
+        for number, cell in enumerate(cells):
+            own = records[number * each : (number + 1) * each]
+            points = [1 - taken if cell.they_start else taken for taken in duel_points(own)]
+            duels.append(Duel(points, float(np.mean([record.turns for record in own]))))
+        return duels
+
+    def result(
+        self, statistics: dict[str, Any], table: Table, standings: Sequence[str] = ()
+    ) -> Evaluation:
+        trained = {each.name: each.origin for each in self.entrants if each.origin}
+        others = {name: origin.other_options(self.game) for name, origin in trained.items()}
+        return Evaluation(
+            self.game,
+            self.seed,
+            self._games,
+            statistics,
+            table,
+            standings,
+            other_options={name: options for name, options in others.items() if options},
+            timing={"seconds": time.monotonic() - self._started, "workers": self.runner.workers},
+        )
