@@ -14,23 +14,23 @@ from teeter.envs.core.game import Game
 from teeter.envs.spaces.layout import Layout
 
 if TYPE_CHECKING:
-    from teeter.agents.networks.inference import Network
+    from torch import nn
 
 
 @dataclass(frozen=True, eq=False)
 class Policy:
-    """It goes to workers as plain arrays. Torch is loaded only to play a network that needs it."""
+    """It goes to workers as plain arrays. Torch is loaded only once it plays."""
 
     architecture: Architecture
     weights: Arrays
     # Whether it plays its likeliest action, or draws one as it did in training.
     greedy: bool = True
-    _networks: dict[Layout, "Network"] = field(default_factory=dict, init=False, repr=False)
+    _networks: dict[Layout, "nn.Module"] = field(default_factory=dict, init=False, repr=False)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return Policy, (self.architecture, self.weights, self.greedy)
 
-    def network(self, game: Game) -> "Network":
+    def network(self, game: Game) -> "nn.Module":
         """The network with these weights, for its own level of observation. Agents share it."""
         layout = game.seen_with(self.architecture.sight).layout
         if layout not in self._networks:
@@ -43,16 +43,11 @@ class Policy:
         rng = None if self.greedy else np.random.default_rng(seed)
         return NetworkAgent(self.network(env.game), Eyes(env, self.architecture.sight), rng)
 
-    def _made_for(self, layout: Layout) -> "Network":
+    def _made_for(self, layout: Layout) -> "nn.Module":
         architecture, weights = self.architecture, self.weights
         # A user's network may keep -inf in a buffer, as a mask of its own.
         if not (architecture.user_class or all(np.isfinite(a).all() for a in weights.values())):
             raise MisfitError("damaged weights: they hold values that are not numbers")
-        from teeter.agents.networks.compiled_rows import CompiledRows, is_compiled
-
-        if is_compiled(architecture):
-            return CompiledRows(layout, architecture.width, weights)
         from teeter.agents.networks.building import build
-        from teeter.agents.networks.torch_calls import TorchNetwork
 
-        return TorchNetwork(build(architecture, layout, weights))
+        return build(architecture, layout, weights)

@@ -98,7 +98,7 @@ class NetworkSettings(Settings):
     device: str = "cpu"
     """The torch device on which updates are made, such as `cuda`. Games are played on the CPU."""
     threads: int = Field(1, ge=1, le=256)
-    """The learner's threads. Another number gives other bits. Only with one is `rows` compiled."""
+    """The learner's threads. Another number gives other bits."""
 
     @field_validator("architecture")
     @classmethod

@@ -21,7 +21,6 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
-from numba.core.extending import _Intrinsic
 from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -103,8 +102,7 @@ def _fingerprint(compiled: Any) -> str:
         caller = waiting.pop()
         function, options = getattr(caller, "py_func", caller), getattr(caller, "targetoptions", {})
         digest.update(_contents((function.__code__, *options.items())).encode())
-        for named in _named_by(function):
-            value = named.__wrapped__ if isinstance(named, _Intrinsic) else named  # type: ignore[attr-defined]
+        for value in _named_by(function):
             if not isinstance(getattr(value, "py_func", value), FunctionType):
                 digest.update(_contents(value).encode())
             elif value not in seen:

@@ -10,9 +10,8 @@ from torch import Tensor, nn
 
 from teeter.agents.networks.architecture import Architecture, MisfitError
 from teeter.agents.networks.attention import AttentionNetwork
-from teeter.agents.networks.pixels import PixelNetwork
-from teeter.agents.networks.rows import RowNetwork
-from teeter.agents.networks.torch_calls import torch_seed, torch_threads
+from teeter.agents.networks.inference import torch_seed, torch_threads
+from teeter.agents.networks.rows import PixelNetwork, RowNetwork
 from teeter.envs.arrays import Arrays
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
@@ -28,10 +27,8 @@ def build(architecture: Architecture, layout: Layout, weights: Arrays | None = N
     """A network for this layout, ready to play. New weights are drawn from torch's generator."""
     if weights is None:
         return _make(architecture, layout).eval()
-    with torch_threads(1):  # As in `TorchNetwork`, more would hang a forked process.
-        # First weights need not be drawn where they are known to be all that a network holds.
-        with torch_seed(0), torch.device("cpu" if architecture.user_class else "meta"):
-            network = _make(architecture, layout)
+    with torch_threads(1), torch_seed(0):  # More threads would hang a forked process.
+        network = _make(architecture, layout)
         _load(network, architecture, weights)
     return network.eval()
 
@@ -103,7 +100,7 @@ def _load(network: nn.Module, architecture: Architecture, weights: Arrays) -> No
     try:
         if dtypes != {name: tensor.dtype for name, tensor in tensors.items()}:
             raise RuntimeError("their names or types differ")
-        network.load_state_dict(tensors, assign=architecture.user_class is None)
+        network.load_state_dict(tensors)
     except RuntimeError as error:
         why = str(error).strip().splitlines()[-1].strip()
         raise MisfitError(

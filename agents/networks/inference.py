@@ -1,17 +1,18 @@
-"""Asking a network what to play. Nothing here loads torch."""
+"""Asking a network what to play, without leaving a trace in the caller's threads or generators."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
+import torch
+from torch import nn
 
+from teeter.agents.blame import Blame
 from teeter.agents.eyes import Eyes
+from teeter.envs import forks
 from teeter.envs.adapters.lockstep import BatchedAgent, Play, Query
-from teeter.envs.arrays import Floats, Pixels, Vector
-from teeter.envs.compiled import kernel
+from teeter.envs.arrays import Floats, Pixels
 from teeter.envs.errors import InputError
 from teeter.envs.spaces.layout import Observation
 
@@ -19,11 +20,34 @@ from teeter.envs.spaces.layout import Observation
 NEAR_TIE = 1e-4
 
 
-class Network(Protocol):
-    def __call__(
-        self, vectors: Vector, masks: NDArray[np.int8], *pixels: Pixels
-    ) -> tuple[Vector, Vector]:
-        """Logits and values for a batch. An illegal action's logit may be anything."""
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    """Use this many threads for a while, and then as many as the caller had."""
+    if count > 1 and forks.is_inherited(forks.TORCH):
+        raise InputError(
+            f"torch's threads would hang in this forked process; set threads = 1, or {forks.ADVICE}"
+        )
+    before = torch.get_num_threads()
+    if before == count:
+        yield
+        return
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@contextmanager
+def torch_seed(seed: int, device: torch.device | None = None) -> Iterator[None]:
+    """Seed torch for a while, and leave the caller's generators as they were."""
+    on_gpu = device is not None and device.type == "cuda"
+    with torch.random.fork_rng(devices=[device] if on_gpu else []):
+        torch.default_generator.manual_seed(seed)
+        if on_gpu:
+            with torch.cuda.device(device):
+                torch.cuda.manual_seed(seed)
+        yield
 
 
 def pictures(observations: Sequence[Observation]) -> tuple[Pixels, ...]:
@@ -33,17 +57,25 @@ def pictures(observations: Sequence[Observation]) -> tuple[Pixels, ...]:
     return (np.array([each["pixels"] for each in observations], np.uint8),)
 
 
-def predict(network: Network, observations: Sequence[Observation]) -> tuple[Floats, Floats]:
-    """For each observation: each action's log-probability, -inf if it is masked, and the value."""
+def predict(network: nn.Module, observations: Sequence[Observation]) -> tuple[Floats, Floats]:
+    """For each observation: each action's log-probability, -inf if it is masked, and the value.
+
+    It takes one thread. That is quicker for so little work, gives the same bits anywhere, and works
+    in a forked process, which has lost its parent's threads.
+    """
     vectors = np.array([each["observation"] for each in observations], np.float32)
-    masks = np.array([each["action_mask"] for each in observations], np.int8)
-    logits, values = network(vectors, masks, *pictures(observations))
-    log_probs = np.empty(masks.shape)
+    masks = np.array([each["action_mask"] for each in observations], bool)
+    with torch.inference_mode(), torch_threads(1), Blame(f"the network {type(network).__name__}"):
+        outputs = network(*map(torch.from_numpy, (vectors, *pictures(observations))))
+        logits, values = (each.detach().double().numpy() for each in outputs)
     if logits.shape != masks.shape:
         raise InputError(f"a network gave logits of shape {logits.shape}, not {masks.shape}")
-    if not _log_softmax(np.ascontiguousarray(logits), masks, log_probs):
+    logits = np.where(masks, logits, -np.inf)
+    most = logits.max(axis=1, keepdims=True)
+    if not np.isfinite(most).all():
         raise InputError("a network gave logits that are NaN or infinite for the legal actions")
-    return log_probs, values.astype(float).reshape(-1)
+    logits -= most
+    return logits - np.log(np.exp(logits).sum(axis=1, keepdims=True)), values.flatten()
 
 
 def sample(log_probs: Floats, rng: np.random.Generator) -> int:
@@ -51,31 +83,11 @@ def sample(log_probs: Floats, rng: np.random.Generator) -> int:
     return int((log_probs + rng.gumbel(size=len(log_probs))).argmax())
 
 
-@kernel
-def _log_softmax(logits: Vector, masks: NDArray[np.int8], log_probs: Floats) -> bool:
-    """Writes `log_probs`, and says whether each observation has a distribution."""
-    for n in range(len(logits)):
-        most, total = -math.inf, 0.0
-        for action in range(logits.shape[1]):
-            log_probs[n, action] = logits[n, action] if masks[n, action] else -math.inf
-            if log_probs[n, action] > most:
-                most = log_probs[n, action]
-        for action in range(logits.shape[1]):
-            if masks[n, action]:
-                total += math.exp(log_probs[n, action] - most)
-        if not total >= 1:
-            return False
-        log_total = math.log(total)
-        for action in range(logits.shape[1]):
-            log_probs[n, action] = log_probs[n, action] - most - log_total
-    return True
-
-
 @dataclass(frozen=True)
 class Predictions:
     """A judge whose answer is an observation's log-probabilities, and its value."""
 
-    network: Network
+    network: nn.Module
 
     def __call__(self, observations: Sequence[Observation]) -> list[tuple[Floats, float]]:
         log_probs, values = predict(self.network, observations)
@@ -89,7 +101,7 @@ class LikeliestActions:
     So a game of a tournament goes the same way when it is played by itself, as for a video.
     """
 
-    network: Network
+    network: nn.Module
 
     def __call__(self, observations: Sequence[Observation]) -> list[int]:
         log_probs, _ = predict(self.network, observations)
@@ -105,17 +117,25 @@ class NetworkAgent(BatchedAgent):
     """Plays the action that the network finds most likely or, given a generator, draws one."""
 
     def __init__(
-        self, network: Network, eyes: Eyes, rng: np.random.Generator | None = None
+        self, network: nn.Module, eyes: Eyes, rng: np.random.Generator | None = None
     ) -> None:
         self.network, self.eyes, self.layout, self._rng = network, eyes, eyes.layout, rng
 
     def decide(self, observation: Observation) -> Play[int]:
-        observation = self.eyes(observation)
+        observation = self._checked(observation)
         if self._rng is None:
             return int((yield Query(LikeliestActions(self.network), observation)))
         log_probs, _ = yield Query(Predictions(self.network), observation)
         return sample(log_probs, self._rng)
 
     def probabilities(self, observation: Observation) -> dict[int, float]:
-        [log_probs], _ = predict(self.network, [self.eyes(observation)])
+        [log_probs], _ = predict(self.network, [self._checked(observation)])
         return {int(a): float(np.exp(log_probs[a])) for a in np.flatnonzero(log_probs > -np.inf)}
+
+    def _checked(self, observation: Observation) -> Observation:
+        seen, sizes = self.eyes(observation), (self.layout.size, self.layout.action_count)
+        if (found := (*np.shape(seen["observation"]), *np.shape(seen["action_mask"]))) != sizes:
+            raise InputError(
+                f"an observation and its mask here have the sizes {sizes}, not {found}"
+            )
+        return seen

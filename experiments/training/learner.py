@@ -12,12 +12,11 @@ from stable_baselines3.common.logger import Logger
 from torch import nn
 
 from teeter.agents.networks.architecture import MisfitError
-from teeter.agents.networks.building import build, check_trainable
-from teeter.agents.networks.torch_calls import torch_seed, torch_threads
-from teeter.agents.networks.trainees import trainee
+from teeter.agents.networks.building import arrays_of, build, check_trainable
+from teeter.agents.networks.inference import torch_seed, torch_threads
 from teeter.agents.policy import Policy
 from teeter.configs.training import TrainingConfig
-from teeter.envs.arrays import Arrays, Ints
+from teeter.envs.arrays import Arrays
 from teeter.envs.errors import InputError
 from teeter.envs.spaces.layout import Layout
 from teeter.experiments.execution.seeds import Purpose, derive_seed
@@ -40,13 +39,9 @@ class Learner:
         self._layout, self._device = config.game_at().layout, checked_device(config.network.device)
         self._learning_rate = config.ppo.learning_rate
         weights, game = state.policy.weights, config.game_at()
-        if self._architecture.user_class:
-            module = build(self._architecture, self._layout, weights)
-            check_trainable(module, self._architecture.name, game, config.ppo.value_weight > 0)
-        self._network = trainee(
-            self._architecture, self._layout, weights, self._device, config.network.threads
-        )
-        self._places = self._network.places()
+        self._network = build(self._architecture, self._layout, weights)
+        check_trainable(self._network, self._architecture.name, game, config.ppo.value_weight > 0)
+        self._network.to(self._device)
         with torch_seed(0):
             self._ppo = MaskablePPO(
                 NetworkPolicy,
@@ -65,11 +60,9 @@ class Learner:
         self._restore_moments(state.optimiser)
 
     def snapshot(self) -> Policy:
-        weights = self._network.weights()
+        weights = arrays_of(self._network)
         # What is not trained may be infinite, as a mask of the network's own is.
-        trained = {
-            name for each, places in self._parameters() if each.requires_grad for name in places
-        }
+        trained = {name for name, each in self._network.named_parameters() if each.requires_grad}
         if any(
             (~np.isfinite(a) if k in trained else np.isnan(a)).any() for k, a in weights.items()
         ):
@@ -78,15 +71,11 @@ class Learner:
 
     def moments(self) -> Arrays:
         """Adam's state, by the name of the weights that it is for."""
-        moments = {}
-        for parameter, places in self._parameters():
-            for key, tensor in self._optimiser.state.get(parameter, {}).items():
-                array = tensor.cpu().numpy()
-                for name, at in places.items():
-                    moments[f"{name}:{key}"] = (
-                        array.copy() if key == _STEP else np.asarray(array.take(at))
-                    )
-        return moments
+        return {
+            f"{name}:{key}": tensor.cpu().numpy().copy()
+            for name, parameter in self._network.named_parameters()
+            for key, tensor in self._optimiser.state.get(parameter, {}).items()
+        }
 
     def update(
         self, rollouts: Sequence[Rollout], layout: Layout, state: RunState
@@ -98,8 +87,9 @@ class Learner:
         if count < 2:  # One advantage cannot be normalised.
             return {}
         if layout is not self._layout:
-            with torch_threads(1):
-                self._network.fit_to(layout)
+            network = build(self._architecture, layout, arrays_of(self._network)).to(self._device)
+            network.load_state_dict(self._network.state_dict(keep_vars=True), assign=True)
+            self._network = cast(NetworkPolicy, ppo.policy).network = network
             self._layout = layout
         seed = derive_seed(Purpose.TRAINING, config.seed, state.updates) % 2**32
         cast(GamesBuffer, ppo.rollout_buffer).load(rollouts, seed)
@@ -134,7 +124,7 @@ class Learner:
             with self._learning(derive_seed(Purpose.IMITATION, config.seed, epoch)):
                 for batch in map(torch.from_numpy, np.split(rng.permutation(count), cuts)):
                     vectors, masks, actions, *pixels = (c[batch].to(self._device) for c in columns)
-                    logits = network(vectors, masks, *pixels)[0].masked_fill(masks == 0, -math.inf)
+                    logits = network(vectors, *pixels)[0].float().masked_fill(masks == 0, -math.inf)
                     optimiser.zero_grad()
                     nn.functional.cross_entropy(logits, actions).backward()  # type: ignore[no-untyped-call]
                     nn.utils.clip_grad_norm_(network.parameters(), 1)
@@ -149,25 +139,18 @@ class Learner:
         with torch_threads(self._config.network.threads), torch_seed(seed, self._device):
             yield
 
-    def _parameters(self) -> Iterator[tuple[nn.Parameter, dict[str, Ints]]]:
-        return zip(self._network.parameters(), self._places, strict=True)
-
     def _restore_moments(self, stored: Arrays) -> None:
-        shapes = {name: at.shape for places in self._places for name, at in places.items()}
+        shapes = {name: each.shape for name, each in self._network.named_parameters()}
         names = {key.rpartition(":")[0] for key in stored}
         wanted = {f"{name}:{key}": shapes.get(name) for name in names for key in _AVERAGES}
         wanted |= {f"{name}:{_STEP}": () for name in names}
         if wanted != {key: array.shape for key, array in stored.items()}:
             raise MisfitError("the optimiser's state does not fit the network")
-        moments = {}
-        for number, (parameter, places) in enumerate(self._parameters()):
-            if held := [name for name in places if name in names]:
-                moments[number] = {_STEP: torch.tensor(stored[f"{held[0]}:{_STEP}"])}
-                for key in _AVERAGES:
-                    average = np.zeros(parameter.shape, stored[f"{held[0]}:{key}"].dtype)
-                    for name in held:
-                        average.put(places[name], stored[f"{name}:{key}"])
-                    moments[number][key] = torch.from_numpy(average)
+        moments = {
+            number: {key: torch.tensor(stored[f"{name}:{key}"]) for key in (_STEP, *_AVERAGES)}
+            for number, name in enumerate(shapes)
+            if name in names
+        }
         self._optimiser.load_state_dict({**self._optimiser.state_dict(), "state": moments})
 
 

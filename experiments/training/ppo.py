@@ -12,13 +12,13 @@ import numpy as np
 import torch
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableRolloutBufferSamples
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-from torch import Tensor
+from torch import Tensor, nn
 
-from teeter.agents.networks.choices import add_barrier, log_probs_and_entropies
-from teeter.agents.networks.trainees import Trainee
 from teeter.experiments.training.collector import Rollout
 
 _FUSING = ("cpu", "cuda")
+# The logit of an illegal action, as in sb3-contrib. Unlike -inf, it can be multiplied by 0.
+_MASKED = -1e8
 
 
 class NoEnv(gymnasium.Env[Any, Any]):
@@ -32,7 +32,7 @@ class NetworkPolicy(MaskableActorCriticPolicy):
     # The library's loss has no such term, so it is added to the gradient.
     barrier = 0.0
 
-    def __init__(self, *args: Any, network: Trainee, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, network: nn.Module, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.network = network
         # The fused step is one call for all the parameters. It only takes real numbers.
@@ -47,11 +47,14 @@ class NetworkPolicy(MaskableActorCriticPolicy):
     def evaluate_actions(
         self, obs: Any, actions: Tensor, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        vectors, *pixels = obs
-        logits, values = self.network(vectors, action_masks, *pixels)
+        logits, values = (each.float() for each in self.network(*obs))
+        legal = action_masks != 0
+        log_probs = logits.masked_fill(~legal, _MASKED).clamp(min=_MASKED).log_softmax(dim=1)
+        probs = log_probs.softmax(dim=1)
         if self.barrier and logits.requires_grad:
-            add_barrier(logits, action_masks, self.barrier)
-        return values, *log_probs_and_entropies(logits, action_masks, actions)
+            pull = probs.detach() - legal / legal.sum(dim=1, keepdim=True)
+            logits.register_hook((pull * (self.barrier / len(logits))).add)
+        return values, log_probs.gather(1, actions[:, None])[:, 0], -(log_probs * probs).sum(dim=1)
 
 
 class GamesBuffer(MaskableRolloutBuffer):

@@ -15,16 +15,13 @@ SOURCES = {
     "inner": """
 from typing import NamedTuple
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
-from teeter.envs.compiled import kernel
+from teeter.envs.compiled import kernel, part
 NUMBER, TABLE = 10, np.array([100])
 class Pair(NamedTuple):
     first: int
     second: int
-@intrinsic
-def nothing(context): return types.int64(), lambda context, *rest: ir.IntType(64)(0)
+@part
+def nothing(): return 0
 @kernel
 def deepest(): return 1000 + nothing()
 @kernel
@@ -76,7 +73,7 @@ def test_a_kernel_is_compiled_once(package):
     ("old", "new", "result"),
     [
         ("return 1000", "return 2000", 2111),
-        ("(64)(0)", "(64)(5)", 1116),
+        ("return 0", "return 5", 1116),
         ("[100]", "[200]", 1211),
         ("= 10,", "= 20,", 1121),
         ("first: int\n    second: int", "second: int\n    first: int", 1112),

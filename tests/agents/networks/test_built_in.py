@@ -8,10 +8,13 @@ from playing import actions, small
 import teeter
 from teeter.agents.networks.architecture import Architecture
 from teeter.agents.networks.building import arrays_of, build
-from teeter.agents.networks.inference import LikeliestActions, predict, sample
-from teeter.agents.networks.torch_calls import TorchNetwork, torch_seed, torch_threads
-from teeter.agents.networks.trainees import trainee
-from teeter.agents.policy import Policy
+from teeter.agents.networks.inference import (
+    LikeliestActions,
+    predict,
+    sample,
+    torch_seed,
+    torch_threads,
+)
 
 each_network = pytest.mark.parametrize("name", ["rows", "attention"])
 
@@ -56,14 +59,10 @@ def test_a_row_gets_the_same_score_wherever_it_is(name):
 
 @each_network
 @pytest.mark.parametrize("game", teeter.GAMES)
-def test_an_observation_is_judged_alike_alone_in_a_batch_and_by_torch(name, game):
+def test_an_observation_is_judged_alike_alone_and_in_a_batch(name, game):
     layout, seen = positions(game)
-    module = uneven(name, layout)
-    network = Policy(Architecture(name, 16), arrays_of(module)).network(small(game).game)
+    network = uneven(name, layout)
     log_probs, values = predict(network, seen)
-    torchs = predict(TorchNetwork(module), seen)
-    assert log_probs == pytest.approx(torchs[0], abs=1e-4)
-    assert values == pytest.approx(torchs[1], abs=1e-4)
     assert np.array_equal(log_probs > -np.inf, [each["action_mask"] for each in seen])
     for number, observation in enumerate(seen):
         [alone], [value] = predict(network, [observation])
@@ -88,12 +87,12 @@ def test_the_rounding_of_a_batch_does_not_decide_between_two_actions():
     seen = [
         {"observation": v, "action_mask": [1, 1, 1]} for v in ([0, 0, -1], [0, 0, 1], [0, 1, 0])
     ]
-    assert LikeliestActions(TorchNetwork(Unsteady()))(seen) == [0, 2, 1]
+    assert LikeliestActions(Unsteady())(seen) == [0, 2, 1]
 
 
 def test_actions_are_drawn_by_their_probabilities_and_never_against_the_mask():
     seen = [{"observation": np.log([1, 100, 3, 100]), "action_mask": [1, 0, 1, 0]}]
-    [log_probs], _ = predict(lambda vectors, masks: (vectors, vectors[:, 0]), seen)
+    [log_probs], _ = predict(lambda vectors: (vectors, vectors[:, 0]), seen)
     assert np.exp(log_probs) == pytest.approx([0.25, 0, 0.75, 0])
     rng = np.random.default_rng(0)
     drawn = np.bincount([sample(log_probs, rng) for _ in range(1000)], minlength=4) / 1000
@@ -104,29 +103,43 @@ def test_actions_are_drawn_by_their_probabilities_and_never_against_the_mask():
 def test_a_network_that_breaks_down_in_a_game_is_not_played_on(logits):
     seen = [{"observation": logits, "action_mask": [1, 1]}]
     with pytest.raises(ValueError, match="NaN or infinite"):
-        predict(lambda vectors, masks: (vectors, vectors[:, 0]), seen)
+        predict(lambda vectors: (vectors, vectors[:, 0]), seen)
 
 
-@pytest.mark.parametrize("width", [10, 64])
+def unpacked(network, layout, observations):
+    """What `rows` stands for, with every row computed and the unused ones masked."""
+    parts, embedded = layout.split(observations), {}
+    header = network.header(parts["header"])
+    pooled = [header.relu()]
+    for rows, layers in zip(layout.rows, network.kinds.values(), strict=True):
+        used, read = parts[rows.name][..., :1], layers.read(parts[rows.name])
+        hidden = embedded[rows.name] = used * layers.embed((read + header[:, None]).relu()).relu()
+        pooled += hidden.sum(1) / used.sum(1).clamp(min=1), hidden.amax(1)
+    summary = network.summary(torch.cat(pooled, 1)).relu()
+    context, scores = network.context(summary)[:, None], {}
+    for rows, layers in zip(layout.rows, network.kinds.values(), strict=True):
+        if rows.verbs:
+            judged = (layers.judge(embedded[rows.name]) + context).relu()
+            scores[rows.name] = parts[rows.name][..., :1] * layers.score(judged)
+    return layout.join(scores), network.value(summary)
+
+
 @pytest.mark.parametrize("game", teeter.GAMES)
-def test_the_compiled_gradient_is_torchs(game, width):
+def test_packing_the_rows_changes_neither_outputs_nor_gradients(game):
     layout, seen = positions(game)
-    weights = arrays_of(uneven("rows", layout, width))
-    vectors, masks = (torch.from_numpy(np.array([o[key] for o in seen])) for key in seen[0])
-    found = []
-    for threads in (1, 2):  # More than one is left to torch.
-        network = trainee(Architecture("rows", width), layout, weights, vectors.device, threads)
-        logits, values = network(vectors, masks)
-        ((masks * (logits + 1).sin()).sum() + (values + 1).square().sum()).backward()
-        parts = zip(network.parameters(), network.places(), strict=True)
-        gradients = [(part.grad.numpy(), places) for part, places in parts if part.grad is not None]
-        found.append({k: grad.take(at) for grad, places in gradients for k, at in places.items()})
-        for grad, places in gradients:  # The padding must stay 0.
-            assert np.count_nonzero(grad) == sum(np.count_nonzero(found[-1][k]) for k in places)
-    compiled, expected = found
-    assert compiled.keys() == expected.keys()
-    for name, array in expected.items():
-        assert np.abs(compiled[name] - array).max() <= 1e-4 * np.abs(array).max(), name
+    network, found = uneven("rows", layout), []
+    vectors = torch.tensor(np.array([np.zeros(layout.size), *(o["observation"] for o in seen)]))
+    for logits, values in (network.double()(vectors), unpacked(network, layout, vectors)):
+        loss = (logits + 1).sin().sum() + (values + 1).square().sum()
+        gradients = torch.autograd.grad(loss, [*network.parameters()], materialize_grads=True)
+        found.append((logits, values, *gradients))
+    torch.testing.assert_close(*found)
+
+
+def test_an_observation_of_another_game_is_refused():
+    agent = teeter.agents.load("trained", teeter.make("jenga"))
+    with pytest.raises(ValueError, match="here have the sizes"):
+        agent.act(positions("jenga")[1][0])
 
 
 def test_a_module_is_played_on_one_thread_and_the_callers_setting_stays():
@@ -135,5 +148,5 @@ def test_a_module_is_played_on_one_thread_and_the_callers_setting_stays():
             return observations, torch.tensor([torch.get_num_threads()])
 
     with torch_threads(3):
-        _, values = predict(TorchNetwork(Counting()), [{"observation": [0], "action_mask": [1]}])
+        _, values = predict(Counting(), [{"observation": [0], "action_mask": [1]}])
         assert (values[0], torch.get_num_threads()) == (1, 3)

@@ -126,7 +126,7 @@ def test_games_share_calls_in_groups_that_tasks_do_not_change(batches, tmp_path)
     assert max(seen[0][0]) == 3
 
 
-def test_a_worker_plays_64_games_of_the_default_network_without_torch_in_500_mb():
+def test_a_worker_plays_64_games_of_the_default_network_in_500_mb():
     program = """
 import sys, psutil
 from teeter.agents.entrants import Roster
@@ -136,7 +136,8 @@ from teeter.experiments.training.league import Pairing
 config = resolve("jenga", [], {"games_at_once": 64, "options": {"max_turns": 1}})
 policy = Roster().entrant("trained", config.game_at()).factory
 held = collect(config, config.game_at(), policy, [Pairing(n, 0, None) for n in range(64)])
-print(len(held.rollouts), "torch" in sys.modules, psutil.Process().memory_info().rss < 500e6)
+memory = psutil.Process().memory_info().rss
+print(len(held.rollouts), "stable_baselines3" in sys.modules, memory < 500e6)
 """
     assert subprocess.check_output([sys.executable, "-c", program]).split() == [
         b"64",
