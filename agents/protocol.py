@@ -5,12 +5,8 @@ from collections.abc import Callable
 from typing import Protocol, runtime_checkable
 
 from teeter.envs.adapters.aec import TeeterEnv
+from teeter.envs.adapters.lockstep import Agent as Agent
 from teeter.envs.spaces.layout import Observation
-
-
-class Agent(Protocol):
-    def act(self, observation: Observation) -> int:
-        """An action that the observation's mask allows."""
 
 
 @runtime_checkable

@@ -1,7 +1,7 @@
 """The PettingZoo adapter, for every game."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -9,12 +9,11 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from teeter.envs.adapters.infos import infos
-from teeter.envs.adapters.opening import Opening
+from teeter.envs.adapters.opening import DealSeeds, Opening
 from teeter.envs.arrays import Pixels, Vector
 from teeter.envs.core import figures, presenting
 from teeter.envs.core.game import Game
-from teeter.envs.core.match import Match, checked_seed
+from teeter.envs.core.match import Match
 from teeter.envs.core.positions import position
 from teeter.envs.errors import InputError
 from teeter.envs.geometry.block import Block
@@ -22,6 +21,9 @@ from teeter.envs.render.display import RENDER_FPS, RENDER_MODES, Display
 from teeter.envs.render.views import Motion, View
 from teeter.envs.spaces.actions import Action, action_space
 from teeter.envs.spaces.layout import BOUND, Observation
+
+# The numeric `outcome` of a game that goes on.
+UNDER_WAY = -1
 
 
 class TeeterEnv(AECEnv):  # type: ignore[misc]
@@ -40,7 +42,7 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
             "is_parallelizable": False,
         }
         self.possible_agents = [f"player_{seat}" for seat in range(game.players)]
-        self._seeds = np.random.default_rng()
+        self._seeds = DealSeeds()
         self._match: Match | None = None
 
     @cached_property
@@ -84,11 +86,7 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
         self.begin(Opening.of(self.game, options), seed)
 
     def begin(self, opening: Opening, seed: int | None) -> None:
-        if seed is None:
-            seed = int(self._seeds.integers(2**53))
-        else:
-            self._seeds = np.random.default_rng([checked_seed(seed), 1])
-        self.follow(opening.match(seed))
+        self.follow(opening.match(self._seeds.next(seed)))
         self._display.update(self._view, [], "")
 
     def step(self, action: Action | None) -> None:
@@ -115,7 +113,10 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
         self._cumulative_rewards = dict(zip(players, match.rewards_since_acting, strict=True))
         self.truncations = dict.fromkeys(players, match.is_truncated)
         self.terminations = dict.fromkeys(players, match.is_over and not match.is_truncated)
-        self.infos = infos(match, players)
+        if self.options.info == "numeric":
+            self.infos = {player: _numeric_info(match, n) for n, player in enumerate(players)}
+        else:
+            self.infos = {player: _info(match, players) for player in players}
 
     def observe(self, agent: str) -> Observation:
         return self.match.observe(self.possible_agents.index(agent))
@@ -162,6 +163,7 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
         twin = copy.deepcopy(self)
         twin._display, twin.render_mode = Display(None), None
         twin.match.redraw(seed, None if observer is None else players.index(observer))
+        twin._seeds.next(seed)  # Or else it would know the deals to come, and the seed of this one.
         return twin
 
     def picture(
@@ -198,3 +200,29 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
 
 def _box(size: int) -> spaces.Box:
     return spaces.Box(-BOUND, BOUND, (size,), np.float32)
+
+
+def _info(match: Match, players: Sequence[str]) -> dict[str, Any]:
+    progress = match.progress
+    info: dict[str, Any] = {
+        "turn": progress.turn,
+        "decision": str(progress.decision),
+        "scores": dict(zip(players, progress.scores, strict=True)),
+    }
+    if ending := progress.ending:
+        info["outcome"] = ending.outcome
+        info["winners"] = [players[seat] for seat in ending.winners]
+        info["losers"] = [players[seat] for seat in ending.losers]
+    return info
+
+
+def _numeric_info(match: Match, seat: int) -> dict[str, Any]:
+    progress, ending, game = match.progress, match.progress.ending, match.game
+    return {
+        "turn": progress.turn,
+        "decision": game.layout.decisions.index(progress.decision),
+        "score": float(progress.scores[seat]),
+        "outcome": game.outcomes.index(ending.outcome) if ending else UNDER_WAY,
+        "won": int(ending is not None and seat in ending.winners),
+        "lost": int(ending is not None and seat in ending.losers),
+    }

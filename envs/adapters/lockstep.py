@@ -12,20 +12,21 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from teeter.envs.spaces.layout import Observation
 
 Outcome = TypeVar("Outcome")
-# It gives an answer for each observation. Equal judges share a batch.
-Judge = Callable[[Sequence[Observation]], Sequence[Any]]
+# It gives an answer for each observation. Equal evaluators share a batch.
+Evaluator = Callable[[Sequence[Observation]], Sequence[Any]]
 
 
 class Query(NamedTuple):
-    judge: Judge
+    evaluator: Evaluator
     observation: Observation
 
 
 Play = Generator[Query, Any, Outcome]
 
 
-class Actor(Protocol):
-    def act(self, observation: Observation) -> int: ...
+class Agent(Protocol):
+    def act(self, observation: Observation) -> int:
+        """An action that the observation's mask allows."""
 
 
 class BatchedAgent(ABC):
@@ -38,7 +39,7 @@ class BatchedAgent(ABC):
         return alone(self.decide(observation))
 
 
-def ask(agent: Actor, observation: Observation) -> Play[int]:
+def ask(agent: Agent, observation: Observation) -> Play[int]:
     """Any agent's action."""
     if isinstance(agent, BatchedAgent):
         return (yield from agent.decide(observation))
@@ -54,17 +55,17 @@ def together(plays: Iterable[Play[Outcome]]) -> list[Outcome]:
     outcomes: dict[int, Outcome] = {}
     answers: dict[int, Any] = dict.fromkeys(range(len(running)))
     while answers:
-        waiting: defaultdict[Judge, dict[int, Observation]] = defaultdict(dict)
+        waiting: defaultdict[Evaluator, dict[int, Observation]] = defaultdict(dict)
         for number, answer in answers.items():
             try:
-                judge, observation = running[number].send(answer)
+                evaluator, observation = running[number].send(answer)
             except StopIteration as end:
                 outcomes[number] = end.value
             else:
-                waiting[judge][number] = observation
+                waiting[evaluator][number] = observation
         answers = {}
-        for judge, batch in waiting.items():
-            answers.update(zip(batch, judge(list(batch.values())), strict=True))
+        for evaluator, batch in waiting.items():
+            answers.update(zip(batch, evaluator(list(batch.values())), strict=True))
     return [outcomes[number] for number in range(len(running))]
 
 

@@ -1,4 +1,4 @@
-"""The `options` of a reset: how the next game begins."""
+"""The seed and the `options` of a reset: how the next game begins."""
 
 import inspect
 import warnings
@@ -8,13 +8,27 @@ from dataclasses import dataclass
 import numpy as np
 
 from teeter.envs.core.game import Game
-from teeter.envs.core.match import Match
+from teeter.envs.core.match import Match, checked_seed
 from teeter.envs.core.positions import restore
 from teeter.envs.errors import InputError, canonical
 
 KEYS = ("position", "redraw")
-# Programs that name one of these options here have always run, so they get only a warning.
-_ONLY_WARNED_OF = ("observation", "picture_size", "placing", "friction", "density", "info")
+
+
+class DealSeeds:
+    """The seeds of one reset after another.
+
+    Until a seed is given, each is drawn afresh, so that copies of an environment deal other games.
+    """
+
+    _rng: np.random.Generator | None = None
+
+    def next(self, given: int | None = None) -> int:
+        """The seed that is given, or else one that follows from the last that was."""
+        if given is None:
+            return int((self._rng or np.random.default_rng()).integers(2**53))
+        self._rng = np.random.default_rng([checked_seed(given), 1])
+        return int(given)
 
 
 @dataclass(frozen=True)
@@ -48,13 +62,11 @@ def understood(game: Game, options: object) -> dict[str, object]:
         return {}
     if not isinstance(options, Mapping):
         raise InputError(f"a reset's options are a dictionary, not {options!r:.60}")
-    of_make = type(game.options).model_fields.keys()
-    if fixed := sorted((of_make & options.keys()).difference(_ONLY_WARNED_OF)):
-        raise InputError(f'the option "{fixed[0]}" is given to make, and reset cannot change it')
     given = {canonical(str(key)): value for key, value in options.items()}
     for key in (key for key in given if key not in KEYS):
-        hint = f'; give "{key}" to teeter.make' if key in of_make else ""
-        _warn(f'reset ignores "{key:.40}": it understands only "position" and "redraw"{hint}')
+        if key in type(game.options).model_fields:
+            raise InputError(f'the option "{key}" is given to make, and reset cannot change it')
+        _warn(f'reset ignores "{key:.40}": it understands only "position" and "redraw"')
     if "redraw" in given and "position" not in given:
         _warn('reset ignores "redraw" without a "position"')
     return {key: given[key] for key in KEYS if key in given}

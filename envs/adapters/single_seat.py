@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from teeter.envs.adapters.aec import TeeterEnv
-from teeter.envs.adapters.lockstep import Actor, Play, alone, ask
+from teeter.envs.adapters.lockstep import Agent, Play, alone, ask
 from teeter.envs.adapters.opening import Opening
 from teeter.envs.arrays import Pixels, Vector
 from teeter.envs.core import figures
@@ -21,15 +21,17 @@ from teeter.envs.spaces.layout import Observation
 MAX_DEALS = 1000
 # A seat that was drawn is drawn again after this many, since a late one may seldom get to move.
 DEALS_A_SEAT = 5
+# From a position, it gives up sooner: once this many games in a row only repeat earlier moves.
+MAX_REPEATS = 30
 
 
 # It makes an opponent from a seed, so that a seeded reset repeats a game.
-OpponentFactory = Callable[[TeeterEnv, int], Actor]
-Start = tuple[Observation, dict[str, Any]]
+OpponentFactory = Callable[[TeeterEnv, int], Agent]
+Reset = tuple[Observation, dict[str, Any]]
 Transition = tuple[Observation, float, bool, bool, dict[str, Any]]
 
 
-class League(NamedTuple):
+class Opponents(NamedTuple):
     factories: Sequence[OpponentFactory]
     # Whether they were given as a list, from which each reset draws one.
     draws: bool
@@ -55,7 +57,7 @@ class SingleSeatEnv(gymnasium.Env[Observation, Action]):
         self.observation_space = env.observation_space("player_0")
         self.action_space = env.action_space("player_0")
         self._resolve, self._fixed_seat, self._seat = resolve, seat, 0
-        self._opponents: dict[int, Actor] = {}
+        self._others: dict[int, Agent] = {}
         self._drawn: dict[str, int] = {}
         self._unpaid = 0.0
         self.has_begun = False
@@ -69,9 +71,9 @@ class SingleSeatEnv(gymnasium.Env[Observation, Action]):
         if is_list and not opponent:
             raise InputError("a list of opponents needs at least one")
         factories = [self._resolve(each) for each in (opponent if is_list else [opponent])]
-        self.league = League(factories, is_list)
+        self.opponents = Opponents(factories, is_list)
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Start:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Reset:
         ready, self.ready = self.ready, None
         return ready or alone(self.resetting(seed, options))
 
@@ -115,13 +117,14 @@ class SingleSeatEnv(gymnasium.Env[Observation, Action]):
     def close(self) -> None:
         self.aec.close()
 
-    def resetting(self, seed: int | None, options: dict[str, Any] | None) -> Play[Start]:
+    def resetting(self, seed: int | None, options: dict[str, Any] | None) -> Play[Reset]:
         opening = Opening.of(self.aec.game, options)
         super().reset(seed=None if seed is None else checked_seed(seed))
         env, rng, players = self.aec, self.np_random, self.options.players
-        factories, draws = self.league
+        factories, draws = self.opponents
         self._drawn = {"opponent": int(rng.integers(len(factories)))} if draws else {}
         make = factories[self._drawn.get("opponent", 0)]
+        played, repeats = set[str](), 0
         for deal in range(MAX_DEALS):
             if deal % DEALS_A_SEAT == 0:
                 fixed = self._fixed_seat
@@ -129,13 +132,17 @@ class SingleSeatEnv(gymnasium.Env[Observation, Action]):
                     fixed = opening.start.mover
                 self._seat = int(rng.integers(players) if fixed is None else fixed)
             others = (seat for seat in range(players) if seat != self._seat)
-            self._opponents = {seat: make(env, int(rng.integers(2**31))) for seat in others}
+            self._others = {seat: make(env, int(rng.integers(2**31))) for seat in others}
             env.begin(opening, int(rng.integers(2**53)))
             self._unpaid, self.has_begun = 0.0, True
-            yield from self._play_others()
+            moves = str((yield from self._play_others()))
             if not env.match.is_over:
                 return env.match.observe(self._seat), self._info()
-        raise InputError(f"{MAX_DEALS} games in a row ended before player_{self._seat} could move")
+            repeats = repeats + 1 if opening.start and moves in played else 0
+            if repeats == MAX_REPEATS:
+                break
+            played.add(moves)
+        raise InputError(f"{deal + 1} games in a row ended before player_{self._seat} could move")
 
     def stepping(self, action: Action) -> Play[Transition]:
         """An action that would be refused raises at once, before any game of a vector has moved."""
@@ -156,15 +163,17 @@ class SingleSeatEnv(gymnasium.Env[Observation, Action]):
         self.aec.step(action)  # Through the environment, which shows it and which agents may keep.
         self._unpaid += self.aec.match.rewards[self._seat]
 
-    def _play_others(self) -> Play[None]:
-        match = self.aec.match
+    def _play_others(self) -> Play[list[int]]:
+        match, actions = self.aec.match, []
         while not match.is_over and (mover := match.mover) != self._seat:
-            action = yield from ask(self._opponents[mover], match.observe(mover))
+            action = yield from ask(self._others[mover], match.observe(mover))
             if not match.is_legal(action):  # A forfeit would pay the learner for a bug.
                 raise InputError(
                     f"the opponent in player_{mover} chose the illegal action {action!r:.40}"
                 )
             self._advance(action)
+            actions.append(action)
+        return actions
 
     def _info(self) -> dict[str, Any]:
         player = self.aec.possible_agents[self._seat]

@@ -27,6 +27,8 @@ class VectorSeatEnv(SyncVectorEnv):
         super().__init__(env_fns, **settings)
         self._made = list(self.envs)
         self._seats = [cast(SingleSeatEnv, env.unwrapped) for env in self.envs]
+        # Whether the last step ended each game, by the wrappers' account.
+        self._ended = np.zeros(self.num_envs, bool)
         self._share_opponents()
 
     def set_opponent(self, opponent: Any) -> None:
@@ -51,8 +53,11 @@ class VectorSeatEnv(SyncVectorEnv):
         if self._is_as_made and not options and isinstance(seed, int | None):
             for number, seat in enumerate(self._seats):
                 plays[number] = seat.resetting(None if seed is None else seed + number, options)
+        rows = (options or {}).get("reset_mask", slice(None))
         with self._played_ahead(plays):
-            return super().reset(seed=seed, options=options)
+            result = super().reset(seed=seed, options=options)
+        self._ended[rows] = False
+        return result
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         plays: dict[int, Play[Any]] = {}
@@ -63,12 +68,14 @@ class VectorSeatEnv(SyncVectorEnv):
         if self._is_as_made and begun and (each := self._one_each(actions)):
             resets_at_once = self.autoreset_mode == AutoresetMode.SAME_STEP
             for number, (seat, action) in enumerate(zip(self._seats, each, strict=True)):
-                if resets_at_once or not self._autoreset_envs[number]:
+                if resets_at_once or not self._ended[number]:
                     plays[number] = seat.stepping(action)
                 elif self.autoreset_mode == AutoresetMode.NEXT_STEP:
                     plays[number] = seat.resetting(None, None)
         with self._played_ahead(plays):
-            return super().step(actions)
+            result = super().step(actions)
+        self._ended = result[2] | result[3]
+        return result
 
     @property
     def _is_as_made(self) -> bool:
@@ -91,7 +98,7 @@ class VectorSeatEnv(SyncVectorEnv):
     def _share_opponents(self) -> None:
         """Games share a call only of the very same network."""
         for seat in self._seats[1:]:
-            seat.league = self._seats[0].league
+            seat.opponents = self._seats[0].opponents
 
     @contextmanager
     def _played_ahead(self, plays: Mapping[int, Play[Any]]) -> Iterator[None]:

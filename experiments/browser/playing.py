@@ -4,11 +4,11 @@ import hashlib
 import secrets
 from collections.abc import Collection
 
-import numpy as np
 from pydantic import BaseModel, Field
 
 from teeter.agents.entrants import Entrant
 from teeter.agents.protocol import Stochastic
+from teeter.envs.adapters.opening import DealSeeds
 from teeter.envs.core import presenting
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
@@ -40,7 +40,7 @@ class PlayPage:
         self, game: Game, agent: Entrant, people: Collection[int], seed: int | None
     ) -> None:
         self._game, self._agent, self._people = game, agent, sorted(set(people))
-        self._seeds = np.random.default_rng(None if seed is None else [seed, 1])
+        self._seeds = DealSeeds()
         self._names = [PERSON if s in people else agent.name for s in range(game.players)]
         self._news = News()
         self.fault = ""  # What stopped the game, such as an agent's exception.
@@ -72,7 +72,7 @@ class PlayPage:
         return True
 
     def _deal(self, seed: int | None) -> None:
-        match = Match(self._game, int(self._seeds.integers(2**53)) if seed is None else seed)
+        match = Match(self._game, self._seeds.next(seed))
         others = (seat for seat in range(self._game.players) if seat not in self._people)
         self._players = Players(match, dict.fromkeys(others, self._agent))
         self.recorder = Recorder(match, self._names)

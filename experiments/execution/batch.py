@@ -8,17 +8,16 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic import Field
 
 from teeter.envs.adapters.batch import Shard, Step
-from teeter.envs.adapters.opening import Opening, understood
+from teeter.envs.adapters.opening import DealSeeds, Opening, understood
 from teeter.envs.arrays import Vector
 from teeter.envs.core.game import Game
-from teeter.envs.core.match import checked_seed
 from teeter.envs.errors import InputError
 from teeter.envs.settings import Settings
 from teeter.envs.spaces.actions import choice_and_shares
 from teeter.experiments.execution.runner import checked_workers
 
 if TYPE_CHECKING:
-    from teeter.experiments.execution.residents import Residents
+    from teeter.experiments.execution.subprocesses import Subprocesses
 
 MAX_COUNT = 16_384
 
@@ -52,8 +51,8 @@ class Batch:
         self.layout, self.options = game.layout, game.options
         shares = np.array_split(np.arange(count), workers)
         self._shards = [Shard(game, rows.tolist()) for rows in shares]
-        self._residents: Residents | None = None
-        self._seeds = np.random.default_rng()
+        self._subprocesses: Subprocesses | None = None
+        self._seeds = DealSeeds()
         # Those of the last step, or None while no games are in progress.
         self._masks: NDArray[np.int8] | None = None
 
@@ -72,11 +71,7 @@ class Batch:
         openings = self._openings(understood(self._game, options))
         if any(each.start and each.start.seed >= 2**63 for each in openings):
             raise InputError("a batch cannot hold a position whose seed is 2**63 or more")
-        if seed is None:
-            seed = int(self._seeds.integers(2**53))
-        else:
-            self._seeds = np.random.default_rng([checked_seed(seed), 1])
-        return self._step("reset", (int(seed), openings))
+        return self._step("reset", (self._seeds.next(seed), openings))
 
     def step(self, actions: ArrayLike | Mapping[str, ArrayLike]) -> Step:
         """Make each mover's choice, and deal anew the games that end.
@@ -116,9 +111,9 @@ class Batch:
     def close(self) -> None:
         """Drop the games and end the workers. A `reset` starts them again."""
         self._masks = None
-        if self._residents is not None:
-            self._residents.close()
-            self._residents = None
+        if self._subprocesses is not None:
+            self._subprocesses.close()
+            self._subprocesses = None
 
     def _in_progress(self) -> NDArray[np.int8]:
         if self._masks is None:
@@ -147,12 +142,12 @@ class Batch:
             self.close()
             raise
 
-    def _started(self) -> "Residents":
-        from teeter.experiments.execution.residents import Residents
+    def _started(self) -> "Subprocesses":
+        from teeter.experiments.execution.subprocesses import Subprocesses
 
-        if self._residents is None:
-            self._residents = Residents(self._shards)
-        return self._residents
+        if self._subprocesses is None:
+            self._subprocesses = Subprocesses(self._shards)
+        return self._subprocesses
 
     def _as_array(self, actions: Any) -> NDArray[np.integer[Any]]:
         wanted = f"step takes an integer for each game, in the shape {(self.count,)}"

@@ -86,6 +86,19 @@ class Counting:
         return int(observation["action_mask"].argmax())
 
 
+@pytest.mark.parametrize("redraw", [False, True])
+def test_a_position_in_which_the_opponent_always_loses_at_once_is_soon_refused(redraw):
+    game, rival = teeter.make("jenga", levels=2), Counting()
+    game.reset(seed=0)
+    while not game.match.is_over:
+        position, seat = game.position(), game.match.mover
+        game.step(rival.act(game.last()[0]))
+    env, rival.decisions = teeter.single_seat("jenga", rival, 1 - seat, levels=2), 0
+    with pytest.raises(ValueError, match=f"games in a row ended before player_{1 - seat}"):
+        env.reset(seed=0, options={"position": position, "redraw": redraw})
+    assert rival.decisions < 50
+
+
 def test_each_reset_draws_one_opponent_from_a_list_and_says_which():
     rivals, drawn = [Counting(), Counting(), Counting()], Counter()
     env = teeter.single_seat("agnej", rivals, seat=2, players=3, blocks=6, starter="player_0")

@@ -1,10 +1,13 @@
+import inspect
+import re
+
 import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
-import teeter  # noqa: F401
+from teeter.envs.adapters.vector import VectorSeatEnv
 
 GAME, SMALL = "teeter/agnej-v1", {"blocks": 4}
 
@@ -51,6 +54,21 @@ def test_lists_of_seeds_partial_resets_rendering_and_later_wrappers_work_as_they
         envs.envs[1] = gymnasium.wrappers.TransformAction(envs.envs[1], lambda action: 0, None)
         results.append([*seen, history(envs, 2)])
     assert data_equivalence(*results, exact=True)
+
+
+def test_a_game_that_has_ended_and_was_reset_by_hand_is_not_reset_again():
+    results = []
+    for envs in both(opponent="random"):
+        envs.reset(seed=0)
+        assert envs.step([-1] * 3)[2].all()
+        seen, _ = envs.reset(options={"reset_mask": np.array([True, False, True])})
+        results.append(envs.step(seen["action_mask"].argmax(axis=1)))
+    assert data_equivalence(*results, exact=True)
+
+
+def test_none_of_gymnasiums_private_names_is_used():
+    theirs = {name for name in vars(both()[1]) if name.startswith("_")}
+    assert not theirs & set(re.findall(r"\w+", inspect.getsource(VectorSeatEnv)))
 
 
 def test_one_call_of_an_opponents_network_serves_all_the_games(batches):

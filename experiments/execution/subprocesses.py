@@ -19,18 +19,18 @@ from teeter.experiments.execution.pool import WORKER_ENVIRONMENT, interrupts_blo
 Worker = tuple[Any, "Connection[Any, Any]"]  # A process, and the pipe to it.
 
 
-class Residents:
+class Subprocesses:
     """After a call has raised, replies may still be on their way, so it must be closed."""
 
     def __init__(self, objects: Iterable[object]) -> None:
         self._workers: list[Worker] = []
         self._finalizer = weakref.finalize(self, _stop, self._workers)
         context = get_context("loky")
-        for resident in objects:
+        for kept in objects:
             ours, theirs = context.Pipe()
             process = context.Process(
                 target=_serve,
-                args=(resident, theirs, os.getpid()),
+                args=(kept, theirs, os.getpid()),
                 daemon=True,
                 env=WORKER_ENVIRONMENT,
             )
@@ -69,13 +69,13 @@ def _stop(workers: list[Worker]) -> None:
         pipe.close()
 
 
-def _serve(resident: object, pipe: "Connection[Any, Any]", parent: int) -> None:
+def _serve(kept: object, pipe: "Connection[Any, Any]", parent: int) -> None:
     start_worker(parent)
     with suppress(EOFError, OSError):  # The parent has gone.
         while True:
             method, argument = pipe.recv()
             try:
-                reply = getattr(resident, method)(argument)
+                reply = getattr(kept, method)(argument)
             except Exception as error:
                 error.add_note(f"In a worker:\n{traceback.format_exc()}")
                 reply = error
