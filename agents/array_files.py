@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -33,7 +34,12 @@ def write_arrays(path: Path, arrays: Arrays, metadata: Versioned) -> None:
 
 
 def read_arrays(
-    path: Path, what: str, kind: type[MetadataT], newest: int, megabytes: int
+    path: Path,
+    what: str,
+    kind: type[MetadataT],
+    newest: int,
+    megabytes: int,
+    upgraded: Callable[[dict[str, Any], Arrays], dict[str, Any]],
 ) -> tuple[Arrays, MetadataT]:
     raw = read_limited(path, what, megabytes)
     try:
@@ -44,10 +50,10 @@ def read_arrays(
     text = (header.get("__metadata__") or {}).get(_KEY, "")
     try:
         check_version(path, what, Versioned.model_validate_json(text).format_version, newest)
-        metadata = kind.model_validate_json(text)
+        label = json.loads(text)
+        metadata = kind.model_validate_json(json.dumps(upgraded(label, arrays)))
     except ValidationError:
         raise InputError(f"{path}: not a {what} of Teeter's, or a damaged one") from None
-    label = json.loads(text)
     stored = label.pop(_CHECKSUM, None)  # Files of format 1 have none.
     if stored is not None and stored != _checksum(arrays, label):
         raise InputError(f"{path}: damaged {what}: it does not match its checksum")

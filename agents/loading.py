@@ -21,18 +21,15 @@ from teeter.agents.scripted.base import RandomAgent, Scripted
 from teeter.agents.weights import read_policy
 from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.adapters.single_seat import SingleSeatEnv
+from teeter.envs.core import upgrade
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import checked_seed
 from teeter.envs.errors import InputError, unknown
 from teeter.envs.spaces.layout import Layout
 from teeter.envs.spaces.sight import FEATURES
 
-# The trials that a planner makes for a decision, unless it is named like "search:64".
-BUDGETS, MAX_BUDGET = {"lookahead": 8, "search": 32}, 10_000
-_PLANNERS = {
-    "lookahead": "teeter.agents.search.lookahead:Lookahead",
-    "search": "teeter.agents.search.tree:Search",
-}
+# The trials that a search makes for a decision, unless it is named like "search:64".
+BUDGET, MAX_BUDGET = 32, 10_000
 _TRAINED = Path(__file__).with_name("trained")
 _OBJECT_NAME = re.compile(r"\w+ object( \d+)?")
 
@@ -41,7 +38,7 @@ def load(name: AgentLike, env: Any, seed: int = 0, network: Networks = None) -> 
     """An agent for this environment's game and options.
 
     Args:
-        name: "random", "careful", "trained", "search", "lookahead" or "style:NAME"; a run, its
+        name: "random", "careful", "trained", "search" or "style:NAME"; a run, its
             folder or a weights file; a class or "module:Class", which is made as
             `Class(env, seed)`; a loaded model of Stable-Baselines3's; or an object with `act`,
             which is given back as it is.
@@ -75,6 +72,7 @@ def agent_factory(
     path = Path(path_named(text))
     if text and os.path.exists(path):
         return read_policy(path, game, networks)
+    upgrade.refuse_agent(text)
     if CLASS_PATH.fullmatch(text):
         return _checked_class(import_class(text, "agent"), text, game)
     if _OBJECT_NAME.fullmatch(text):
@@ -89,7 +87,7 @@ def weights_of(agent: AgentLike, game: Game) -> Path | None:
     if isinstance(agent, SavedPolicy):
         return agent.source
     if isinstance(agent, str) and (name := built_in_name(agent)):
-        return _guide(name, game) if name.partition(":")[0] in ("trained", *BUDGETS) else None
+        return _guide(name, game) if name.partition(":")[0] in ("trained", "search") else None
     if isinstance(agent, str | os.PathLike) and os.path.exists(
         path := path_named(os.fspath(agent))
     ):
@@ -128,11 +126,11 @@ def _guide(name: str, game: Game) -> Path:
 
 def _planner(name: str, game: Game, networks: Sequence[Architecture]) -> AgentFactory:
     kind, *given = name.split(":", 2)
-    budget = given[0] if given else str(BUDGETS[kind])
+    budget = given[0] if given else str(BUDGET)
     if not (budget.isdecimal() and len(budget) < 9 and 1 <= int(budget) <= MAX_BUDGET):
         raise InputError(f'{kind}\'s budget is 1 to {MAX_BUDGET}, as in "{kind}:32"')
     policy = read_policy(_guide(name, game), game, networks)
-    return partial(resolve_name(_PLANNERS[kind]), policy, int(budget))
+    return partial(resolve_name("teeter.agents.search.tree:Search"), policy, int(budget))
 
 
 def _script(script: AgentFactory, game: Game) -> AgentFactory:

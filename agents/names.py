@@ -8,7 +8,7 @@ from teeter.agents.protocol import AgentLike
 from teeter.agents.saved import SavedPolicy
 from teeter.envs.errors import canonical
 
-BUILT_IN = ("random", "careful", "trained", "lookahead", "search")
+BUILT_IN = ("random", "careful", "trained", "search")
 # What comes before the name of one of the gauntlet's scripts.
 STYLE = "style:"
 _ESCAPE = re.compile(r"\\u(dc[89a-f][0-9a-f])")
@@ -42,5 +42,5 @@ def built_in_name(text: str) -> str | None:
     if not colon:
         is_users = name == "search" and os.path.exists(text)
         return name if name in BUILT_IN and not is_users else None
-    is_ours = {"lookahead": True, "search": not rest.isidentifier(), "style": rest == rest.lower()}
+    is_ours = {"search": not rest.isidentifier(), "style": rest == rest.lower()}
     return f"{name}:{canonical(rest) if name == 'style' else rest}" if is_ours.get(name) else None

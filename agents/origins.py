@@ -7,9 +7,9 @@ from typing import Any
 from teeter.agents.array_files import Versioned, read_arrays
 from teeter.agents.saved import POLICY_FILE
 from teeter.agents.weights import FORMAT_VERSION, MAX_MEGABYTES
+from teeter.envs.core import upgrade
 from teeter.envs.core.game import Game
 from teeter.envs.core.materials import spelt_out
-from teeter.envs.core.registry import SPECS
 from teeter.envs.errors import InputError
 
 # Options that change no position that a policy faces. It ignores rewards and infos, keeps to the
@@ -37,7 +37,9 @@ class Origin:
         if path.is_dir() and not (path / POLICY_FILE).exists():
             raise InputError(f"{path}: not a run folder: it has no {POLICY_FILE}")
         file = path / POLICY_FILE if path.is_dir() else path
-        _, told = read_arrays(file, "weights file", _Metadata, FORMAT_VERSION, MAX_MEGABYTES)
+        _, told = read_arrays(
+            file, "weights file", _Metadata, FORMAT_VERSION, MAX_MEGABYTES, upgrade.weights
+        )
         return Origin(told.game, told.options, told.steps)
 
     def options_of_play(self, game: Game) -> dict[str, Any]:
@@ -47,15 +49,6 @@ class Origin:
         return {name: self.options.get(name, defaults[name]) for name in known}
 
     def other_options(self, game: Game) -> dict[str, Any]:
-        """The options in which this game differs, with the values that they had in training.
-
-        Weights play every version of their game, so the versions' own defaults do not count.
-        """
-        version = next((known for known in SPECS if str(known) == self.game), game.id)
-        usual_then, usual_now = Game(version).stored_options(), Game(game.id).stored_options()
-        now = spelt_out(game.stored_options())
-        return {
-            name: was
-            for name, was in spelt_out(self.options_of_play(game)).items()
-            if was != now[name] and (was, now[name]) != (usual_then[name], usual_now[name])
-        }
+        """The options in which this game differs, with the values that they had in training."""
+        now, then = spelt_out(game.stored_options()), spelt_out(self.options_of_play(game))
+        return {name: was for name, was in then.items() if was != now[name]}

@@ -7,10 +7,10 @@ from typing import Any
 from pydantic import Field
 
 from teeter.agents.array_files import Versioned, read_arrays, write_arrays
-from teeter.agents.networks.architecture import DEFAULT_WIDTH, MAX_WIDTH, Architecture, MisfitError
+from teeter.agents.networks.architecture import MAX_WIDTH, Architecture, MisfitError
 from teeter.agents.policy import Policy
 from teeter.agents.saved import POLICY_FILE
-from teeter.envs.arrays import Arrays
+from teeter.envs.core import upgrade
 from teeter.envs.core.game import Game
 from teeter.envs.core.registry import split_id
 from teeter.envs.errors import InputError, about
@@ -32,24 +32,17 @@ class StoredNetwork(Record):
         its = policy.architecture
         return StoredNetwork(name=its.name, width=its.width, **its.sight._asdict())
 
+    def architecture(self, named: Sequence[Architecture]) -> Architecture:
+        sight = Sight(self.observation, self.picture_size)
+        return Architecture.stored(self.name, self.width, named).seeing(sight)
+
 
 class _Metadata(Versioned):
     game: str
     options: dict[str, Any]
     layout: dict[str, list[str]]
     steps: int
-    network: StoredNetwork | None = None
-
-
-def stored_architecture(
-    network: StoredNetwork | None, weights: Arrays, named: Sequence[Architecture]
-) -> Architecture:
-    """Format 1 names no network: it had only `rows`, whose width shows in its header's bias."""
-    if network is None:
-        bias = weights.get("header.bias")
-        return Architecture("rows", DEFAULT_WIDTH if bias is None else max(1, bias.size))
-    sight = Sight(network.observation, network.picture_size)
-    return Architecture.stored(network.name, network.width, named).seeing(sight)
+    network: StoredNetwork
 
 
 def check_size(policy: Policy) -> None:
@@ -75,7 +68,7 @@ def write_policy(path: Path, policy: Policy, game: Game, steps: int) -> None:
 
 
 def read_policy(path: Path, game: Game, named: Sequence[Architecture] = ()) -> Policy:
-    """The policy in a weights file or a run folder, if it fits any version of this game."""
+    """The policy in a weights file or a run folder, if it fits this game."""
     if path.is_dir():
         if not (path / POLICY_FILE).exists():
             raise InputError(f"{path}: not a run folder: it has no {POLICY_FILE}")
@@ -86,11 +79,13 @@ def read_policy(path: Path, game: Game, named: Sequence[Architecture] = ()) -> P
             "never opens one; if you trust it, load it in Python and give the model as the agent, "
             'as in teeter.evaluate(game, [PPO.load(path), "careful"])'
         )
-    weights, metadata = read_arrays(path, "weights file", _Metadata, FORMAT_VERSION, MAX_MEGABYTES)
+    weights, metadata = read_arrays(
+        path, "weights file", _Metadata, FORMAT_VERSION, MAX_MEGABYTES, upgrade.weights
+    )
     with about(path):
         if (name := split_id(metadata.game)[0]) != game.name:
             raise InputError(f"these weights are for {name!r:.40}, not {game.name}")
-        policy = Policy(stored_architecture(metadata.network, weights, named), weights)
+        policy = Policy(metadata.network.architecture(named), weights)
         game = game.seen_with(policy.architecture.sight)
         if metadata.layout != game.layout.signature():
             raise InputError("these weights were made for other observation fields")

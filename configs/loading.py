@@ -1,6 +1,6 @@
 """From a preset, users' files and keywords to one checked config, and back to a file.
 
-Layers are merged as flat keys, which is also all that a file of format 1 has.
+Layers are merged as flat keys.
 """
 
 import re
@@ -24,8 +24,9 @@ from teeter.configs.training import (
     UNTIL,
     TrainingConfig,
 )
+from teeter.envs.core import upgrade
 from teeter.envs.core.game import Game
-from teeter.envs.core.registry import GameId, find_id, load_spec, split_id
+from teeter.envs.core.registry import GameId, find_id, load_spec
 from teeter.envs.errors import InputError, about, canonical, unknown
 from teeter.envs.files import check_version, read_text
 from teeter.envs.settings import Settings
@@ -50,13 +51,15 @@ def resolve(
 ) -> TrainingConfig:
     """The game's preset, under each file in turn, under the keys that are given."""
     layers, keys = [(file, _read(file)) for file in files], flatten(keys)
-    game_id = _version(game, layers)
+    game_id = find_id(game)
     values = _merged({}, _preset(game_id))
     if against is not None:
         values["options"] = {}  # A best response plays the real game, to win it.
         keys |= {"opponents": [against], "opponent_share": 1, "baselines": [against]}
     for file, written in layers:
         with about(file):
+            if (named := find_id(written.get("game", game))) != game_id:
+                raise InputError(f"this config is for {named.name}, not {game_id.name}")
             values = _merged(values, written)
             _checked(values, game_id, overridden=bool(keys.get("options")))
     values = _merged(values, keys)
@@ -73,11 +76,11 @@ def read_resolved(file: Path) -> TrainingConfig:
 
 
 def restore(stored: Mapping[str, Any]) -> TrainingConfig:
-    """A resolved config as it was stored, in any format."""
+    """A resolved config as it was stored."""
     values = _merged({}, flatten(stored))
     if "game" not in values:
         raise InputError("it names no game")
-    return _checked(values, find_id(_named_game(values)))
+    return _checked(values, find_id(values["game"]))
 
 
 def as_toml(config: TrainingConfig) -> str:
@@ -142,7 +145,7 @@ def _read(file: Path) -> Keys:
     if isinstance(version := values.get("format_version"), int):
         check_version(file, "config", version, FORMAT_VERSION)
     with about(file):
-        return flatten(values)
+        return flatten(upgrade.config(values))
 
 
 def _preset(game: GameId) -> Keys:
@@ -151,31 +154,6 @@ def _preset(game: GameId) -> Keys:
     return flatten(
         tomllib.loads(resources.files("teeter.configs").joinpath(name).read_text("utf-8"))
     )
-
-
-def _version(typed: object, layers: Sequence[tuple[Path, Keys]]) -> GameId:
-    """A file may say which version of the game is meant, where the name that was given does not."""
-    game, fixed = find_id(typed), split_id(typed)[1] is not None
-    for file, written in layers:
-        if "game" in written:
-            with about(file):
-                named = _named_game(written)
-                found, versioned = find_id(named), split_id(named)[1] is not None
-                if found.name != game.name:
-                    raise InputError(f"this config is for {found.name}, not {game.name}")
-                if versioned and fixed and found != game:
-                    raise InputError(f"this config is for {found}, not {game}")
-            if versioned:
-                game, fixed = found, True
-    return game
-
-
-def _named_game(written: Keys) -> object:
-    """Format 1 had no versions, and its games are now those of version 0."""
-    bare = split_id(written["game"])[1] is None
-    if bare and str(written.get("format_version")).strip() == "1":
-        return GameId(find_id(written["game"]).name, 0)
-    return written["game"]
 
 
 def _merged(under: Keys, over: Keys) -> Keys:
@@ -243,6 +221,7 @@ def _changes(
     if key not in changes:
         raise InputError(f'{owner} needs "{key}", {field.description}')
     checked = own.parse({key: changes.pop(key)}, owner, "key")
+    upgrade.refuse_options(changes, find_id(config.game).name)
     options = load_spec(find_id(config.game)).options.parse({**config.options, **changes}, owner)
     return {**checked.model_dump(), **options.model_dump(mode="json", include=set(changes))}
 

@@ -157,7 +157,7 @@ class TrainingConfig(Settings):
     format_version: int = Field(FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
     """The version of this format."""
     game: str
-    """The game, and maybe its version. In a file it is optional, and must be the one given."""
+    """The game. In a file it is optional, and must be the one given."""
     seed: int = Field(0, ge=0, lt=2**32)
     """Seeds the weights, the games and the batches."""
     steps: int = Field(1_000_000, ge=1, le=10**12)

@@ -21,7 +21,7 @@ import teeter
         ("jenga", {"players": 9}, "players=9"),
         ("jenga", {"hand_error": 1.5}, "in metres"),
         ("jenga", {"hand_error": float("nan")}, "finite"),
-        ("jenga", {"physics": "slow"}, "'fast' or 'full'"),
+        ("jenga", {"physics": "slow"}, "'quick' or 'full'"),
         ("jenga", {"render_mode": "rgb"}, "render_mode"),
     ],
 )

@@ -1,4 +1,4 @@
-"""Scripts. Each game's `Careful` is in the module of its name.
+"""Scripts. Each game's folder has its `careful`, and the `styles` of its gauntlet.
 
 A script reads its observation, and the layout and options, and nothing else.
 """

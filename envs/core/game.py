@@ -1,10 +1,10 @@
-"""A version of a game, with its options chosen."""
+"""A game, with its options chosen."""
 
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from teeter.envs.core import materials
+from teeter.envs.core import materials, upgrade
 from teeter.envs.core.options import GameOptions
 from teeter.envs.core.progress import FORFEIT, TRUNCATED
 from teeter.envs.core.registry import find_id, load_spec
@@ -22,6 +22,7 @@ class Game:
             raise InputError(f"options are a dictionary of names and values, not {options!r:.60}")
         self.id = find_id(name)
         self.name, self.spec = self.id.name, load_spec(self.id)
+        upgrade.refuse_options(options or {}, self.name)
         given = {canonical(str(key)) for key in options or {}}
         defaults = {key: value for key, value in self.spec.defaults.items() if key not in given}
         self.options: GameOptions = self.spec.options.parse(

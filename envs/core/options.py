@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError, model_validator
 
-from teeter.envs.physics.modes import Physics
+from teeter.envs.physics.table import Physics
 from teeter.envs.settings import Settings
 from teeter.envs.spaces.layout import MAX_PLAYERS
 from teeter.envs.spaces.sight import DEFAULT_PICTURE, Level, Sight
@@ -54,8 +54,8 @@ PictureSize = Annotated[
 class GameOptions(Settings):
     players: int = Field(2, ge=2, le=MAX_PLAYERS)
     """How many play."""
-    physics: Physics = "fast"
-    """`full` takes 2 ms steps throughout, `fast` longer ones, and `quick` also proves rest."""
+    physics: Physics = "quick"
+    """`quick` proves rest and takes long steps where it can. `full` takes 2 ms steps throughout."""
     reward: Literal["outcome", "score"] = "outcome"
     """`outcome` pays at the end: winners share +1 and losers -1. `score` pays each change."""
     hand_error: float = Field(0.0015, ge=0, le=0.01)

@@ -14,6 +14,7 @@ from typing import Annotated, Any, Literal, get_type_hints
 
 from pydantic import BaseModel, Field, ValidationError, create_model
 
+from teeter.envs.core import upgrade
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.core.materials import spelt_out
@@ -124,7 +125,7 @@ def _restore(game: Game, text: str) -> Match:
         with about("damaged position"):
             refuse_overlaps(stored.table.structure)
         raise InputError("damaged position: it does not match its checksum")
-    theirs = spelt_out(Game(stored.game, stored.options).stored_options())
+    theirs = spelt_out(Game(*upgrade.game(stored.game, stored.options)).stored_options())
     for option, value in spelt_out(game.stored_options()).items():
         if option not in FREE and theirs[option] != value:
             raise InputError(
@@ -134,7 +135,8 @@ def _restore(game: Game, text: str) -> Match:
     match = Match(game, int(stored.seed))
     _put(stored.table, match.table)
     _put(stored.referee, match)
-    _put(_checked(_own_fields(match.state.__class__), json.dumps(stored.state)), match.state)
+    state = json.dumps(upgrade.game_state(game.name, stored.state))
+    _put(_checked(_own_fields(match.state.__class__), state), match.state)
     counters = {name: int(getattr(stored.chance, name), 16) for name in ("state", "inc")}
     chance = {**stored.chance.model_dump(exclude=set(counters)), "state": counters}
     match.rng.bit_generator.state = {**match.rng.bit_generator.state, **chance}

@@ -56,7 +56,7 @@ class Rules(Generic[OptionsT, StateT]):
 
 @dataclass(frozen=True)
 class GameSpec(Generic[OptionsT, StateT]):
-    """One version of a game. The next is `dataclasses.replace` of it, with other `defaults`."""
+    """A game's parts, put together."""
 
     options: type[OptionsT]
     # The real table, as the game finds it.
@@ -72,7 +72,7 @@ class GameSpec(Generic[OptionsT, StateT]):
     # Draws anew what is already true of the table but hidden from a seat, in keeping with what
     # that seat is shown. The state's generator has just been seeded.
     redraw_unseen: Callable[[StateT, int], None] = lambda state, seat: None
-    # The options whose default in this version is not the one in `options`.
+    # Other defaults, for a game that is too small to have a class of options of its own.
     defaults: Mapping[str, object] = field(default_factory=dict)
     # The names of its training preset in `configs/`, and of its weights in `agents/trained/`.
     preset: str | None = None

@@ -100,10 +100,7 @@ class Placer(ABC):
         else:
             row = structure.row(target)
             heading = float(structure.heading[row]) + stance.turn
-            level = _along(structure.solids, row, offsets)
-            # As `over`, but BLAS multiplies, since the v0 games depend on how it rounds.
-            drop = level @ structure.up[row, :2]
-            position = _all_over(structure.solids, row, level, drop, half[2])
+            position = _all_over(structure.solids, row, offsets, half[2])
         rests_on, clear = contacts(structure, position, heading, half, piece.shape == "cylinder")
         fits = clear if target == TABLE else clear & rests_on[:, row]
         spots = Spots(piece, stance, target, half, heading, offsets, position, rests_on, fits)
@@ -131,22 +128,11 @@ def over(target: Record, along: float, across: float, height: float) -> Point:
 
 
 @kernel
-def _along(solids: Records, row: int, offsets: Floats) -> Floats:
-    """Offsets along and across a target, as x and y."""
-    target, level = solids[row], np.empty((len(offsets), 2))
+def _all_over(solids: Records, row: int, offsets: Floats, height: float) -> Floats:
+    position = np.empty((len(offsets), 3))
     for spot in range(len(offsets)):
-        x, y = from_frame(offsets[spot, 0], offsets[spot, 1], target.cos, target.sin)
-        level[spot, 0], level[spot, 1] = x, y
-    return level
-
-
-@kernel
-def _all_over(solids: Records, row: int, level: Floats, drop: Floats, height: float) -> Floats:
-    target, position = solids[row], np.empty((len(level), 3))
-    for spot in range(len(level)):
-        for k in range(2):
-            position[spot, k] = target.position[k] + level[spot, k]
-        position[spot, 2] = target.top + (height - drop[spot])
+        x, y, z = over(solids[row], offsets[spot, 0], offsets[spot, 1], height)
+        position[spot, 0], position[spot, 1], position[spot, 2] = x, y, z
     return position
 
 
@@ -183,11 +169,9 @@ def _distinct(stances: tuple[Stance, ...], size: tuple[float, ...], shape: str) 
 
 @cache
 def _reach(size: tuple[float, ...], shape: str, stance: Stance) -> Extent:
-    """A piece's `extent`. BLAS multiplies, since the v0 games depend on how it rounds."""
-    cos, sin = abs(math.cos(stance.turn)), abs(math.sin(stance.turn))
-    half = _lie(size, shape, stance.posture)[0]
-    along, across = (np.array([[cos, sin], [sin, cos]]) @ half[:2]).tolist()
-    return along, across
+    """A piece's `extent` in a stance."""
+    length, width, _ = _lie(size, shape, stance.posture)[0]
+    return extent(length, width, float(stance.turn))
 
 
 @cache

@@ -17,13 +17,13 @@ _PRODUCT[0] = _PRODUCT[:, 0] = np.eye(4)
 _PRODUCT[1:, 1:, 0] = -np.eye(3)
 _PRODUCT[1:, 1:, 1:] = _CROSS
 _CONJUGATE = np.array([1.0, -1.0, -1.0, -1.0])
-TO_MATRIX = np.einsum("ajm,mbi,b->abij", _PRODUCT, _PRODUCT, _CONJUGATE)[..., 1:, 1:].reshape(16, 9)
+_MATRIX = np.einsum("ajm,mbi,b->abij", _PRODUCT, _PRODUCT, _CONJUGATE)[..., 1:, 1:].reshape(16, 9)
 
 
 def matrices(quaternions: Floats) -> Floats:
     """A rotation matrix for each row. Its columns are the block's own axes."""
     pairs = quaternions[:, :, None] * quaternions[:, None, :]
-    flat: Floats = pairs.reshape(-1, 16) @ TO_MATRIX
+    flat: Floats = pairs.reshape(-1, 16) @ _MATRIX
     return flat.reshape(-1, 3, 3)
 
 
@@ -61,7 +61,7 @@ def about(turn: ArrayLike) -> Floats:
 
 
 def yaw(heading: float) -> Floats:
-    """The rotation about the vertical. The v0 games depend on how `about` rounds it."""
+    """The rotation about the vertical."""
     return about((0, 0, heading))
 
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from teeter.envs.arrays import Bools, Floats, Record, Records
 from teeter.envs.compiled import kernel
-from teeter.envs.geometry import rotations
 from teeter.envs.geometry.points import Point, dot
 
 # Each field means what `Structure`'s of that name does. `cos` and `sin` are the heading's.
@@ -27,10 +26,7 @@ SOLID = np.dtype(
 
 def solids_of(size: Floats, pose: Floats, mass: Floats, cylinder: Bools) -> Records:
     solids = np.empty(len(size), SOLID)
-    pose = np.ascontiguousarray(pose, float)
-    # As `rotations.matrices`. The order of the sums is up to the processor's BLAS, and the last
-    # bits feed the physics, so a compiled loop in its place would change the v0 games.
-    _fill(solids, size, pose, _pairs(pose) @ rotations.TO_MATRIX, mass, cylinder)
+    _fill(solids, size, np.ascontiguousarray(pose, float), mass, cylinder)
     return solids
 
 
@@ -74,11 +70,6 @@ def radius(block: Record) -> float:
 def measure(block: Record) -> None:
     """Work out how a block lies, from its size and pose."""
     _fill_rotation(block.quaternion, block.rotation)
-    _fill_lie(block)
-
-
-@kernel
-def _fill_lie(block: Record) -> None:
     rotation, edges, tall = block.rotation, block.size, 0
     for axis in range(1, 3):
         tall = axis if abs(rotation[2, axis]) > abs(rotation[2, tall]) else tall
@@ -101,32 +92,18 @@ def _fill_rotation(quaternion: Floats, matrix: Floats) -> None:
     matrix[0, 0] = w * w + x * x - y * y - z * z
     matrix[1, 1] = w * w - x * x + y * y - z * z
     matrix[2, 2] = w * w - x * x - y * y + z * z
-    matrix[1, 0], matrix[0, 1] = w * z + x * y + x * y + w * z, -w * z + x * y + x * y - w * z
-    matrix[0, 2], matrix[2, 0] = w * y + x * z + w * y + x * z, -w * y + x * z - w * y + x * z
-    matrix[2, 1], matrix[1, 2] = w * x + w * x + y * z + y * z, -w * x - w * x + y * z + y * z
+    matrix[1, 0], matrix[0, 1] = 2 * (x * y + w * z), 2 * (x * y - w * z)
+    matrix[0, 2], matrix[2, 0] = 2 * (x * z + w * y), 2 * (x * z - w * y)
+    matrix[2, 1], matrix[1, 2] = 2 * (y * z + w * x), 2 * (y * z - w * x)
 
 
 @kernel
-def _pairs(pose: Floats) -> Floats:
-    """The products of each quaternion's parts with one another."""
-    pairs = np.empty((len(pose), 16))
-    for row in range(len(pose)):
-        for k in range(16):
-            pairs[row, k] = pose[row, 3 + k // 4] * pose[row, 3 + k % 4]
-    return pairs
-
-
-@kernel
-def _fill(
-    solids: Records, size: Floats, pose: Floats, rotation: Floats, mass: Floats, cylinder: Bools
-) -> None:
+def _fill(solids: Records, size: Floats, pose: Floats, mass: Floats, cylinder: Bools) -> None:
     for row in range(len(solids)):
         block = solids[row]
         for k in range(3):
             block.size[k], block.position[k] = size[row, k], pose[row, k]
-            for axis in range(3):
-                block.rotation[k, axis] = rotation[row, 3 * k + axis]
         for k in range(4):
             block.quaternion[k] = pose[row, 3 + k]
         block.mass, block.cylinder = mass[row], cylinder[row]
-        _fill_lie(block)
+        measure(block)

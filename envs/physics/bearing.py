@@ -11,7 +11,7 @@ from teeter.envs.geometry.structure import Supports
 LEVEL = 0.7
 
 
-def feel(
+def supports_and_resistance(
     blocks: Ints, contacts: Floats, forces: Floats, friction: float
 ) -> tuple[Supports, dict[BlockId, float]]:
     """Each block's supports, and the force in newtons that would slide it."""

@@ -7,7 +7,7 @@ from teeter.envs.arrays import Bools, Floats, Ints
 from teeter.envs.geometry import rotations
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics.bodies import Bodies, carried, weigh
-from teeter.envs.physics.merged import spreads
+from teeter.envs.physics.quick import Wait
 from teeter.envs.physics.scene import Scene, World
 
 # m. A block that is this far above all those of other bodies touches none until something falls.
@@ -41,6 +41,10 @@ class GroupedScene(Scene):
         _, times, frames = super().filmed()
         poses = [carried(self._own, self._body, frame) for frame in frames]
         return self._whole, times, np.array(poses)
+
+    def slow_down(self) -> None:
+        """Step until the bodies are slow, or something has fallen."""
+        next(Wait(self).slow_moments(), None)
 
     def split(self) -> Scene:
         """A scene of loose blocks that goes on from here."""
@@ -76,7 +80,7 @@ def _as_bodies(blocks: Structure, body: Ints, free: Bools) -> Structure:
     shares /= mass[:, None]
     centres = shares @ blocks.position
     arms = blocks.position - centres[:, None]
-    own = spreads(blocks)
+    own = _spreads(blocks)
     spread = (shares @ own.reshape(-1, 9)).reshape(-1, 3, 3) + (shares[..., None] * arms).mT @ arms
     squares, axes = np.linalg.eigh(spread)
     pose = np.hstack([centres, np.empty((len(mass), 4))])
@@ -84,6 +88,13 @@ def _as_bodies(blocks: Structure, body: Ints, free: Bools) -> Structure:
         mujoco.mju_mat2Quat(row[3:], matrix.ravel())
     ids = blocks.ids[-1] + 1 + np.arange(len(mass))
     return loose.plus(Structure(ids, np.sqrt(12 * squares), pose, mass, np.zeros(len(mass), bool)))
+
+
+def _spreads(blocks: Structure) -> Floats:
+    """The second moments of each block's wood about its centre, in the table's axes."""
+    squares = blocks.size**2 / np.where(blocks.cylinder[:, None], [16, 16, 12], 12)
+    moments: Floats = (blocks.rotation * squares[:, None]) @ blocks.rotation.mT
+    return moments
 
 
 def _in_frames(pose: Floats, bodies: Floats, body: Ints) -> Floats:

@@ -5,7 +5,7 @@ import numpy as np
 from teeter.envs.arrays import Floats
 from teeter.envs.geometry.block import BlockId
 from teeter.envs.physics.grip import NO_GRIP, Grip, between
-from teeter.envs.physics.modes import DRAG
+from teeter.envs.physics.laws import DRAG
 from teeter.envs.physics.scene import Scene
 
 # m/s and s. The hand's top speed, and how long it takes to reach or lose it.
@@ -81,9 +81,9 @@ class Hand:
             self.move_to(start + along * travelled, dt)
             if gently and strained < PATIENCE:
                 strained = strained + dt if -self.load[:3] @ direction > FORCE_LIMIT else 0.0
-            if not scene.world.plays_on and scene.time >= glanced + _GLANCE:
+            if scene.time >= glanced + _GLANCE:
                 glanced = scene.time
-                if scene.fallen():
+                if scene.stops():
                     break
         self.stop()
         return travelled, strained >= PATIENCE and travelled < distance

@@ -6,8 +6,14 @@ the same blocks bearing the load.
 
 from typing import NamedTuple
 
-from teeter.envs.physics.modes import COARSE, DRAG, FINE, LONG, STATIC
-
+# s. The only step of `full`, and the step that `quick` takes for impacts.
+FINE = 0.002
+# s. The step in which it drags a block. At 8 ms it misses one fall in five.
+DRAG = 0.005
+# s. The step that it takes while things move, and the one while they barely do.
+COARSE, LONG = 0.01, 0.04
+# s. A step of the compiled solver, so long that inertia does no more than keep it bounded.
+STATIC = 1.0
 # m. How far longer steps look for contacts, on top of the distance that blocks now cover in one.
 LOOK_AHEAD = 4e-4
 # m. How far a fine step does. With none, a contact that bears little keeps opening, and chatters.

@@ -9,8 +9,7 @@ import numpy as np
 from teeter.envs.geometry.block import Block, BlockId
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics.collision import SIDES
-from teeter.envs.physics.laws import LAWS, TIME_CONSTANT
-from teeter.envs.physics.modes import FINE
+from teeter.envs.physics.laws import FINE, LAWS, TIME_CONSTANT
 from teeter.envs.physics.scene import World
 from teeter.envs.render.lens import AZIMUTH, CORNERS, ELEVATION
 from teeter.envs.render.palette import BACKDROP, wood

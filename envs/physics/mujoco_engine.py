@@ -1,9 +1,8 @@
 """MuJoCo, set up for loose blocks whose contacts `collision` finds."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Protocol
 
 import mujoco
@@ -94,8 +93,7 @@ class MujocoEngine:
             for each in (data.qvel, data.qfrc_applied, data.qfrc_constraint)
         )
         self.pose[:] = pose
-        # Finds the contacts of bodies, as `contacts_of` does.
-        self.collide: Callable[..., int] = partial(contacts_of, bodies)
+        self._bodies = bodies
         self._held, self._lent = NO_GRIP.row, np.zeros(6)
 
     @property
@@ -123,7 +121,7 @@ class MujocoEngine:
             self._blanks[kind] = self._blank_contact(*kind)
         mujoco.mj_step1(model, data)
         moving = self.pose, self._rotation, self.velocity
-        contacts = self.collide(*moving, law.margin, law.horizon, found)
+        contacts = contacts_of(self._bodies, *moving, law.margin, law.horizon, found)
         if contacts < 0:
             raise SimulationError("the blocks have more contacts than there is room for")
         if self.rig is not None:

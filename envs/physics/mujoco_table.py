@@ -11,19 +11,15 @@ from teeter.envs.arrays import Floats, Ints
 from teeter.envs.geometry.block import Block, BlockId
 from teeter.envs.geometry.clearance import UP, sweep
 from teeter.envs.geometry.landing import Miss, land
-from teeter.envs.geometry.landing_v0 import land_as_v0
 from teeter.envs.geometry.nudging import NUDGE
 from teeter.envs.geometry.structure import EMPTY, Structure, Supports
 from teeter.envs.physics import film, proof, rest
-from teeter.envs.physics.bearing import feel
+from teeter.envs.physics.bearing import supports_and_resistance
 from teeter.envs.physics.grouped import GroupedScene
 from teeter.envs.physics.hand import Hand
-from teeter.envs.physics.merged import MergedScene, mergeable
-from teeter.envs.physics.modes import COARSE, DRAG, FAST, FINE
+from teeter.envs.physics.laws import COARSE, DRAG, FINE
 from teeter.envs.physics.mujoco_engine import Rig
-from teeter.envs.physics.proof import Rest
-from teeter.envs.physics.proving import Wait
-from teeter.envs.physics.scene import Scene, World, fallen_between
+from teeter.envs.physics.scene import Rest, Scene, World, fallen_between
 from teeter.envs.physics.table import Report
 from teeter.envs.render.views import Motion
 
@@ -62,15 +58,8 @@ class MujocoTable:
     def build(self, blocks: Mapping[BlockId, Block]) -> Report:
         """Start with these blocks, eased into place as careful hands would."""
         self.structure = Structure.of(blocks)
-        if self.world.mode.proves and (bedded := proof.bed_in(self.structure, self.world)):
-            return self._keep(bedded)
-        # Long steps lead to the same rest as fine ones, and sooner.
-        with Scene(self.structure, replace(self.world, mode=FAST)) as scene:
-            rest.bed_in(scene)
-            rest.settle(scene)
-            scene.world = self.world
-            scene.velocity[:] = 0
-            return self._keep(self._wait_for_rest(scene))
+        bedded = proof.bed_in(self.structure, self.world)
+        return self._keep(bedded) if bedded else self.settle()
 
     def replace_blocks(self, blocks: Structure, within: float) -> bool:
         """Have these in place of the table's blocks, if none goes this far (m) on its way to rest.
@@ -89,12 +78,7 @@ class MujocoTable:
     def set_down(self, aims: Mapping[BlockId, Block], keep_clear: Sequence[Block] = ()) -> None:
         miss = Miss.draw(self.hand_error, self.rng)
         walls = Structure.of(dict(enumerate(keep_clear)))
-        self.release(self.landing(Structure.of(aims), walls, miss), UP * APPROACH)
-
-    def landing(self, aim: Structure, keep_clear: Structure, miss: Miss) -> Structure:
-        """Where the hand lets go. The modes of the v0 games keep their slower arithmetic."""
-        work_out = land if self.world.mode.proves else land_as_v0
-        return work_out(aim, self.structure, keep_clear, miss)
+        self.release(land(Structure.of(aims), self.structure, walls, miss), UP * APPROACH)
 
     def release(self, blocks: Structure, came_from: Floats) -> None:
         """Let go of blocks exactly here. A video shows them arriving from that offset."""
@@ -142,7 +126,7 @@ class MujocoTable:
     def settle(self, handled: Collection[BlockId] = ()) -> Report:
         """Let the table come to rest as it stands."""
         before = self.structure
-        if self.world.mode.proves and (proved := proof.prove_rest(before, self.world)):
+        if proved := self.world.mode.prove_rest(before, self.world):
             if self.motions is not None:
                 self.motions.append(film.settled(before, proved.structure, handled))
             return self._keep(proved)
@@ -161,18 +145,14 @@ class MujocoTable:
         if self.motions is not None:
             if report.fallen and not self.world.plays_on:
                 film.play_out(scene)
-            elif report.fallen and self.world.mode.proves:
+            elif report.fallen:
                 rest.settle(scene, film.COLLAPSE)
                 self._landed = scene.structure.only(report.fallen)
             self.motions.append(film.simulated(scene, handled))
         return report
 
     def _wait_for_rest(self, scene: Scene, doubted: bool = False) -> Rest:
-        if self.world.plays_on or not scene.fallen():
-            if scene.world.mode.proves:
-                return Wait(scene).until_rest(doubted)
-            rest.settle(scene)
-        return proof.as_it_is(scene)
+        return scene.as_it_is() if scene.stops() else scene.world.mode.wait_for_rest(scene, doubted)
 
     def _keep(self, end: Rest, exempt: Collection[BlockId] = ()) -> Report:
         """Keep what the contact forces say too, since a scene does not outlast its command."""
@@ -180,7 +160,7 @@ class MujocoTable:
         self.falls += bool(fallen)
         self.structure = end.structure
         touching = end.contacts, end.forces, self.world.friction
-        self.supports, self.resistance = feel(end.structure.ids, *touching)
+        self.supports, self.resistance = supports_and_resistance(end.structure.ids, *touching)
         return Report(fallen)
 
     def _by_hand(self, motion: Callable[[], tuple[Report, float]]) -> Report:
@@ -198,19 +178,14 @@ class MujocoTable:
     def _drag(
         self, block: BlockId, direction: Floats, distance: float, gently: bool
     ) -> tuple[Report, float]:
-        world = self.world
-        rough = self._rough_scene(block) if world.mode.merges else None
-        if rough is None:
-            with self.stage(compiled=world.mode.proves) as scene:
+        mode = self.world.mode
+        if not mode.groups or (groups := self.groups(block)) is None:
+            with self.stage(compiled=mode.compiled) as scene:
                 travelled, stuck = Hand(scene, block).drag(direction, distance, gently)
                 return Report(self.conclude(scene, [block]).fallen, travelled, stuck), scene.lean
-        with rough:
+        with GroupedScene(self.structure, self.world, groups, self.motions is not None) as rough:
             travelled, stuck = Hand(rough, block).drag(direction, distance, gently)
-            if not rough.fallen():
-                if world.mode.proves:
-                    Wait(rough).until_slow()
-                else:
-                    rest.settle(rough)
+            rough.slow_down()
             if self.motions is not None:
                 self.motions.append(film.simulated(rough, [block]))
             with rough.split() as scene:
@@ -218,7 +193,7 @@ class MujocoTable:
                 return Report(self.conclude(scene, [block]).fallen, travelled, stuck), scene.lean
 
     def _nudge(self, block: BlockId, direction: Floats) -> tuple[Report, float]:
-        with self.stage(compiled=self.world.mode.proves) as scene:
+        with self.stage(compiled=self.world.mode.compiled) as scene:
             hand = Hand(scene, block)
             dt = COARSE if scene.compiled else DRAG  # It is a quarter as fast as a drag.
             travelled, stuck = hand.drag(direction, NUDGE, gently=True, ramp=NUDGE_RAMP, dt=dt)
@@ -234,15 +209,6 @@ class MujocoTable:
             yield
         finally:
             self.world = world
-
-    def _rough_scene(self, held: BlockId) -> MergedScene | GroupedScene | None:
-        """A scene in which far blocks move together while this one is dragged, if any may."""
-        blocks, filming = self.structure, self.motions is not None
-        if self.world.mode.proves:
-            groups = self.groups(held)
-            return None if groups is None else GroupedScene(blocks, self.world, groups, filming)
-        merged = mergeable(blocks, self.supports, held)
-        return None if merged is None else MergedScene(blocks, self.world, merged, filming)
 
     def groups(self, held: BlockId) -> Ints | None:
         """Each block's group while `quick` drags this one. Only a game can know of any."""

@@ -17,9 +17,8 @@ from teeter.envs.geometry.points import Point, length
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics.bodies import Bodies, bodies_of, fastest
 from teeter.envs.physics.grip import NO_GRIP, Grip
-from teeter.envs.physics.laws import LAWS, Law
-from teeter.envs.physics.modes import STATIC
-from teeter.envs.physics.scene import Scene, World
+from teeter.envs.physics.laws import LAWS, STATIC, Law
+from teeter.envs.physics.scene import Rest, World
 from teeter.envs.physics.solver.stack import run, stack_at
 
 # The share of a block's weight that a static step may leave unbalanced.
@@ -50,14 +49,6 @@ _LAW = LAWS[STATIC]
 _ONCE: int = np.intp(1)  # type: ignore[assignment]
 
 
-class Rest(NamedTuple):
-    """Where the blocks ended, their contacts there, and each contact's normal force."""
-
-    structure: Structure
-    contacts: Floats
-    forces: Floats
-
-
 class _Setting(NamedTuple):
     down: Point
     friction: float
@@ -66,10 +57,6 @@ class _Setting(NamedTuple):
 
 # Whether there is a rest, and then its poses, contacts and forces.
 _Found = tuple[bool, Floats, Floats, Floats]
-
-
-def as_it_is(scene: Scene) -> Rest:
-    return Rest(scene.structure, *scene.engine.contacts())
 
 
 def bed_in(blocks: Structure, world: World) -> Rest | None:

@@ -1,54 +1,62 @@
 """Stepping a scene until it is at rest, or until something has fallen."""
 
+from collections.abc import Callable, Iterator
+
 from teeter.envs.physics.bodies import LEVER
-from teeter.envs.physics.laws import LOOK_AHEAD
-from teeter.envs.physics.modes import COARSE, FINE, LONG
+from teeter.envs.physics.laws import COARSE, FINE, LONG, LOOK_AHEAD
 from teeter.envs.physics.scene import Scene, furthest
 
 # m/s. A stack that is about to tip already moves faster than this.
 REST_SPEED = 3e-4
-# How many checks in a row, `COARSE` apart, must find no block above that speed.
-CALM_CHECKS = 3
+# s. How long every block must have been slower than that: three looks, or one long step.
+CALM_TIME = 2.5 * COARSE
 # A scene that only jitters is at rest too: nothing has moved this far (m) in this long (s).
 JITTER, JITTER_TIME = 5e-5, 0.25
-# In `fast`, a sway that is dying away need not be waited out. Whatever tips gains `REST_SPEED` or
-# more in each long step, so it is no tip if it is slower than that after up to this many.
-SWAY_STEPS = 4
-# A new structure may have gaps this wide (m), and is given this many steps to close them.
-BEDDING_GAP, BEDDING_STEPS = 5e-4, 5
 # m/s. Above this, blocks strike each other, which only fine steps get right.
 IMPACT_SPEED = 0.15
 
 
-def settle(scene: Scene, duration: float | None = None) -> None:
-    """Run to rest, or to the end of the wait. Unless the world plays on, stop at a fall."""
-    end = scene.time + (scene.world.wait if duration is None else duration)
-    calm_time, long_steps = 0.0, 0
-    mark, mark_time = scene.pose.copy(), scene.time
+def advance(scene: Scene) -> None:
+    """Take the longest step that the mode has and in which no block can pass a contact unseen.
+
+    One long step from rest shows a slow tip as well as three looks do, and it also finishes
+    the harmless rocking of loose blocks that would keep short steps waiting.
+    """
     speed = scene.speed()
-    while scene.time < end:
-        dt = advance(scene, speed)
-        before, speed = speed, scene.speed()
-        calm_time = calm_time + dt if speed < REST_SPEED else 0.0
-        long_steps = long_steps + 1 if dt == LONG else 0
-        dying_away = speed < min(before, REST_SPEED * min(long_steps, SWAY_STEPS))
-        if calm_time > (CALM_CHECKS - 0.5) * COARSE or dying_away:
-            return
+    dt = scene.world.mode.step(
+        FINE if speed > IMPACT_SPEED else LONG if speed * LONG < LOOK_AHEAD else COARSE
+    )
+    if dt == FINE:
+        run(scene, COARSE)
+    elif dt == COARSE or not scene.try_step(LONG, within=LOOK_AHEAD + speed * LONG):
+        scene.step(COARSE)
+
+
+def watch(
+    scene: Scene,
+    duration: float,
+    still_time: float = JITTER_TIME,
+    step: Callable[[Scene], None] = advance,
+) -> Iterator[None]:
+    """Step the scene, and yield after each step so that the caller can look at it.
+
+    It ends after `duration`, or once nothing has moved by `JITTER` for `still_time`.
+    """
+    end, mark, mark_time = scene.time + duration, scene.pose.copy(), scene.time
+    while scene.time < min(end, mark_time + still_time):
+        step(scene)
         if furthest(mark, scene.pose, 2 * LEVER) > JITTER:
             mark, mark_time = scene.pose.copy(), scene.time
-            if not scene.world.plays_on and scene.fallen():
-                return
-        elif scene.time - mark_time >= JITTER_TIME:
-            return
+        yield
 
 
-def bed_in(scene: Scene) -> None:
-    """Close the gaps of a new structure without a shock, in long steps that each start at rest."""
-    for _ in range(BEDDING_STEPS):
-        if not scene.try_step(LONG, within=4 * BEDDING_GAP, further=BEDDING_GAP):
-            return
-        speed, scene.velocity[:] = scene.speed(), 0
-        if speed * LONG < LOOK_AHEAD:
+def settle(scene: Scene, duration: float | None = None) -> None:
+    """Run to rest, or to the end of the wait. Unless the world plays on, stop at a fall."""
+    last_moved = scene.time
+    for _ in watch(scene, scene.world.wait if duration is None else duration):
+        if scene.speed() >= REST_SPEED:
+            last_moved = scene.time
+        if scene.time > last_moved + CALM_TIME or scene.stops():
             return
 
 
@@ -60,21 +68,3 @@ def run(scene: Scene, duration: float) -> None:
     else:
         for _ in range(round(duration / FINE)):
             scene.step(FINE)
-
-
-def advance(scene: Scene, speed: float) -> float:
-    """Take the longest step that the mode has and in which no block can pass a contact unseen.
-
-    One long step from rest shows a slow tip as well as three checks do, and it also finishes
-    the harmless rocking of loose blocks that would keep short steps waiting.
-    """
-    dt = scene.world.mode.step(
-        FINE if speed > IMPACT_SPEED else LONG if speed * LONG < LOOK_AHEAD else COARSE
-    )
-    if dt == LONG and scene.try_step(LONG, within=LOOK_AHEAD + speed * LONG):
-        return LONG
-    if dt == FINE:
-        run(scene, COARSE)
-    else:
-        scene.step(COARSE)
-    return COARSE

@@ -1,10 +1,12 @@
 """A structure in motion, for the length of one command."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, field, replace
+from pkgutil import resolve_name
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -17,8 +19,7 @@ from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics.bodies import Bodies, bodies_of, fastest
 from teeter.envs.physics.engine import Engine
 from teeter.envs.physics.grip import NO_GRIP
-from teeter.envs.physics.laws import LAWS
-from teeter.envs.physics.modes import FAST, Mode
+from teeter.envs.physics.laws import FINE, LAWS
 from teeter.envs.physics.mujoco_engine import Rig, lease
 from teeter.envs.physics.self_check import check_mujoco
 from teeter.envs.physics.stack_engine import StackEngine
@@ -28,13 +29,52 @@ KEYFRAME = 0.02
 
 # m, and the same in a quaternion. A block that has moved less than this has not fallen.
 _UNMOVED = 3e-4
-# Radians and m. While nothing has tilted or dropped this far, a mode that proves need not look.
+# Radians and m. While nothing has tilted or dropped this far, nothing has fallen.
 _TILTED, _DROPPED = 0.02, 0.002
+
+
+class Rest(NamedTuple):
+    """Where the blocks ended, their contacts there, and each contact's normal force."""
+
+    structure: Structure
+    contacts: Floats
+    forces: Floats
+
+
+@dataclass(frozen=True)
+class Mode(ABC):
+    """How a physics mode moves blocks, and finds that they are at rest."""
+
+    # s. Whatever asks for a longer step gets this one.
+    longest_step: float
+    # Whether the compiled solver, and not MuJoCo, steps what the hand or the ball sets moving.
+    compiled: bool
+    # Whether blocks that are far from a dragged one move in groups.
+    groups: bool
+    # Whether what can touch nothing else is moved by itself, or with no simulation if it is one
+    # block.
+    isolates: bool
+
+    @abstractmethod
+    def prove_rest(self, blocks: Structure, world: "World") -> Rest | None:
+        """Where blocks that are let go come to rest, if that is known without waiting."""
+
+    @abstractmethod
+    def wait_for_rest(self, scene: "Scene", doubted: bool) -> Rest:
+        """Step to rest, or until the scene `stops`. `doubted` says that a proof has just failed."""
+
+    def step(self, wanted: float) -> float:
+        return min(wanted, self.longest_step)
+
+    def finely(self) -> Self:
+        """The same, with every block loose and nothing but fine steps."""
+        return replace(self, longest_step=FINE, groups=False)
 
 
 @dataclass(frozen=True)
 class World:
-    mode: Mode = FAST
+    # The modes are built on scenes, so the default one is imported when it is first needed.
+    mode: Mode = field(default_factory=lambda: resolve_name("teeter.envs.physics.quick:QUICK"))
     friction: float = WOOD_FRICTION
     gravity: float = 9.81
     # s. How long the rules wait for something to fall.
@@ -74,7 +114,7 @@ class Scene:
         # Called with the length of a step, before it is taken. A scene that has one steps singly.
         self.before_step: Callable[[float], None] | None = None
         self.grip = NO_GRIP
-        # Radians. The furthest that anything was tilted when `fallen` looked, if the mode proves.
+        # Radians. The furthest that anything was tilted when `fallen` looked.
         self.lean = 0.0
         self._lease, self._bodies = ExitStack(), self._make_bodies()
         self._load(structure.pose, 0.0, compiled, rig)
@@ -107,12 +147,18 @@ class Scene:
 
     def fallen(self) -> frozenset[BlockId]:
         """The blocks that have fallen since the command began."""
-        if self.world.mode.proves:
-            lean, drop = lean_and_drop(self.start.pose, self.pose)
-            self.lean = max(self.lean, lean)
-            if lean < _TILTED and drop < _DROPPED:
-                return frozenset()
+        lean, drop = lean_and_drop(self.start.pose, self.pose)
+        self.lean = max(self.lean, lean)
+        if lean < _TILTED and drop < _DROPPED:
+            return frozenset()
         return fallen_between(self.origin, self.structure).difference(self.exempt)
+
+    def stops(self) -> bool:
+        """Whether the command ends here: a block has fallen, and the world does not play on."""
+        return not self.world.plays_on and bool(self.fallen())
+
+    def as_it_is(self) -> Rest:
+        return Rest(self.structure, *self.engine.contacts())
 
     def hand_over(self, compiled: bool) -> None:
         """Go on from here with the compiled solver, or with MuJoCo. A rig is left behind."""
@@ -125,11 +171,10 @@ class Scene:
             self.velocity[:], self.engine.applied[:] = velocity, applied
             self.engine.reaction[:] = reaction
 
-    def step(self, dt: float, times: int = 1, further: float = 0.0, slippery: bool = False) -> None:
-        """Take steps, looking `further` for contacts than such a step does by itself."""
+    def step(self, dt: float, times: int = 1, slippery: bool = False) -> None:
         law, friction = LAWS[dt], self.world.friction
-        if further or slippery:
-            law = law._replace(margin=law.margin + further, slippery=slippery)
+        if slippery:
+            law = law._replace(slippery=True)
         if self.before_step is not None:
             self.before_step(dt)
         if left := self.engine.run(law, friction, self.grip, times):
@@ -137,10 +182,10 @@ class Scene:
             self.engine.run(law, friction, self.grip, left)
         self._film()
 
-    def try_step(self, dt: float, within: float, further: float = 0.0) -> bool:
+    def try_step(self, dt: float, within: float) -> bool:
         """Take a step, unless a block would travel further than `within` in it."""
         before, frames = self.engine.save(), len(self.times)
-        self.step(dt, further=further)
+        self.step(dt)
         if self.speed() * dt <= within:
             return True
         self.engine.restore(before)

@@ -10,8 +10,7 @@ from teeter.envs.geometry.block import Block
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics.bodies import bodies_of
 from teeter.envs.physics.grip import NO_GRIP
-from teeter.envs.physics.laws import LAWS, STIFFNESS
-from teeter.envs.physics.modes import FINE
+from teeter.envs.physics.laws import FINE, LAWS, STIFFNESS
 from teeter.envs.physics.mujoco_engine import lease
 
 _GRAVITY, _FRICTION, _STEPS = 9.81, 0.4, 20

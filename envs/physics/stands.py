@@ -9,9 +9,10 @@ from teeter.envs.errors import InputError
 from teeter.envs.geometry.block import Block
 from teeter.envs.geometry.clearance import refuse_overlaps
 from teeter.envs.geometry.structure import Structure
-from teeter.envs.physics.modes import MODES, Physics
+from teeter.envs.physics.modes import MODES
 from teeter.envs.physics.mujoco_table import MujocoTable
 from teeter.envs.physics.scene import World
+from teeter.envs.physics.table import Physics
 from teeter.envs.settings import Settings
 
 MAX_BLOCKS = 500

@@ -5,12 +5,15 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
 
 from teeter.envs.arrays import Floats
 from teeter.envs.geometry.block import Block, BlockId
 from teeter.envs.geometry.structure import Structure, Supports
 from teeter.envs.render.views import Motion
+
+# The values of the option `physics`.
+Physics = Literal["quick", "full"]
 
 
 @dataclass(frozen=True)

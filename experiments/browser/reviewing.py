@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from teeter.envs.core import presenting
-from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.core.registry import split_id
 from teeter.envs.errors import InputError
@@ -21,7 +20,7 @@ class Review:
     def __init__(self, replay: Replay, file_name: str) -> None:
         self._replay, self._file_name, game = replay, printable(file_name), None
         with suppress(InputError):
-            game = Game(replay.game, replay.options)
+            game = replay.todays_game()
         self._story = Story(game, split_id(replay.game)[0], replay.agents, replay.start)
         for step in replay.steps:
             self._story.add(step)
@@ -40,7 +39,7 @@ class Review:
 
     def _study(self) -> Iterator[bool]:
         replay = self._replay
-        match = Match(Game(replay.game, replay.options), replay.seed)
+        match = Match(replay.todays_game(), replay.seed)
         values = Values(match)
         values.note(0, match)
         for number, step in enumerate(self._replay.steps, 1):

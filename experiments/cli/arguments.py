@@ -16,14 +16,12 @@ from teeter.envs.errors import InputError, canonical
 SEEDS: dict[str, Any] = {"min": 0, "max": 2**32 - 1, "help": "Seeds the games and the agents."}
 PLOT_SUFFIXES, PLOT_HELP = (".png", ".svg", ".pdf"), "FILE.png, FILE.svg or FILE.pdf."
 GROUPS_HELP = 'A group is a label and its runs, as in "small=runs/a,runs/b" or "big=runs/big_*".'
-GameName = Annotated[
-    str, typer.Argument(help=f"One of {', '.join(GAMES)}; with -v0 and so on, that version of it.")
-]
+GameName = Annotated[str, typer.Argument(help=f"One of {', '.join(GAMES)}.")]
 Agents = Annotated[
     list[str],
     typer.Argument(
-        help="random, careful, trained, search[:BUDGET], lookahead[:BUDGET], style:NAME, a run "
-        "folder, a weights file or module:Class. Fewer agents than seats are repeated in order."
+        help="random, careful, trained, search[:BUDGET], style:NAME, a run folder, a weights file "
+        "or module:Class. Fewer agents than seats are repeated in order."
     ),
 ]
 Options = Annotated[

@@ -103,7 +103,7 @@ def _check_apart(group: Sequence[Path]) -> None:
 
 
 def _common_game(origins: Mapping[Path, Origin], given: Mapping[str, object]) -> Game:
-    """The game that the runs trained on, in its newest version among them, with these options."""
+    """The game that the runs trained on, with these options."""
     ids = {}
     for run, origin in origins.items():
         with about(run):
@@ -111,7 +111,7 @@ def _common_game(origins: Mapping[Path, Origin], given: Mapping[str, object]) ->
     if len(names := {game.name: run for run, game in ids.items()}) > 1:
         listed = " and ".join(f"{run} is of {name}" for name, run in names.items())
         raise InputError(f"the runs must be of one game, but {listed}")
-    plain = Game(str(max(ids.values())))
+    plain = Game(next(iter(names)))
     agreed: dict[str, Any] = {}
     for run, origin in origins.items():
         for name, value in origin.options_of_play(plain).items():

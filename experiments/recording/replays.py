@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 
+from teeter.envs.core import upgrade
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.core.presenting import describe, view
@@ -18,7 +19,6 @@ from teeter.envs.render.views import Motion, View
 from teeter.envs.spaces.actions import Action, parts
 from teeter.experiments.evaluation.playing import Seating, decisions, line_up
 
-# Format 2 adds a step's `adjust`. A replay that has none is written in format 1.
 FORMAT_VERSION = 2
 MAX_MEGABYTES = 256
 # m. Re-simulated poses may differ by this much, which is more than their rounding.
@@ -44,13 +44,20 @@ class Step(Record):
 
 class Replay(Record):
     format: Literal["teeter-replay"] = "teeter-replay"
-    format_version: int = Field(default=1, ge=1)
+    format_version: int = Field(default=FORMAT_VERSION, ge=1)
     game: str
     options: dict[str, Any]
     seed: int = Field(ge=0)
     agents: list[str] = Field(min_length=1, max_length=8)
     start: View
     steps: list[Step] = Field(min_length=1)
+
+    def todays_game(self) -> Game:
+        """The game in which to simulate it again."""
+        name, options = upgrade.game(self.game, self.options)
+        if name not in map(str, SPECS):
+            raise InputError(f"this Teeter cannot simulate {name!r:.60}, but can still show it")
+        return Game(name, options)
 
     @property
     def views(self) -> list[View]:
@@ -81,7 +88,6 @@ class Recorder:
 
     def replay(self) -> Replay:
         return Replay(
-            format_version=2 if any(step.adjust for step in self.steps) else 1,
             game=str(self.match.game.id),
             options=self.match.game.stored_options(),
             seed=self.match.seed,
@@ -125,9 +131,7 @@ def read_replay(path: Path) -> Replay:
 
 def first_difference(replay: Replay) -> str | None:
     """Simulate the game again, and say where it first differs from what is stored."""
-    if replay.game not in map(str, SPECS):
-        raise InputError(f"this Teeter cannot simulate {replay.game!r:.60}, but can still show it")
-    match = Match(Game(replay.game, replay.options), replay.seed)
+    match = Match(replay.todays_game(), replay.seed)
     if difference := view_difference(replay.start, view(match)):
         return f"at the start: {difference}"
     for number, step in enumerate(replay.steps, 1):

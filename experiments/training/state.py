@@ -13,10 +13,11 @@ from teeter.agents.array_files import Versioned, read_arrays, write_arrays
 from teeter.agents.entrants import Roster
 from teeter.agents.networks.architecture import Architecture
 from teeter.agents.policy import Policy
-from teeter.agents.weights import StoredNetwork, stored_architecture
+from teeter.agents.weights import StoredNetwork
 from teeter.configs.loading import restore
 from teeter.configs.training import TrainingConfig
 from teeter.envs.arrays import Arrays
+from teeter.envs.core import upgrade
 from teeter.envs.errors import about
 from teeter.envs.files import Record
 from teeter.experiments.training.league import League, Member
@@ -83,7 +84,9 @@ def read_state(
     path: Path, learner: Architecture, roster: Roster
 ) -> tuple[RunState, TrainingConfig]:
     """The state, and the config that it was reached with."""
-    arrays, stored = read_arrays(path, "training state", _Metadata, FORMAT_VERSION, MAX_MEGABYTES)
+    arrays, stored = read_arrays(
+        path, "training state", _Metadata, FORMAT_VERSION, MAX_MEGABYTES, upgrade.run_state
+    )
 
     def group(name: str) -> Arrays:
         return {k.partition("/")[2]: a for k, a in arrays.items() if k.startswith(f"{name}/")}
@@ -92,9 +95,9 @@ def read_state(
         policy = None
         if entry.is_past_self:
             policy = Policy(learner, weights, greedy=False)
-        elif weights:
+        elif entry.network:
             named = roster.networks_for(entry.name)
-            policy = Policy(stored_architecture(entry.network, weights, named), weights)
+            policy = Policy(entry.network.architecture(named), weights)
         return Member(entry.name, policy, entry.is_past_self, entry.rating, entry.beaten)
 
     with about(path):

@@ -14,6 +14,7 @@ from teeter.agents.protocol import AgentLike
 from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.adapters.single_seat import SingleSeatEnv
 from teeter.envs.adapters.vector import VectorSeatEnv
+from teeter.envs.core import upgrade
 from teeter.envs.core.game import Game
 from teeter.envs.core.registry import SPECS, find_id
 from teeter.envs.errors import InputError
@@ -27,7 +28,7 @@ def make(game: str, *, render_mode: str | None = None, **options: Any) -> Teeter
     """A game as a PettingZoo AEC environment.
 
     Args:
-        game: "jenga" for the newest version of that game, or "jenga-v0" for that one.
+        game: Its name, such as "jenga", or its id, such as "teeter/jenga-v1".
         render_mode: "rgb_array", "ansi" or "human".
         **options: The game's page in the docs lists them.
 
@@ -73,7 +74,7 @@ def vector_seat(game: str, num_envs: int = 1, **arguments: Any) -> VectorSeatEnv
     return VectorSeatEnv([make_one] * num_envs, **settings)
 
 
-def stands(blocks: Iterable[Block], physics: str = "fast", friction: float = 0.4) -> bool:
+def stands(blocks: Iterable[Block], physics: str = "quick", friction: float = 0.4) -> bool:
     """Whether no block of this structure falls in ten seconds, by the games' own physics.
 
     Raises:
@@ -81,11 +82,12 @@ def stands(blocks: Iterable[Block], physics: str = "fast", friction: float = 0.4
     """
     from teeter.envs.physics.stands import stands as simulate
 
+    upgrade.refuse_options({"physics": physics})
     return simulate(blocks, physics, friction)
 
 
 def register() -> None:
-    """Tell PettingZoo and Gymnasium of every version of every game."""
+    """Tell PettingZoo and Gymnasium of every game."""
     # `gymnasium.make` looks here for the render modes.
     vars(single_seat)["metadata"] = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}
     for game in map(str, SPECS):

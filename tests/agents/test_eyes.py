@@ -22,7 +22,7 @@ def test_shipped_agents_play_the_same_whatever_the_table_is_shown(game):
 
 
 def test_scripts_by_class_and_the_planner_do_too():
-    agents = ["teeter.agents.trapper:Trapper", "lookahead:2"]
+    agents = ["teeter.agents.scripted.wreck_that_tower.styles:Trapper", "search:2"]
     usual = games("wreck_that_tower", agents)
     assert usual == games("wreck_that_tower", agents, observation="poses")
 
@@ -55,9 +55,7 @@ def test_the_pixel_network_learns_from_the_picture(tmp_path):
     with pytest.raises(ValueError, match="needs pixels of 24 x 24"):
         run.act(seen | {"pixels": seen["pixels"][1:]})
     later = teeter.train("jenga", tmp_path, steps=run.steps + 1, resume=True)
-    was, now = (
-        teeter.agents.load(each, env).network.module.look[0].weight for each in (run, later)
-    )
+    was, now = (teeter.agents.load(each, env).network.look[0].weight for each in (run, later))
     assert not torch.equal(was, now)
 
 

@@ -14,7 +14,7 @@ from teeter.agents.networks.architecture import Architecture
 from teeter.agents.networks.building import arrays_of
 from teeter.agents.networks.rows import RowNetwork
 from teeter.agents.policy import Policy
-from teeter.agents.scripted.jenga import Careful
+from teeter.agents.scripted.jenga.careful import Careful
 from teeter.agents.weights import write_policy
 
 
@@ -80,9 +80,9 @@ def test_scripts_do_not_keep_the_environment(game):
         ("runs/missing", "no such weights file or run folder"),
         ("no_such_module:Agent", "No module named"),
         ("json:JSONDecoder", "no method act"),
-        ("teeter.agents.search.lookahead:Lookahead", r"Lookahead\(env, seed\)"),
-        ("lookahead:0", "budget is 1 to"),
-        ("lookahead:many", "budget is 1 to"),
+        ("teeter.agents.search.tree:Search", r"Search\(env, seed\)"),
+        ("search:0", "budget is 1 to"),
+        ("search:-3", "budget is 1 to"),
         (".", "not a run folder"),
         (None, "a class or an object with a method act"),
         (dict, "no method act"),
@@ -145,7 +145,7 @@ def test_a_class_is_made_and_an_object_is_given_back():
 
 
 def test_a_planner_that_sees_another_environment_is_refused():
-    planner = teeter.agents.load("lookahead", small("jenga"))
+    planner = teeter.agents.load("search", small("jenga"))
     with pytest.raises(ValueError, match="another environment"):
         teeter.evaluate("jenga", planner, 1, options={"levels": 4})
 

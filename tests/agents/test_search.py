@@ -48,8 +48,8 @@ def test_the_order_of_the_deck_does_not_change_its_choice():
 
 
 def test_it_survives_turns_in_which_its_network_brings_the_tower_down():
-    """v0's policy sets traps in Agnej and cannot get out of them, so trials must show."""
-    env, saved = teeter.make("agnej-v0", physics="quick"), []
+    """Each game of Agnej's policy against itself ends in a trap, so trials must show a way out."""
+    env, saved = teeter.make("agnej"), []
     for seed in range(12):
         env.reset(seed=seed)
         policy = teeter.agents.load("trained", env)

@@ -21,7 +21,7 @@ tiny = {"steps": 1, "games_per_update": 2, "options": {"max_turns": 2}, "network
 run = teeter.train("agnej", "run", **tiny)
 
 games = gymnasium.make_vec(
-    "teeter/agnej-v0", 2, "async", {"context": "fork"}, opponent=["trained", run], seat=1
+    "teeter/agnej-v1", 2, "async", {"context": "fork"}, opponent=["trained", run], seat=1
 )
 for seed in range(3):
     games.reset(seed=seed)

@@ -1,4 +1,7 @@
-"""What each release played, wrote and offered still holds. `store.py` made the folders."""
+"""What each release wrote still opens, and what it offered is still there.
+
+`store.py` made the folders.
+"""
 
 import json
 import shutil
@@ -9,36 +12,54 @@ import pytest
 import safetensors.numpy
 
 import teeter
+from teeter.envs.core import upgrade
 
-RELEASES = sorted(file.parent for file in Path(__file__).parent.glob("*/interface.json"))
+HERE = Path(__file__).parent
+FIRST, SECOND = HERE / "b54416b", HERE / "fd0ea00"
+RELEASES = sorted(file.parent for file in HERE.glob("*/interface.json"))
 INTERFACES = {release: json.loads((release / "interface.json").read_text()) for release in RELEASES}
-# Observations are rounded to what an eye can see, so on another processor some numbers round the
-# other way. No field changes by more than this when it does, but for a spot's `bridges`.
-ONE_ROUNDING, SHARE_THAT_MAY_ROUND = 0.13, 0.01
-# The domino tower's `careful` finds spots that cost the same but for rounding, and the processor's
-# BLAS decides between them. This many choices of a game may differ. `test_bits.py` allows none.
-TIES = {"teeter/domino_tower-v0": 2}
+INTERFACES[FIRST]["weights"] = {
+    game: {"game": f"{game}-v0", "options": {}, "network": None, "choices": choices}
+    for game, choices in INTERFACES[FIRST]["choices"].items()
+}
+# What CHANGELOG.md says to type in place of a retired name.
+RETYPED = {
+    "teeter.agents.trapper:Trapper": "style:trapper",
+    "lookahead": "search",
+    "physics=fast": "physics=quick",
+}
+RETIRED_KEYS = {"leaving", "heights", "nudging", "starter", "wedging", "order", "last_choices"}
 
 
-def each(found):
-    """Parametrises over what `found` gives for each release."""
-    cases = [(release, case) for release in RELEASES for case in found(release)]
+def each(part):
+    """Parametrises over the cases in this part of each release's `interface.json`."""
+    cases = [(release, case) for release in RELEASES for case in INTERFACES[release].get(part, ())]
     names = [f"{release.name}-{case}" for release, case in cases]
     return pytest.mark.parametrize(("release", "case"), cases, ids=names)
 
 
-each_game = each(lambda release: INTERFACES[release]["choices"])
-each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+@pytest.fixture
+def notes(caplog):
+    """What a fresh process would have been told of old files."""
+    upgrade._say.cache_clear()
+    return lambda: [record.message for record in caplog.records if record.name == "teeter"]
 
 
-def stored_game(release, name):
-    with np.load(release / "games" / f"{name}.npz") as file:
-        arrays = dict(file)
-    return json.loads(arrays.pop("about").tobytes()), arrays
+def todays_env(about):
+    options = {k: v for k, v in about["options"].items() if k not in (*RETIRED_KEYS, "physics")}
+    return teeter.make(about["game"].rpartition("-")[0], **options)
+
+
+def is_mended(about):
+    return about["game"].endswith("-v0") or "physics" in about["options"]
+
+
+def weights_in(file):
+    return safetensors.numpy.load_file(file)
 
 
 def assert_same_weights(found, stored):
-    found, stored = (safetensors.numpy.load_file(file) for file in (found, stored))
+    found, stored = weights_in(found), weights_in(stored)
     assert found.keys() == stored.keys()
     for name, array in stored.items():
         assert found[name] == pytest.approx(array, abs=2e-4), name
@@ -47,8 +68,9 @@ def assert_same_weights(found, stored):
 def assert_holds(found, stored, values):
     """Every key that was stored is still there and, if `values` count, says the same."""
     if isinstance(stored, dict):
-        for key, item in stored.items():
-            assert_holds(found[key], item, values and key != "timing")
+        for key in stored.keys() - RETIRED_KEYS:
+            if key != "other_options" or values:
+                assert_holds(found[RETYPED.get(key, key)], stored[key], values and key != "timing")
     elif isinstance(stored, list):
         assert len(found) == len(stored) if values else bool(found) == bool(stored)
         for pair in zip(found, stored, strict=False):
@@ -57,80 +79,123 @@ def assert_holds(found, stored, values):
         assert found == (pytest.approx(stored) if isinstance(stored, float) else stored)
 
 
-@each(lambda release: sorted(file.stem for file in release.glob("games/*.npz")))
-def test_a_game_is_played_as_it_was(release, case):
-    about, stored = stored_game(release, case)
-    env = teeter.make(about["id"], **about["options"])
-    careful, seen, other_choices = teeter.agents.load("careful", env, about["seed"]), [], 0
-    env.reset(seed=about["seed"])
-    for player, step in zip(env.agent_iter(), about["steps"], strict=True):
-        observation, reward, *ends, info = env.last()
-        assert (player, reward, ends) == (step["player"], step["reward"], step["ends"])
-        assert info.items() >= step["info"].items()
-        assert np.array_equal(observation["action_mask"], stored["action_mask"][len(seen)])
-        if not any(ends):
-            as_stored = {**observation, "observation": stored["observation"][len(seen)]}
-            other_choices += careful.act(as_stored) != step["careful"]
-            assert other_choices <= TIES.get(about["id"], 0)
-            assert env.describe(step["action"]) == step["words"]
-        seen.append({**observation, "state": env.state()})
-        env.step(step.get("action"))
-    for key in ("observation", "state"):
-        error = np.abs([each[key] for each in seen] - stored[key])
-        assert (error > 1e-3).mean() < SHARE_THAT_MAY_ROUND
-        for rows in env.layout.rows:
-            if "bridges" in (field.name for field in rows.fields):
-                part = env.layout.split(error[:, : env.layout.size])[rows.name]
-                part[..., rows.columns("bridges")] = 0
-        assert error.max() < ONE_ROUNDING
-
-
-@each_game
-def test_a_replay_verifies_and_is_drawn(release, case, command):
-    line = f"replay {release / case}.json --verify --out again.gif --size 64x64 --json"
-    assert command(line)["verified"]
-    assert Path("again.gif").stat().st_size > 1000
-
-
-@each_game
-def test_weights_choose_as_they_did(release, case):
-    _, stored = stored_game(release, f"{case}-0")
-    agent = teeter.agents.load(release / f"{case}.safetensors", teeter.make(f"{case}-v0"))
-    pairs = zip(stored["observation"], stored["action_mask"], strict=True)
-    chosen = [agent.act({"observation": vector, "action_mask": mask}) for vector, mask in pairs]
+@each("weights")
+def test_weights_choose_as_they_did(release, case, notes):
+    about = INTERFACES[release]["weights"][case]
+    env = todays_env(about)
+    for _ in range(2):
+        agent = teeter.agents.load(release / f"{case}.safetensors", env, network=about["network"])
+    with np.load(release / "games" / f"{case}-0.npz") as file:
+        seen = {key: file[key] for key in env.observation_space("player_0")}
+    chosen = [
+        agent.act(dict(zip(seen, row, strict=True))) for row in zip(*seen.values(), strict=True)
+    ]
     # Nearly untrained weights score some actions alike, and rounding then decides between them.
-    assert np.mean(np.equal(chosen, INTERFACES[release]["choices"][case])) > 0.9
+    assert np.mean(np.equal(chosen, about["choices"])) > 0.9
+    assert len(notes()) == is_mended(about)
 
 
-@each_release
-def test_a_config_trains_the_weights_that_it_did(release, command):
-    shutil.copy(release / "jenga.safetensors", ".")
-    command(f"train jenga --config {release / 'config.toml'} --out run --workers 1")
-    assert_same_weights("run/policy.safetensors", release / "run/policy.safetensors")
+@each("positions")
+def test_a_position_goes_on(release, case, notes):
+    about = INTERFACES[release]["positions"][case]
+    env = todays_env(about)
+    env.reset(options={"position": release / "positions" / f"{case}.json"})
+    observation, *_, info = env.last()
+    assert [[*block.position, *block.quaternion] for block in env.blocks()] == about["poses"]
+    assert (env.agent_selection, info) == (about["mover"], about["info"])
+    assert is_mended(about) or observation["action_mask"].nonzero()[0].tolist() == about["legal"]
+    assert len(notes()) == is_mended(about)
+    careful = teeter.agents.load("careful", env)
+    while env.last()[4]["turn"] < info["turn"] + 2 and not any(env.last()[2:4]):
+        env.step(careful.act(env.last()[0]))
+    assert env.last()[4]["turn"] > info["turn"] or env.last()[4]["outcome"]
 
 
-@each_release
-def test_a_run_resumes_to_the_weights_that_it_would_have_reached(release, command):
-    shutil.copytree(release / "run", "run")
+@pytest.mark.parametrize(
+    "file",
+    [file for release in RELEASES for file in release.glob("*.json") if file.stem != "interface"],
+    ids=lambda file: f"{file.parent.name}-{file.stem}",
+)
+def test_a_replay_is_drawn_and_one_of_todays_game_verifies(file, command, notes):
+    stored = json.loads(file.read_text())
+    shown = command(f"replay {file} --out again.png --size 64x64 --json")
+    assert (shown["game"], notes()) == (stored["game"], [])
+    assert Path("again.png").stat().st_size > 500
+    if stored["options"]["physics"] == "quick":
+        assert command(f"replay {file} --verify --json")["verified"]
+        assert not notes()
+
+
+def test_a_replay_of_mended_rules_is_simulated_by_todays_and_says_so(command, notes):
+    assert command(f"replay {SECOND / 'jenga-v0.json'} --verify --json")["verified"]
+    [note] = notes()
+    assert "a loose block must be pushed back" in note
+    assert "`quick` takes the place of `fast`" in note
+
+
+def test_a_config_trains_the_weights_that_it_did(command, notes):
+    shutil.copy(SECOND / "jenga-v1.safetensors", ".")
+    command(f"train jenga --config {SECOND / 'config.toml'} --out run --workers 1")
+    assert_same_weights("run/policy.safetensors", SECOND / "run/policy.safetensors")
+    assert not notes()
+
+
+def test_a_config_of_format_1_trains_todays_game(command, notes):
+    shutil.copy(FIRST / "jenga.safetensors", ".")
+    line = f"train jenga --config {FIRST / 'config.toml'} --out run --steps 1 --workers 1 --json"
+    assert command(line)["game"] == "teeter/jenga-v1"
+    written = Path("run/config.toml").read_text()
+    for kept in ('physics = "quick"', "half_life = 300", "until = 20", 'teacher = "random"'):
+        assert kept in written
+    assert len(notes()) == 1
+
+
+def test_a_run_resumes_to_the_weights_that_it_would_have_reached(command, notes):
+    shutil.copytree(SECOND / "run", "run")
     for steps in (120, 180):  # The second time, the folder is as this Teeter left it.
-        result = command(f"train jenga --out run --resume --steps {steps} --workers 1 --json")
-    assert result["game"] == "teeter/jenga-v0"
-    assert_same_weights("run/policy.safetensors", release / "resumed.safetensors")
+        command(f"train jenga --out run --resume --steps {steps} --workers 1")
+    assert_same_weights("run/policy.safetensors", SECOND / "resumed.safetensors")
+    assert not notes()
 
 
-@each(lambda release: INTERFACES[release]["results"])
-def test_a_command_gives_the_result_that_it_did(release, case, command):
+@pytest.mark.parametrize(
+    ("run", "game", "flags"),
+    [
+        (FIRST / "run", "jenga", ""),
+        (SECOND / "run-flat", "jenga", "--network own_networks:Flat"),
+        (SECOND / "run-rivals", "wreck_that_tower", ""),
+    ],
+    ids=["format 1", "own network", "retired rivals"],
+)
+def test_a_run_of_a_retired_game_plots_compares_and_resumes(run, game, flags, command, notes):
+    shutil.copytree(run, "run")
+    shutil.copy(SECOND / "wreck_that_tower-v0.safetensors", ".")
+    last = max(Path("run/checkpoints").iterdir())
+    command("plot run --out curves.png")
+    compared = command(f"compare old=run {flags} --games 2 --option max_turns=2 --workers 1 --json")
+    assert compared["game"] == f"teeter/{game}-v1"
+    for more in (1, 2):
+        steps = int(max(Path("run/checkpoints").iterdir()).stem) + more
+        line = f"train {game} --out run --resume {flags} --steps {steps} --workers 1 --json"
+        assert command(line)["steps"] >= steps
+    before, after = weights_in(last), weights_in("run/policy.safetensors")
+    assert 0 < max(np.abs(after[name] - before[name]).max() for name in before) < 0.1
+    assert '-v0"' not in Path("run/config.toml").read_text()
+    assert len(notes()) == len(set(notes())) > 0
+
+
+@each("results")
+def test_a_command_gives_the_keys_that_it_did(release, case, command):
     shutil.copytree(release, ".", dirs_exist_ok=True, ignore=shutil.ignore_patterns("games"))
-    # The checks of the physics may be added to, and reworded.
-    values = not case.startswith("validate")
     stored = INTERFACES[release]["results"][case]
-    if (name := case.split()[1]) in teeter.GAMES and "game" in stored:
-        # A name alone means the newest version, and at the release that was this one.
-        case = case.replace(name, stored["game"], 1)
+    for old, new in RETYPED.items():
+        case = case.replace(old, new)
+    # Scripts in a game that is still the same also give the same values.
+    values = release != FIRST and case.startswith("eval jenga careful random --option")
     assert_holds(command(f"{case} --json"), stored, values)
 
 
-@each(lambda release: INTERFACES[release]["flags"])
+@each("flags")
 def test_a_command_has_the_flags_that_it_had(release, case, command):
     words = command(f"{case} --help").replace(",", " ").split()
     assert set(INTERFACES[release]["flags"][case]) <= {word.strip(".") for word in words}

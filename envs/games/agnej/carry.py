@@ -17,7 +17,7 @@ from teeter.envs.geometry.points import cross, minus, plus, point, times
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics import film, rest
 from teeter.envs.physics.hand import SPEED, Hand
-from teeter.envs.physics.modes import COARSE, FINE, LONG
+from teeter.envs.physics.laws import COARSE, FINE, LONG
 from teeter.envs.physics.mujoco_table import MujocoTable
 from teeter.envs.physics.scene import Scene
 from teeter.envs.physics.table import Report
@@ -109,7 +109,7 @@ class CarryTable(MujocoTable):
         if alone and not load:
             self.glide(party, [np.zeros(3), UP * LIFT, route.shift[-1]])
             return self._leave(others, distance), frozenset()
-        filming, compiled = self.motions is not None, self.world.mode.proves
+        filming, compiled = self.motions is not None, self.world.mode.compiled
         with Scene(party if alone else before, self.world, None, filming, compiled) as scene:
             scene.exempt = {block, *load}
             down, slipped = _follow(scene, block, route, alone)

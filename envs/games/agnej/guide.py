@@ -161,22 +161,17 @@ def rules_for(options: AgnejOptions) -> list[str]:
         f"Each player has paid {counted(options.buy_in, 'point')} for as many blocks of their own, "
         "and may buy more or pass. After a fall, the others share the blocks that stood as points."
     )
-    nudging = "Twice in a turn, you may nudge a standing block by 5 mm"
-    if options.nudging == "free_block":
-        nudging += ". You push with the block in hand, so in the build-down it must be a bare one."
-    else:
-        nudging += ", once the foundations are set."
-    by_lot = options.starter == "lot" and options.players > 2
     return [
         "Build a structure together, and then take it apart for points.",
         "First, each player sets one block on the field, as a foundation."
-        + " The starter is drawn by lot." * by_lot,
+        + " The starter is drawn by lot." * (options.players > 2),
         "In the build-up, a turn places two blocks: the first on the block that was placed last, "
         "and the second on any block. You may also put both down at once.",
         "When no blocks are left, or all vote for it, the build-down starts. A turn carries one "
         "block off the field. It scores a point, and so does each block that rides along on it. "
         "The hand wobbles more under a heavy load.",
-        nudging,
+        "Twice in a turn, you may nudge a standing block by 5 mm. You push with the block in hand, "
+        "so in the build-down it must be a bare one.",
         "If a block falls or leans in your turn, you lose. Otherwise, most points win.",
         *[buy_in] * bool(options.buy_in),
     ]
@@ -190,7 +185,7 @@ def _ask_to_remove(state: State, block: BlockId) -> Prompt:
         )
     load = len(rules.standing_on(block, state.table.supports))
     facts = [f"{counted(load, 'block')} on it"]
-    if not load or state.options.nudging == "after_foundations":
+    if not load:
         facts.append(_nudges_left(state))
     if state.progress.decision == Decision.CARRY:
         sentence = f"You are bound to block {block}. Choose a way to carry it off."

@@ -25,10 +25,6 @@ class AgnejOptions(GameOptions):
     """The points that each player pays for as many blocks of their own. 0 is a common pile."""
     remainder: Literal["culprit", "bank"] = "culprit"
     """Under buy-in, who gets what is left over when the blocks are split after a fault."""
-    nudging: Literal["after_foundations", "free_block"] = "after_foundations"
-    """`free_block` allows nudges in any phase, but not while the named block has another on it."""
-    starter: Literal["player_0", "lot"] = "player_0"
-    """Who sets the first foundation among three or more players. Of two, it is `player_0`."""
 
     @property
     def wait(self) -> float:

@@ -28,7 +28,7 @@ PURCHASES = {"buy_one": 1, "buy_two": 2}
 def new_game(options: AgnejOptions, table: CarryingTable, rng: np.random.Generator) -> State:
     players, stake = options.players, options.buy_in
     progress = Progress(players, Decision.STANCE, scores=[float(-stake)] * players)
-    if options.starter == "lot" and players > 2:
+    if players > 2:
         progress.mover = int(rng.integers(players))
     return State(options, progress, table, options.blocks - stake * players, [stake] * players)
 
@@ -137,8 +137,6 @@ def may_propose(state: State, seat: int) -> bool:
 
 def may_nudge(state: State) -> bool:
     """A nudge is made with the block in hand, which cannot reach out from under a load."""
-    if state.options.nudging == "after_foundations":
-        return state.phase != Phase.FOUNDATIONS
     if state.phase != Phase.BUILD_DOWN:
         return True
     return not any(state.turn.target in below for below in state.table.supports.values())

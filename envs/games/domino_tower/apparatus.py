@@ -34,7 +34,6 @@ def fresh_table(options: DominoTowerOptions, rng: np.random.Generator) -> Mujoco
     table = MujocoTunnelTable(
         World(MODES[options.physics], materials.friction(options)), options.hand_error, rng
     )
-    table.follows_falls = options.wedging == "wedged"
     if table.build(fresh_dominoes(options, rng)).fallen:
         raise SimulationError("a fresh tower fell by itself")
     return table

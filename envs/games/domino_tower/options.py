@@ -1,7 +1,5 @@
 """The domino tower's options."""
 
-from typing import Literal
-
 from pydantic import Field
 
 from teeter.envs.core.options import GameOptions
@@ -21,5 +19,3 @@ class DominoTowerOptions(GameOptions):
     """Whether a stick that is taken out must end 15 mm higher, and not just somewhere else."""
     limit_arches: bool = False
     """Whether an arch may stand on another only if they cross at more than 60 degrees."""
-    wedging: Literal["fall", "wedged"] = "fall"
-    """The outcome when a stick tips in its tunnel and stays there. Either way the mover loses."""

@@ -251,7 +251,7 @@ def _stands(state: State, report: Report) -> bool:
 def _wedged(state: State, report: Report) -> bool:
     """Whether a stick tipped in its tunnel, and yet nothing came down."""
     tipped = not report.fallen.isdisjoint(state.through)
-    return state.options.wedging == "wedged" and tipped and state.table.only_leant
+    return tipped and state.table.only_leant
 
 
 def _lose(state: State, outcome: Outcome) -> None:

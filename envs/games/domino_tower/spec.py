@@ -1,38 +1,63 @@
-"""The domino tower, put together."""
+"""The domino tower, put together with its spots and what its camera takes in."""
 
-from dataclasses import replace
-
+from teeter.envs.core.materials import wooden
 from teeter.envs.core.spec import GameSpec
 from teeter.envs.games.domino_tower.apparatus import fresh_table
-from teeter.envs.games.domino_tower.decoder import DECODER
 from teeter.envs.games.domino_tower.observer import OBSERVER
+from teeter.envs.games.domino_tower.offers import THROUGH
 from teeter.envs.games.domino_tower.options import DominoTowerOptions
+from teeter.envs.games.domino_tower.pieces import STICK_LENGTH, STICK_WIDTH, STOREY_HEIGHT
 from teeter.envs.games.domino_tower.presenter import PRESENTER
-from teeter.envs.games.domino_tower.room import room
-from teeter.envs.games.domino_tower.rules import RULES
+from teeter.envs.games.domino_tower.rules import RULES, Decision, State, offers, spots
+from teeter.envs.geometry import adjusting
+from teeter.envs.geometry.block import Adjust, Placement
+from teeter.envs.render.pixels import Room
+from teeter.envs.spaces.decoder import Decoder
 
-V0 = GameSpec(
+_SCRIPTS = "teeter.agents.scripted.domino_tower"
+
+
+def open_spots(state: State) -> list[int]:
+    return spots(state).open if state.progress.decision == Decision.SPOT else []
+
+
+def placement(state: State, spot: int) -> Placement:
+    return Placement([wooden(spots(state).block(spot), state.options)])
+
+
+def adjusted(state: State, spot: int, adjust: Adjust) -> Placement | None:
+    """In a tunnel the walls give the stick its heading, so it cannot be turned."""
+    structure, storey = state.table.structure, state.turn.storey
+    if storey is None:
+        moved = adjusting.adjusted(offers(state), structure, spots(state), spot, adjust)
+    else:
+        offsets = adjusting.offsets_near(THROUGH, spot, adjust)
+        moved = offers(state).through(structure, storey, offsets)
+    return Placement([wooden(moved.block(0), state.options)]) if moved and moved.fits[0] else None
+
+
+def room(options: DominoTowerOptions) -> Room:
+    """As high as all the sticks lying on the tower, and two more standing on end."""
+    sticks = options.sticks * STICK_WIDTH + 2 * STICK_LENGTH
+    return Room(0.75 * STICK_LENGTH, options.storeys * STOREY_HEIGHT + sticks)
+
+
+SPEC = GameSpec(
     DominoTowerOptions,
     fresh_table,
     RULES,
-    DECODER,
+    Decoder(open_spots, placement, adjusted),
     OBSERVER,
     PRESENTER,
-    careful="teeter.agents.scripted.domino_tower:Careful",
+    careful=f"{_SCRIPTS}.careful:Careful",
     styles={
-        "nudger": "teeter.agents.scripted.domino_tower:Careful",
-        "on_end": "teeter.agents.scripted.domino_styles:OnEnd",
-        "high": "teeter.agents.scripted.domino_styles:High",
-        "thin_margin": "teeter.agents.scripted.domino_styles:ThinMargin",
-        "trapper": "teeter.agents.scripted.domino_styles:Trapper",
+        "nudger": f"{_SCRIPTS}.styles:Nudger",
+        "on_end": f"{_SCRIPTS}.styles:OnEnd",
+        "high": f"{_SCRIPTS}.styles:High",
+        "thin_margin": f"{_SCRIPTS}.styles:ThinMargin",
+        "trapper": f"{_SCRIPTS}.styles:Trapper",
     },
     preset="domino_tower.toml",
-    trained="domino_tower.safetensors",
-    room=room,
-)
-V1 = replace(
-    V0,
-    careful="teeter.agents.scripted.domino_styles:CarefulV1",
     trained="domino_tower_v1.safetensors",
-    defaults={"physics": "quick", "wedging": "wedged"},
+    room=room,
 )

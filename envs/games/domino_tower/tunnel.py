@@ -7,13 +7,11 @@ import numpy as np
 from teeter.envs.arrays import Floats
 from teeter.envs.geometry.block import Block, BlockId
 from teeter.envs.geometry.clearance import sweep
-from teeter.envs.geometry.landing import Miss
+from teeter.envs.geometry.landing import Miss, land
 from teeter.envs.geometry.structure import EMPTY, Structure
 from teeter.envs.physics import rest
-from teeter.envs.physics.bodies import LEVER
 from teeter.envs.physics.mujoco_table import GRAZE, MujocoTable
-from teeter.envs.physics.proof import Rest
-from teeter.envs.physics.scene import Scene, fallen_between, furthest
+from teeter.envs.physics.scene import Rest, Scene, fallen_between
 from teeter.envs.physics.table import Report
 
 # The shares of a sideways miss that are tried, until the walls let the block pass.
@@ -23,9 +21,8 @@ _SLENDER = 4
 
 
 class MujocoTunnelTable(MujocoTable):
-    # A command stops as soon as a block leans. If this is set, the table goes on to see whether
-    # anything comes down, and keeps the answer. The blocks are still left as they were at the stop.
-    follows_falls = False
+    # A command stops as soon as a block leans. The table goes on to see whether anything comes
+    # down, and keeps the answer. The blocks are still left as they were at the stop.
     only_leant = False
 
     def push_in(self, block: BlockId, aim: Block, came_from: Floats) -> None:
@@ -40,7 +37,7 @@ class MujocoTunnelTable(MujocoTable):
         deeper = outward * (shift @ outward)
         for share in _GUIDED:
             x, y = (deeper + share * (shift - deeper)).tolist()
-            held = self.landing(aimed, EMPTY, Miss(x, y, share * miss.heading))
+            held = land(aimed, self.structure, EMPTY, Miss(x, y, share * miss.heading))
             way = held.lengthwise[0] * np.sign(held.lengthwise[0] @ came_from)
             enter, leave = sweep(held, self.structure, way, GRAZE)
             if not ((enter < distance) & (leave > 0)).any():
@@ -60,7 +57,7 @@ class MujocoTunnelTable(MujocoTable):
 
     def _wait_for_rest(self, scene: Scene, doubted: bool = False) -> Rest:
         end = super()._wait_for_rest(scene, doubted)
-        if self.follows_falls and fallen_between(self.structure, end.structure):
+        if fallen_between(self.structure, end.structure):
             self.only_leant = not _comes_down(scene, self.structure)
         return end
 
@@ -68,13 +65,5 @@ class MujocoTunnelTable(MujocoTable):
 def _comes_down(scene: Scene, before: Structure) -> bool:
     """Step on until a block has dropped by half its smallest side, or until all is at rest."""
     lowest = before.position[:, 2] - before.size.min(axis=1) / 2
-    if scene.world.mode.proves:
-        scene.hand_over(compiled=True)
-    end, mark, mark_time = scene.time + scene.world.wait, scene.pose.copy(), scene.time
-    while not (scene.pose[:, 2] < lowest).any():
-        if furthest(mark, scene.pose, 2 * LEVER) > rest.JITTER:
-            mark, mark_time = scene.pose.copy(), scene.time
-        if scene.time >= min(end, mark_time + rest.JITTER_TIME):
-            return False
-        rest.advance(scene, scene.speed())
-    return True
+    scene.hand_over(scene.world.mode.compiled)
+    return any((scene.pose[:, 2] < lowest).any() for _ in rest.watch(scene, scene.world.wait))

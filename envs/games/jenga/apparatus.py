@@ -12,7 +12,6 @@ from teeter.envs.games.jenga.tower import LENGTH, PITCH, SLOTS, THICKNESS, WIDTH
 from teeter.envs.geometry.block import Block, BlockId
 from teeter.envs.geometry.rotations import yaw
 from teeter.envs.physics.grouped import FREE
-from teeter.envs.physics.merged import FEWEST
 from teeter.envs.physics.modes import MODES
 from teeter.envs.physics.mujoco_table import MujocoTable
 from teeter.envs.physics.scene import World
@@ -27,6 +26,8 @@ _OUTLIER = 3
 _ATTEMPTS = 100
 # In `quick`, this many levels move as one body during a drag. With 3, it misses one fall in twenty.
 SLAB = 2
+# Grouping fewer blocks than this saves less than it costs.
+FEWEST = 6
 
 
 def thicknesses(spread: float, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:

@@ -127,12 +127,6 @@ def rules_for(options: JengaOptions) -> list[str]:
     taps = "Every block is tapped for you as your turn begins."
     if options.max_taps is not None:
         taps = f"You have {counted(options.max_taps, 'tap')} in each turn."
-    leaving = "You may push back a block that you give up, or leave it sticking out."
-    if options.leaving == "if_loaded":
-        leaving = (
-            "A block that you give up must be pushed back, unless it stuck or something rests on "
-            "it. Then you may leave it sticking out."
-        )
     winner = "The last other player who finished a turn wins."
     return [
         f"Take one block from below {top}, and lay it on top of the tower.",
@@ -140,7 +134,8 @@ def rules_for(options: JengaOptions) -> list[str]:
         f"block, up to 0.40 newtons. A loose block of plain wood reads about 0.07. {taps}",
         "First ease a block part of the way out. Then pull it right out, or give it up and try "
         "another. The third block of a turn must come right out.",
-        leaving,
+        "A block that you give up must be pushed back, unless it stuck or something rests on it. "
+        "Then you may leave it sticking out.",
         "A level needs its middle block, or both of its side blocks, to stand.",
         "If anything falls in your turn, or you have no block to take, you lose. "
         + (winner if options.winner == "last_placed" else "All the others win."),

@@ -35,7 +35,7 @@ _BLOCK = (
     Field("above", "Blocks in the level above.", 3),
     Field("below", "Blocks in the level below.", 3),
     Field("position", "x and y of its centre.", 0.04, 2),
-    Field("height", 'z of its centre. With `heights="nominal"`, as if all were 15 mm thick.', 0.3),
+    Field("height", "z of its centre, as if all blocks were 15 mm thick.", 0.3),
     Hint("load", "Blocks in all higher levels.", 54),
     Hint("load_offset", "Their centre, along and across from its own.", 0.025, 2),
     Field("tapped", "1 if it has a reading."),
@@ -121,8 +121,6 @@ def _write_blocks(rows: Records, state: State) -> None:
     places = _pairs(map(tower.places.__getitem__, structure.ids.tolist()), np.intp)
     limit = rules.lowest_forbidden(tower, state.options.top_rule)
     _write_places(rows, structure.ids, structure.pose, places, limit)
-    if state.options.heights == "nominal":
-        rows["height"][structure.ids] = (places[:, 0] + 0.5) * THICKNESS
     tapped, readings = np.fromiter(state.readings, np.intp), _pairs(state.readings.values(), float)
     _write_readings(rows, tapped, readings, state.progress.turn)
     for block in state.tried:
@@ -158,7 +156,7 @@ def _write_places(rows: Records, ids: Ints, pose: Floats, places: Ints, limit: i
         row.slot, row.is_middle, row.middle_mate = slot, slot == 0, middles[level] * (slot != 0)
         row.side_mates = own[level, 0] - middles[level] - (slot != 0)
         row.above, row.below, row.load = own[level + 1, 0], own[level - 1, 0], load
-        row.position[0], row.position[1], row.height = x, y, by_eye(pose[i, 2])
+        row.position[0], row.position[1], row.height = x, y, (level + 0.5) * THICKNESS
         if load > 0:
             x, y = higher[level, 1] / load - x, higher[level, 2] / load - y
             row.load_offset[0], row.load_offset[1] = (y, -x) if level % 2 else (x, y)
@@ -174,10 +172,10 @@ def _write_readings(rows: Records, blocks: Ints, readings: Floats, turn: int) ->
 
 def _write_spots(rows: Records, state: State) -> None:
     structure = state.table.structure
-    site, heights = Site.of(state.tower, structure), structure.position[:, 2]
-    if state.options.heights == "nominal":  # Or the half would be cut by the blocks' thicknesses.
-        heights = np.array([state.tower.places[block].level for block in structure.ids.tolist()])
-    upper = structure.position[heights >= np.sort(heights)[len(heights) // 2]]
+    site = Site.of(state.tower, structure)
+    # By level, since true heights would cut the upper half by the blocks' hidden thicknesses.
+    levels = np.array([state.tower.places[block].level for block in structure.ids.tolist()])
+    upper = structure.position[levels >= np.sort(levels)[len(levels) // 2]]
     x, y, _ = (upper.sum(axis=0) / len(upper)).tolist()
     shown = open_spots(state)
     offered = np.array([(*SPOTS[spot], *site.position(*SPOTS[spot])) for spot in shown])

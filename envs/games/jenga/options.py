@@ -23,7 +23,3 @@ class JengaOptions(GameOptions):
     """Who wins after a fall: the last other player to complete a turn, or all the others."""
     early_touch: bool = False
     """Whether the next player may touch the tower before the ten seconds are up."""
-    leaving: Literal["always", "if_loaded"] = "always"
-    """When an eased block may be left sticking out: always, or only if it stuck or bears a load."""
-    heights: Literal["measured", "nominal"] = "measured"
-    """A block's `height` is its own, which hints at its thickness, or follows from its level."""

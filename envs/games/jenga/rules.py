@@ -89,14 +89,13 @@ def untried(state: State) -> list[BlockId]:
     return [b for b in takeable(state.tower, state.options.top_rule) if b not in state.tried]
 
 
-def is_loaded(state: State, block: BlockId) -> bool:
-    """Whether pushing an eased block back would drag others along. The hand can feel that."""
-    return state.pulls[block].stuck or any(block in s for s in state.table.supports.values())
-
-
 def may_leave(state: State) -> bool:
-    """Whether the block that is held may stay where it is."""
-    return state.options.leaving == "always" or is_loaded(state, state.tried[-1])
+    """Whether the held block may stay where it is, since pushing it back would drag others along.
+
+    The hand can feel that.
+    """
+    block = state.tried[-1]
+    return state.pulls[block].stuck or any(block in s for s in state.table.supports.values())
 
 
 def may_give_up(state: State) -> bool:

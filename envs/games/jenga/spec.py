@@ -1,6 +1,4 @@
-"""Jenga, put together."""
-
-from dataclasses import replace
+"""Jenga, put together with what its camera takes in."""
 
 from teeter.envs.core.spec import GameSpec
 from teeter.envs.games.jenga.apparatus import fresh_table
@@ -8,31 +6,37 @@ from teeter.envs.games.jenga.decoder import DECODER
 from teeter.envs.games.jenga.observer import OBSERVER
 from teeter.envs.games.jenga.options import JengaOptions
 from teeter.envs.games.jenga.presenter import PRESENTER
-from teeter.envs.games.jenga.room import room
 from teeter.envs.games.jenga.rules import RULES
+from teeter.envs.games.jenga.tower import LENGTH, THICKNESS, WIDTH
 from teeter.envs.games.jenga.unseen import redraw_unseen
+from teeter.envs.render.pixels import Room
 
-V0 = GameSpec(
+_SCRIPTS = "teeter.agents.scripted.jenga"
+# m. What the camera takes in beside the tower, for its lean and a block on its way out.
+_MARGIN = 0.0125
+
+
+def room(options: JengaOptions) -> Room:
+    """The tower can double its height. No eye tells the blocks' thicknesses apart."""
+    return Room(LENGTH / 2 + _MARGIN, 2 * options.levels * THICKNESS, (LENGTH, WIDTH, THICKNESS))
+
+
+SPEC = GameSpec(
     JengaOptions,
     fresh_table,
     RULES,
     DECODER,
     OBSERVER,
     PRESENTER,
-    careful="teeter.agents.scripted.jenga:Careful",
+    careful=f"{_SCRIPTS}.careful:Careful",
     styles={
-        "middles": "teeter.agents.scripted.jenga_styles:Middles",
-        "sides": "teeter.agents.scripted.jenga_styles:Sides",
-        "low": "teeter.agents.scripted.jenga_styles:Low",
-        "leaning": "teeter.agents.scripted.jenga_styles:Leaning",
+        "middles": f"{_SCRIPTS}.styles:Middles",
+        "sides": f"{_SCRIPTS}.styles:Sides",
+        "low": f"{_SCRIPTS}.styles:Low",
+        "leaning": f"{_SCRIPTS}.styles:Leaning",
     },
     preset="jenga.toml",
-    trained="jenga.safetensors",
+    trained="jenga_v1.safetensors",
     room=room,
     redraw_unseen=redraw_unseen,
-)
-V1 = replace(
-    V0,
-    defaults={"physics": "quick", "leaving": "if_loaded", "heights": "nominal"},
-    trained="jenga_v1.safetensors",
 )

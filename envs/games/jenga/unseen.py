@@ -17,12 +17,13 @@ from teeter.envs.games.jenga.rules import TAP_FLOOR, TAP_LIMIT, TAP_NOISE, Decis
 from teeter.envs.games.jenga.tower import LENGTH, THICKNESS, WIDTH
 from teeter.envs.geometry.block import Block, BlockId
 from teeter.envs.geometry.clearance import UP, sweep
-from teeter.envs.geometry.footprints import EYE, all_by_eye
+from teeter.envs.geometry.footprints import EYE
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics import proof
-from teeter.envs.physics.bearing import feel
+from teeter.envs.physics.bearing import supports_and_resistance
 from teeter.envs.physics.hand import FORCE_LIMIT
 from teeter.envs.physics.mujoco_table import MujocoTable
+from teeter.envs.physics.scene import Rest
 
 # Levels that disagree with what was felt are drawn again, for up to this many rounds.
 ROUNDS = 12
@@ -52,7 +53,6 @@ class _Known:
     least: Floats
     most: Floats
     bare: float  # N. The most that slides a block which carries nothing.
-    heights: Floats | None  # By eye, if the game shows them.
 
 
 def redraw_unseen(state: State, seat: int) -> None:
@@ -84,9 +84,8 @@ def _known(state: State, real: Structure) -> _Known:
     assert isinstance(state.table, MujocoTable)
     bare = BARE * state.table.world.friction * state.table.world.gravity * plain.mass
     least, most = np.array([_felt(state, block, bare) for block in real.ids.tolist()]).T
-    heights = all_by_eye(real.pose[:, 2]) if state.options.heights == "measured" else None
     blocks = Structure(real.ids, size, pose, mass, real.cylinder)
-    return _Known(blocks, places[:, 0], places[:, 1] + 1, least, most, bare, heights)
+    return _Known(blocks, places[:, 0], places[:, 1] + 1, least, most, bare)
 
 
 def _felt(state: State, block: BlockId, bare: float) -> tuple[float, float]:
@@ -100,7 +99,7 @@ def _felt(state: State, block: BlockId, bare: float) -> tuple[float, float]:
         noise = AGREEMENT * math.hypot(TAP_NOISE * reading.force, TAP_FLOOR)
         least = reading.force - noise
         most = math.inf if reading.force >= TAP_LIMIT else reading.force + noise
-    if is_held and state.options.leaving == "if_loaded" and rules.may_give_up(state):
+    if is_held and rules.may_give_up(state):
         # Whether the block may be left says whether it bears a load.
         return (max(least, bare), math.inf) if rules.may_leave(state) else (0.0, bare)
     return least, most
@@ -117,7 +116,7 @@ def _agreeing_tower(
         # The last round tries the best of every level together.
         again = kept_misfit > 0 if number < ROUNDS - 1 else np.isinf(kept_misfit)
         thickness = np.where(again[known.level], _likely(known, spread, state.rng), kept)
-        if (rest := _stacked(state, table, known, thickness)) is None:
+        if (rest := _bedded(state, table, known, thickness)) is None:
             continue
         misfit = _misfit(known, rest, table.world.friction)
         better = ~again | (misfit < kept_misfit)
@@ -151,23 +150,8 @@ def _likely(known: _Known, spread: float, rng: np.random.Generator) -> Floats:
     return chosen
 
 
-def _stacked(
-    state: State, table: MujocoTable, known: _Known, thickness: Floats
-) -> proof.Rest | None:
+def _bedded(state: State, table: MujocoTable, known: _Known, thickness: Floats) -> Rest | None:
     """The blocks in balance where they are seen, or None if they find no balance there."""
-    rest = _bedded(state, table, known, thickness)
-    if rest is not None and known.heights is not None:
-        # A level's blocks all change alike, which moves no load from one to another.
-        summed = np.bincount(known.level, known.heights - rest.structure.pose[:, 2])
-        error = summed / np.bincount(known.level).clip(1)
-        tops = np.append((error[:-1] + error[1:]) / 2, error[-1])
-        rest = _bedded(state, table, known, thickness + np.diff(tops, prepend=0)[known.level])
-    return rest
-
-
-def _bedded(
-    state: State, table: MujocoTable, known: _Known, thickness: Floats
-) -> proof.Rest | None:
     thickest = np.zeros(known.level.max() + 1)
     np.maximum.at(thickest, known.level, thickness)
     size, pose, mass = known.blocks.size.copy(), known.blocks.pose.copy(), known.blocks.mass
@@ -183,9 +167,11 @@ def _where_seen(blocks: Structure, known: _Known) -> Structure:
     return blocks.at(np.hstack([known.blocks.pose[:, :2], blocks.pose[:, 2:]]))
 
 
-def _misfit(known: _Known, rest: proof.Rest, friction: float) -> Floats:
+def _misfit(known: _Known, rest: Rest, friction: float) -> Floats:
     """For each level, by what factors its blocks' forces miss what was felt, as logarithms."""
-    _, resistance = feel(rest.structure.ids, rest.contacts, rest.forces, friction)
+    _, resistance = supports_and_resistance(
+        rest.structure.ids, rest.contacts, rest.forces, friction
+    )
     force = np.fromiter(resistance.values(), float).clip(TAP_FLOOR)
     miss = np.abs(np.log(force.clip(known.least, known.most) / force))
     return np.bincount(known.level, miss).astype(float)

@@ -120,8 +120,10 @@ def tell(before: State, move: Move, after: State) -> Account:
 
 def rules_for(options: WreckOptions) -> list[str]:
     who = "team" if options.teams else "player"
-    draft = "First, the players take turns to pick their blocks from the pile."
-    draft += " A lot then decides who starts, and the order of play." * (options.order == "lot")
+    draft = (
+        "First, the players take turns to pick their blocks from the pile. "
+        "A lot then decides who starts, and the order of play."
+    )
     return [
         f"The first {who} with no blocks left wins.",
         *[draft] * (options.pools > 2),

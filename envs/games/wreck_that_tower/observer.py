@@ -115,7 +115,7 @@ def write(features: Features, state: State, seat: int) -> None:
     _write_header(features.header, state, column)
     features.header["balance"] = balance
     features.header["hands"][:players] = [len(hand) for hand in hands]
-    if state.progress.is_decided or (state.progress.ending and not state.options.last_choices):
+    if state.progress.is_decided:
         return
     match state.progress.decision:
         case Decision.STANCE:

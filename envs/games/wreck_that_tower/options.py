@@ -76,10 +76,6 @@ class WreckOptions(GameOptions):
     """How many play: 2, 3 or 4. Three or four draft their blocks, unless they are teams."""
     teams: bool = False
     """Four players sit as A, B, A, B, and each team shares one set."""
-    order: Literal["seats", "lot"] = "seats"
-    """After a draft, a `lot` decides who starts and the order of play, or else the `seats` do."""
-    last_choices: bool = False
-    """Whether a truncated game's last observation shows the choices that would have come next."""
     blocks: tuple[Piece, ...] = _SET
     """One of the two equal sets, of 1 to 20 blocks: a list of kinds. Each has a `size` (three
     edges of 0.005 to 0.1 m; d, d, h for a cylinder), and may have a `shape` (`box` or

@@ -19,8 +19,7 @@ from teeter.envs.geometry.block import Block
 from teeter.envs.geometry.clearance import UP
 from teeter.envs.geometry.points import Point
 from teeter.envs.geometry.structure import Structure
-from teeter.envs.physics import rest
-from teeter.envs.physics.modes import FINE
+from teeter.envs.physics.laws import FINE
 from teeter.envs.physics.mujoco_engine import MujocoEngine
 from teeter.envs.physics.mujoco_table import MujocoTable
 from teeter.envs.physics.scene import KEYFRAME, Scene, World
@@ -35,11 +34,9 @@ RADIUS = 0.014
 RELEASE = math.pi / 2
 # s. The blow is over by then.
 BLOW = 0.007
-# s. `quick` takes fine steps for this long. Longer ones would damp the tower's first wobble, which
-# is the one that topples it.
+# s. Every mode takes fine steps for this long. Longer ones would damp the tower's first wobble,
+# which is the one that topples it.
 WOBBLE = 0.28
-# s. After the blow, the base has stopped sliding by then. That needs fine steps.
-SLIDE = 0.15
 # s. How long a video takes to bring the ball back to the vertical, once it is no longer simulated.
 RETURN = 0.19
 # s. How long a video shows the ball held out before it is let go.
@@ -146,6 +143,11 @@ class Ball:
         shares = np.linspace(0, 1, 9).tolist()
         self._way += [(scene.time + RETURN * s, angle * math.cos(s * math.pi / 2)) for s in shares]
 
+    def wobble(self) -> None:
+        """Step through the tower's first wobble. While the ball is in the scene, it is watched."""
+        while self.scene.time < WOBBLE:
+            self.scene.step(FINE, round(KEYFRAME / FINE) if self.scene.compiled else 1)
+
     def shown_in(self, motion: Motion) -> Motion:
         """The scene's own motion, with the apparatus added and a pause before the release."""
         in_scene = np.interp(motion.times, *np.transpose(self._way)).tolist()
@@ -196,16 +198,11 @@ class PendulumTable(MujocoTable):
     def swing(self, outward: Floats) -> Report:
         """Let the ball go at the side of the base that faces this way, and wait for rest."""
         with self.pull_back(outward) as ball:
-            if self.world.mode.proves:
-                ball.arrive(_descent(self.ball_mass, self.world.gravity))
-                ball.strike()
+            ball.arrive(_descent(self.ball_mass, self.world.gravity))
+            ball.strike()
+            if self.world.mode.compiled:
                 ball.follow_through()
-                while ball.scene.time < WOBBLE:
-                    ball.scene.step(FINE, round(KEYFRAME / FINE))
-            else:
-                ball.descend()
-                ball.strike()
-                rest.run(ball.scene, SLIDE)
+            ball.wobble()
             report = self.conclude(ball.scene)
             if self.motions is not None:
                 self.motions[-1] = ball.shown_in(self.motions[-1])

@@ -3,10 +3,9 @@
 import itertools
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Annotated, Protocol
+from typing import Protocol
 
 import numpy as np
-from pydantic import Field
 
 from teeter.envs.arrays import Floats
 from teeter.envs.core.progress import Progress
@@ -58,8 +57,8 @@ class State:
     to_go: int = 0  # Blocks that the card has still to place or remove.
     chosen: BlockId | None = None
     stance: int | None = None  # That of the chosen block, once it is held.
-    # The seats from the starter on, once a lot is drawn. Older positions do not have this field.
-    lot: Annotated[list[int], Field(default_factory=list)] = field(default_factory=list)
+    # The seats from the starter on, once a lot is drawn.
+    lot: list[int] = field(default_factory=list)
 
     def in_turn(self, seat: int) -> list[int]:
         """All the seats in the order of play, from this one on."""
@@ -287,8 +286,6 @@ def _end_turn(state: State) -> None:
 
 def _starter(state: State) -> int:
     """Who draws the first card after a draft. A lot also settles the order of the others."""
-    if state.options.order == "seats":
-        return 0
     state.lot = state.rng.permutation(state.options.players).tolist()
     return int(state.lot[0])
 

@@ -13,8 +13,7 @@ from teeter.envs.arrays import Floats
 from teeter.envs.compiled import kernel
 from teeter.envs.geometry.points import Point, cross, dot, length, minus, plus, times
 from teeter.envs.physics.frames import fill_rotations, store, to_own_axes, to_table_axes, vector
-from teeter.envs.physics.laws import LAWS
-from teeter.envs.physics.modes import FINE
+from teeter.envs.physics.laws import FINE, LAWS
 
 _DAMPING, _STIFFNESS = LAWS[FINE].damping, LAWS[FINE].stiffness
 

@@ -1,1 +1,1 @@
-"""Checks that `full` behaves like wood, and that the quicker modes play the same game."""
+"""Checks that `full` behaves like wood, and that `quick` plays the same game."""

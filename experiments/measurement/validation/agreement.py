@@ -1,4 +1,4 @@
-"""A game's own physics mode against `full`."""
+"""`quick` against `full`."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,7 @@ from teeter.agents.loading import agent_factory
 from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
-from teeter.envs.physics.modes import FULL
+from teeter.envs.physics.full import FULL
 from teeter.experiments.evaluation.playing import decisions
 from teeter.experiments.measurement.validation.check import Check, share_between
 from teeter.experiments.measurement.validation.positions import Risky, Sample, table_of, turn_starts
@@ -24,17 +24,9 @@ _MOVES = {"careful": 2, "random": 3, "risky": 3}
 _PLAYERS = ("careful", "random", "risky", "risky", "risky")
 # Endings that are the mover's fault, though nothing need have fallen.
 _FAULTS = ("fall", "foul", "drop", "off_field")
-
-
-class Limits(NamedTuple):
-    """How near to `full` a mode must be, as shares."""
-
-    same: float
-    wrong: float  # Of the falls, and of the moves that stand.
-    length: float
-
-
-LIMITS = {"fast": Limits(0.95, 0.1, 0.15), "quick": Limits(0.98, 0.03, 0.1)}
+# As shares: the least of the moves that must get `full`'s verdict, the most of its falls and of its
+# standing moves that may not, and how far a game's mean length may be from `full`'s.
+SAME, WRONG, LENGTH_LIMIT = 0.98, 0.03, 0.1
 # How far the share of Jenga's blocks that are loose may be from `full`'s.
 LOOSE_LIMIT = 0.03
 
@@ -87,15 +79,15 @@ def goes_wrong(match: Match, action: int) -> bool:
 
 def verdict_checks(game: Game, pairs: Sequence[tuple[bool, bool]]) -> list[Check]:
     name, mode, total = game.name, game.options.physics, len(pairs)
-    limits, same = LIMITS[mode], sum(ours == full for ours, full in pairs)
+    same = sum(ours == full for ours, full in pairs)
     fell = [ours for ours, full in pairs if full]
     stood = [ours for ours, full in pairs if not full]
     missed, toppled = (fell.count(False), len(fell)), (sum(stood), len(stood))
     return [
         share_between(f"{name}: moves that fall in full", len(fell), total, 0.2, 1),
-        share_between(f"{name}: {mode} gives full's verdict", same, total, limits.same, 1),
-        share_between(f"{name}: of full's falls, {mode} misses", *missed, 0, limits.wrong),
-        share_between(f"{name}: of what stands in full, {mode} topples", *toppled, 0, limits.wrong),
+        share_between(f"{name}: {mode} gives full's verdict", same, total, SAME, 1),
+        share_between(f"{name}: of full's falls, {mode} misses", *missed, 0, WRONG),
+        share_between(f"{name}: of what stands in full, {mode} topples", *toppled, 0, WRONG),
     ]
 
 
@@ -117,14 +109,14 @@ def _play(game: Game, seed: int) -> Played:
 def length_checks(game: Game, pairs: Sequence[tuple[Played, Played]]) -> list[Check]:
     mode, played = game.options.physics, np.array(pairs)
     ours, full = played[..., 0].mean(axis=0).tolist()
-    error, limit = ours / full - 1, LIMITS[mode].length
+    error = ours / full - 1
     doubt = np.diff(played[..., 0]).std() / math.sqrt(len(pairs)) / full
     name = f"{game.name}: mean length of careful games in {mode}"
     right, found = (
-        f"full's {full:.1f} within {limit:.0%}",
+        f"full's {full:.1f} within {LENGTH_LIMIT:.0%}",
         f"{ours:.1f} ({error:+.1%} ± {doubt:.1%})",
     )
-    checks = [Check(name, right, found, len(pairs), abs(error) <= limit)]
+    checks = [Check(name, right, found, len(pairs), abs(error) <= LENGTH_LIMIT)]
     if game.name == "jenga":
         (_, loose, blocks), (_, in_full, of) = played.sum(axis=0).tolist()
         low, high = in_full / of - LOOSE_LIMIT, in_full / of + LOOSE_LIMIT

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from teeter.agents.entrants import resolve_all
-from teeter.agents.scripted.agnej import Careful, Mask
+from teeter.agents.scripted.agnej.careful import Careful, Mask
 from teeter.agents.scripted.base import Scripted
 from teeter.envs.arrays import Records
 from teeter.envs.core.game import Game

@@ -11,7 +11,7 @@ from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.games.jenga.rules import TAP_LIMIT
 from teeter.envs.geometry.footprints import EYE
-from teeter.envs.physics.modes import Physics
+from teeter.envs.physics.table import Physics
 from teeter.experiments.execution.seeds import Purpose, derive_seed
 from teeter.experiments.measurement.validation.check import Check, share_between
 from teeter.experiments.measurement.validation.positions import table_of

@@ -14,14 +14,16 @@ from teeter.envs.geometry.rotations import about, yaw
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics import rest
 from teeter.envs.physics.hand import Hand
-from teeter.envs.physics.modes import DRAG, MODES, Physics
+from teeter.envs.physics.laws import DRAG
+from teeter.envs.physics.modes import MODES
 from teeter.envs.physics.mujoco_table import MujocoTable
 from teeter.envs.physics.scene import Scene, World
 from teeter.envs.physics.stands import stands
+from teeter.envs.physics.table import Physics
 from teeter.experiments.measurement.validation.check import Check, close_to
 from teeter.experiments.measurement.validation.positions import table_of
 
-TOLERANCE = {"full": 0.02, "fast": 0.05, "quick": 0.05}
+TOLERANCE = {"full": 0.02, "quick": 0.05}
 LENGTH, WIDTH, THICKNESS = JENGA_SIZE
 # A level from one side to the other, with # for a block.
 PATTERNS = tuple("".join(marks) for marks in product("#.", repeat=3) if "#" in marks)
@@ -62,7 +64,7 @@ def slopes(physics: Physics) -> list[Check]:
     def holds(tangent: float) -> bool:
         block = Structure.of({0: Block(JENGA_SIZE, (0, 0, THICKNESS / 2))})
         world = World(MODES[physics], slope=math.atan(tangent))
-        with Scene(block, world, compiled=world.mode.proves) as scene:
+        with Scene(block, world, compiled=world.mode.compiled) as scene:
             rest.settle(scene, _SLIDE_TIME)
             return bool(abs(scene.pose[0, 0]) < _SLID)
 
@@ -73,7 +75,7 @@ def slopes(physics: Physics) -> list[Check]:
         table.structure = Structure.of({0: block})
         return not table.wait().fallen
 
-    friction, shape, tolerance = World().friction, THICKNESS / LENGTH, TOLERANCE[physics]
+    friction, shape, tolerance = World.friction, THICKNESS / LENGTH, TOLERANCE[physics]
     return [
         close_to(
             f"{physics}: slope at which a block slides",
@@ -167,7 +169,7 @@ def push_force(structure: Structure, block: BlockId, world: World, steadied: boo
 
     Unless the other blocks are `steadied`, a tall tower sways before a tight block slides.
     """
-    with Scene(structure, world, compiled=world.mode.proves) as scene:
+    with Scene(structure, world, compiled=world.mode.compiled) as scene:
         rest.settle(scene)
         if steadied:
             scene.velocity[:] = 0

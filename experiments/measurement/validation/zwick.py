@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from teeter.envs.games.jenga.rules import takeable
 from teeter.envs.games.jenga.tower import SLOTS, Place, Tower
-from teeter.envs.physics.modes import Physics
+from teeter.envs.physics.table import Physics
 from teeter.experiments.measurement.validation.check import Check
 from teeter.experiments.measurement.validation.theory import standing_patterns
 

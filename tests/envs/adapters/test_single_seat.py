@@ -101,7 +101,7 @@ def test_a_position_in_which_the_opponent_always_loses_at_once_is_soon_refused(r
 
 def test_each_reset_draws_one_opponent_from_a_list_and_says_which():
     rivals, drawn = [Counting(), Counting(), Counting()], Counter()
-    env = teeter.single_seat("agnej", rivals, seat=2, players=3, blocks=6, starter="player_0")
+    env = teeter.single_seat("agnej", rivals, seat=1, blocks=6)
     for seed in range(30):
         before = [rival.decisions for rival in rivals]
         place = env.reset(seed=seed)[1]["opponent"]

@@ -11,6 +11,7 @@ from playing import actions, over, play, small, snapshot, variants
 
 import teeter
 from teeter.envs.core.positions import _checksum
+from teeter.envs.physics.full import FULL
 
 each_game = pytest.mark.parametrize("game", teeter.GAMES)
 
@@ -85,7 +86,7 @@ def test_a_position_can_be_played_in_another_mode_and_at_another_level():
     env, twin = under_way("agnej"), small("agnej", physics="full", observation="poses")
     twin.reset(options={"position": env.position()})
     assert twin.blocks() == env.blocks()
-    assert not twin.match.table.world.mode.proves
+    assert twin.match.table.world.mode is FULL
     assert twin.observation_space("player_0").contains(twin.last()[0])
 
 

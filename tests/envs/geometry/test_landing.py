@@ -8,7 +8,6 @@ from teeter.envs.geometry import rotations
 from teeter.envs.geometry.clearance import UP, gaps, sweep
 from teeter.envs.geometry.falling import fallen
 from teeter.envs.geometry.landing import Miss, land
-from teeter.envs.geometry.landing_v0 import land_as_v0
 from teeter.envs.geometry.structure import EMPTY, Structure
 
 JENGA = (0.075, 0.025, 0.015)
@@ -43,15 +42,6 @@ def test_a_block_is_seated_squarely_on_a_tilted_support():
     assert land(one((0, 0, 0.0625)), support, EMPTY, Miss()).up == pytest.approx(
         support.up, abs=1e-5
     )
-
-
-@pytest.mark.parametrize("neighbours", [(), (0.0255,), (0.0255, -0.0255)])
-def test_the_two_landings_differ_only_in_rounding(neighbours):
-    rng, tilt = np.random.default_rng(0), rotations.about((0.004, -0.003, 0))
-    aim, standing = one((0, 0, 0.0175)), beside(*neighbours).turned(tilt, np.zeros(3))
-    for _ in range(40):
-        case = aim, standing, EMPTY, Miss.draw(0.003, rng)
-        assert land(*case).pose == pytest.approx(land_as_v0(*case).pose, abs=1e-12)
 
 
 @given(lengths, lengths, st.floats(-0.1, 0.1), st.sampled_from([(0.0255,), (0.0255, -0.0255)]))

@@ -11,7 +11,7 @@ from teeter.envs.errors import SimulationError
 from teeter.envs.geometry import rotations
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics.collision import COLUMNS, find_contacts
-from teeter.envs.physics.modes import FINE
+from teeter.envs.physics.laws import FINE
 from teeter.envs.physics.scene import Scene, World
 
 JENGA = (0.075, 0.025, 0.015)

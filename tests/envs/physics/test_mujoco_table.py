@@ -17,7 +17,7 @@ def flat(x, level):
     return Block(JENGA, (x, 0, 0.0075 + 0.015 * level))
 
 
-@pytest.fixture(params=["quick", "fast", "full"])
+@pytest.fixture(params=["quick", "full"])
 def table(request):
     table = MujocoTable(World(MODES[request.param]), 0.0, np.random.default_rng(0))
     table.build({0: flat(0, 0), 1: flat(0, 1)})

@@ -7,7 +7,7 @@ from teeter import Block
 from teeter.envs.errors import SimulationError
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics import mujoco_engine, rest, stack_engine
-from teeter.envs.physics.modes import COARSE, FINE
+from teeter.envs.physics.laws import COARSE, FINE
 from teeter.envs.physics.scene import Scene, World
 from teeter.envs.physics.self_check import check_mujoco
 

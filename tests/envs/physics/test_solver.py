@@ -10,9 +10,10 @@ from teeter import Block
 from teeter.envs.geometry.rotations import yaw
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics import proof, rest, stack_engine
+from teeter.envs.physics.full import FULL
 from teeter.envs.physics.grouped import GroupedScene
 from teeter.envs.physics.hand import Hand
-from teeter.envs.physics.modes import COARSE, DRAG, FINE, FULL, LONG
+from teeter.envs.physics.laws import COARSE, DRAG, FINE, LONG
 from teeter.envs.physics.scene import Scene, World
 
 

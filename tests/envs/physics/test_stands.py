@@ -7,7 +7,7 @@ from teeter import Block
 from teeter.envs.physics import proof, proving
 
 JENGA = (0.075, 0.025, 0.015)
-each_mode = pytest.mark.parametrize("physics", ["quick", "fast", "full"])
+each_mode = pytest.mark.parametrize("physics", ["quick", "full"])
 
 
 def tower(*levels):
@@ -112,7 +112,7 @@ def test_a_column_in_balance_falls_if_it_is_tall_enough_to_buckle(count, stands,
         (lambda: Block(JENGA, (0, 0, 0), shape="cone"), "shape"),
         (lambda: teeter.stands([Block(JENGA, (0, 0, 0))]), "below the table"),
         (lambda: teeter.stands(tower("#..") * 2), "0 and 1 are inside each other"),
-        (lambda: teeter.stands([], physics="slow"), "'fast' or 'full'"),
+        (lambda: teeter.stands([], physics="slow"), "'quick' or 'full'"),
         (lambda: teeter.stands([], friction=-1), "friction"),
         (lambda: teeter.stands([JENGA]), "teeter.Block"),
     ],

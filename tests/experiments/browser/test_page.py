@@ -71,8 +71,7 @@ def test_jenga_from_three_tries_to_a_fall(browser):
 
 
 def test_three_play_agnej_through_both_phases_to_a_cleared_field(browser):
-    rulings = {"starter": "player_0", "nudging": "after_foundations"}
-    with visiting(browser, table("agnej", people=[0, 1], players=3, blocks=8, **rulings)) as visit:
+    with visiting(browser, table("agnej", people=[0, 1], players=3, blocks=8, seed=11)) as visit:
         assert place_of(visit.wait())[:2] == pytest.approx([0, 0])
         aim = place_of(visit.drag(-120, 0))
         assert np.hypot(*aim[:2]) > 0.05

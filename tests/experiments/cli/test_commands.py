@@ -21,9 +21,9 @@ from teeter.experiments import selfplay
 from teeter.experiments.cli import app
 from teeter.experiments.cli.app import main
 from teeter.experiments.measurement import yardstick
-from teeter.experiments.measurement.studies import mirror
 from teeter.experiments.measurement.training_speed import time_training
 from teeter.experiments.progress import ignore_progress
+from teeter.experiments.studies import mirror
 from teeter.experiments.training.curves import CurveWriter
 
 SMALL = "--option levels=3"
@@ -275,7 +275,7 @@ def test_bench_covers_each_mode_player_and_kind_of_move_and_training(command, mo
     timing = command(f"{line} --no-training --json")["timing"]
     cases = {(case["physics"], case["agent"]): case for case in timing["cases"]}
     assert cases.keys() == {(mode, agent) for mode in MODES for agent in ("careful", "random")}
-    case = cases["fast", "careful"]
+    case = cases["quick", "careful"]
     assert case["ratio"] == pytest.approx(case["turns_per_second"] / timing["yardstick"])
     alone = case["environment_decisions_per_second"]
     assert case["ant_ratio"] == pytest.approx(alone / timing["ant"])
@@ -283,7 +283,7 @@ def test_bench_covers_each_mode_player_and_kind_of_move_and_training(command, mo
     assert with_agent == pytest.approx(1 / case["decisions_per_second"])
     assert {"reset", "finish", "place", "observe and choose"} <= case["costs"].keys()
     assert timing["training"] == []
-    printed = command("bench agnej --option blocks=4 --option physics=fast --rounds 1 --seconds 0")
+    printed = command("bench agnej --option blocks=4 --option physics=quick --rounds 1 --seconds 0")
     assert printed.index("of Ant") < printed.index("in training") < printed.index("x yardstick")
     assert Match.observe is observe
 

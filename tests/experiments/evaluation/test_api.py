@@ -8,7 +8,7 @@ from types import ModuleType
 import pytest
 
 import teeter
-from teeter.agents.scripted.jenga import Careful
+from teeter.agents.scripted.jenga.careful import Careful
 from teeter.experiments.cli.app import main
 
 SMALL = {"levels": 3}

@@ -11,8 +11,8 @@ import pytest
 import teeter
 from teeter.envs.core.game import Game
 from teeter.experiments.evaluation.puzzles import CHOICES, FOLDER, PuzzleSet, set_path
-from teeter.experiments.measurement.studies import puzzles as study
 from teeter.experiments.measurement.validation.agreement import in_full
+from teeter.experiments.studies import puzzles as study
 
 # A new game need not have puzzles.
 WITH_PUZZLES = sorted(file.name.partition(".")[0] for file in FOLDER.iterdir())

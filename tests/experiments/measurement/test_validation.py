@@ -10,7 +10,6 @@ import teeter
 from teeter.envs.core.game import Game
 from teeter.envs.games.jenga.tower import Tower
 from teeter.experiments.cli.app import main
-from teeter.experiments.measurement.studies.soak import soak
 from teeter.experiments.measurement.validation import (
     agreement,
     handed_over,
@@ -19,6 +18,7 @@ from teeter.experiments.measurement.validation import (
     zwick,
 )
 from teeter.experiments.measurement.validation.positions import Sample
+from teeter.experiments.studies.soak import soak
 
 
 def failures(checks):
@@ -26,7 +26,7 @@ def failures(checks):
     return [check for check in checks if not check.passed]
 
 
-@pytest.mark.parametrize("physics", ["quick", "fast", "full"])
+@pytest.mark.parametrize("physics", ["quick", "full"])
 @pytest.mark.parametrize(
     "check",
     [
@@ -50,7 +50,7 @@ def test_fresh_towers_are_still_and_loose_like_real_ones():
 
 
 def test_other_standing_levels_would_give_other_winners():
-    standing = theory.standing_patterns("fast")
+    standing = theory.standing_patterns("quick")
     assert zwick.mover_wins(Tower.full(4), standing, {})
     assert not zwick.mover_wins(Tower.full(4), ["###", "##.", ".##"], {})
 
@@ -77,9 +77,8 @@ def test_positions_called_at_rest_outlast_the_literal_wait():
     assert handed_over.from_trained_play(Sample("wreck_that_tower", 1, seed=0)) == [False]
 
 
-def test_quick_hands_over_no_falling_column_where_fast_does():
-    assert any(handed_over.from_tall_columns(Sample("agnej-v0", 6, seed=0)))
-    assert not any(handed_over.from_tall_columns(Sample("agnej-v1", 6, seed=0)))
+def test_quick_hands_over_no_falling_column():
+    assert not any(handed_over.from_tall_columns(Sample("agnej", 6, seed=0)))
 
 
 def test_the_literal_wait_finds_a_slow_tip():
@@ -93,12 +92,9 @@ def test_the_literal_wait_finds_a_slow_tip():
 
 
 def test_each_kind_of_disagreement_is_judged_within_its_class():
-    pairs = [(True, True)] * 26 + [(False, True)] * 4 + [(False, False)] * 70
-    [failed] = failures(agreement.verdict_checks(Game("jenga-v0"), pairs))
-    assert (failed.name, failed.ours) == ("jenga: of full's falls, fast misses", "13.3% (4)")
-    pairs = [(True, True)] * 24 + [(False, True)] + [(False, False)] * 75
-    assert not failures(agreement.verdict_checks(Game("jenga-v0"), pairs))
-    [failed] = failures(agreement.verdict_checks(Game("jenga-v1"), pairs))
+    pairs = [(True, True)] * 24 + [(False, False)] * 75
+    assert not failures(agreement.verdict_checks(Game("jenga"), pairs))
+    [failed] = failures(agreement.verdict_checks(Game("jenga"), [*pairs, (False, True)]))
     assert (failed.name, failed.ours) == ("jenga: of full's falls, quick misses", "4.0% (1)")
 
 

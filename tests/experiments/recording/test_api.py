@@ -2,7 +2,7 @@ import pytest
 from PIL import Image
 
 import teeter
-from teeter.agents.scripted.jenga import Careful
+from teeter.agents.scripted.jenga.careful import Careful
 from teeter.experiments.recording.replays import read_replay
 
 TINY = {"options": {"levels": 2, "max_turns": 1}, "size": (96, 64)}

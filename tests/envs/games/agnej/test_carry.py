@@ -10,12 +10,13 @@ from teeter.envs.games.agnej.offers import PIECE
 from teeter.envs.geometry import rotations
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics.hand import SPEED
-from teeter.envs.physics.modes import FINE, MODES
+from teeter.envs.physics.laws import FINE
+from teeter.envs.physics.modes import MODES
 from teeter.envs.physics.scene import World
-from teeter.experiments.measurement.studies.agnej import bridge, carry, stack
+from teeter.experiments.studies.agnej import bridge, carry, stack
 
 EAST = np.array([1.0, 0.0, 0.0])
-each_mode = pytest.mark.parametrize("physics", ["quick", "fast", "full"])
+each_mode = pytest.mark.parametrize("physics", ["quick", "full"])
 
 
 def table_of(physics, *places):
@@ -81,24 +82,24 @@ def test_a_load_passes_over_a_low_block(physics):
 
 
 def test_a_load_too_heavy_for_the_grip_is_dropped():
-    table = table_of("fast", *((0, level) for level in range(34)))
+    table = table_of("quick", *((0, level) for level in range(34)))
     assert carry(table, 0, 0) == "drop"
 
 
 def test_a_load_too_far_off_centre_for_the_grip_is_dropped(monkeypatch):
     monkeypatch.setattr(carrying, "TILT", 0)
     for x, end in ((0, "arrive"), (32, "drop")):
-        table = table_of("fast", (0, 0), *((x, level) for level in range(1, 20)))
+        table = table_of("quick", (0, 0), *((x, level) for level in range(1, 20)))
         assert carry(table, 0, 2) == end
 
 
 def test_fast_and_full_agree_on_ten_riders():
     agreed = 0
     for number in range(10):
-        fast = stack(10, number)
-        full = copy.deepcopy(fast)
+        quick = stack(10, number)
+        full = copy.deepcopy(quick)
         full.world = replace(full.world, mode=MODES["full"])
-        agreed += carry(fast, 0, number % 8) == carry(full, 0, number % 8)
+        agreed += carry(quick, 0, number % 8) == carry(full, 0, number % 8)
     assert agreed >= 9
 
 
@@ -117,7 +118,7 @@ def test_the_hand_keeps_a_block_width_clear_and_to_its_speed_and_ends_level(seed
     ("riders", "end"), [(0, "arrive"), (3, "arrive"), (12, "fall"), (20, "drop")]
 )
 def test_the_film_shows_the_carry_among_all_the_blocks_and_changes_nothing(riders, end):
-    plain = table_of("fast", *((0, level) for level in range(riders + 1)), (-120, 0))
+    plain = table_of("quick", *((0, level) for level in range(riders + 1)), (-120, 0))
     plain.rng = np.random.default_rng(3)
     filmed = copy.deepcopy(plain)
     filmed.motions = []

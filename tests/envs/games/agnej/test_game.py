@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from playing import actions, over
 
 import teeter
-from teeter.agents.scripted.agnej import Careful
+from teeter.agents.scripted.agnej.careful import Careful
 from teeter.agents.scripted.base import RandomAgent
 from teeter.envs.core import presenting
-from teeter.experiments.measurement.studies import agnej as study
+from teeter.experiments.studies import agnej as study
 
 CENTRE = 24
 CROSSWISE_ON_END = study.CROSSWISE_ON_END
@@ -42,7 +42,7 @@ def killed(**options):
     return env
 
 
-@pytest.mark.parametrize("physics", ["quick", "fast", "full"])
+@pytest.mark.parametrize("physics", ["quick", "full"])
 @pytest.mark.parametrize("spot", [CENTRE, CENTRE - 2])
 def test_nothing_stands_on_the_first_turn_kill(physics, spot):
     env = killed(physics=physics)
@@ -51,7 +51,7 @@ def test_nothing_stands_on_the_first_turn_kill(physics, spot):
     assert env.last()[4]["losers"] == ["player_1"]
 
 
-@pytest.mark.parametrize("physics", ["quick", "fast", "full"])
+@pytest.mark.parametrize("physics", ["quick", "full"])
 def test_careful_nudges_its_way_out_of_the_first_turn_kill(physics):
     env = killed(physics=physics)
     careful, played = Careful(env), []

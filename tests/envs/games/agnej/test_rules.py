@@ -14,7 +14,7 @@ from teeter.envs.games.agnej import rules
 from teeter.envs.games.agnej.field import WAYS
 from teeter.envs.games.agnej.offers import STANCES
 from teeter.envs.games.agnej.options import AgnejOptions
-from teeter.envs.games.agnej.spec import V0, V1
+from teeter.envs.games.agnej.spec import SPEC
 from teeter.envs.games.agnej.state import Decision, Phase
 from teeter.envs.geometry.block import TABLE
 from teeter.envs.geometry.contacts import contacts
@@ -23,7 +23,7 @@ from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics.table import Report
 from teeter.envs.spaces.layout import Move
 
-MOVES = Moves(V0)
+MOVES = Moves(SPEC)
 CENTRE = 24
 FLAT, CROSSWISE = 0, STANCES.index(Stance(Posture.FLAT, math.pi / 2))
 # Far enough apart for eight foundations.
@@ -289,31 +289,30 @@ def test_one_refusal_gives_the_proposer_their_turn_and_they_cannot_ask_again():
 
 def test_a_named_block_is_binding_and_cannot_itself_be_nudged():
     state = built(2, blocks=6)
-    do(state, ("take", 4))
+    do(state, ("take", 5))
     assert verbs(state) == {"carry", "nudge"}
-    assert 4 not in rows(state, "nudge")
+    assert 5 not in rows(state, "nudge")
     do(state, ("nudge", 0), "nudge_left", ("carry", 0))
-    assert state.table.commands[-1][:3] == ("carry_out", 4, {5})
+    assert state.table.commands[-1][:3] == ("carry_out", 5, set())
 
 
 def test_a_named_block_nudges_others_only_if_nothing_stands_on_it():
-    buried, bare = (built(2, blocks=6, nudging="free_block") for _ in range(2))
+    buried, bare = (built(2, blocks=6) for _ in range(2))
     do(buried, ("take", 4))
     do(bare, ("take", 5))
     assert verbs(buried) == {"carry"}
     assert rows(bare, "nudge") == [0, 1, 2, 3, 4]
 
 
-@pytest.mark.parametrize(("nudging", "blocks"), [("after_foundations", []), ("free_block", [0])])
-def test_a_foundation_in_hand_may_nudge_those_that_are_set(nudging, blocks):
-    state = new(nudging=nudging)
+def test_a_foundation_in_hand_may_nudge_those_that_are_set():
+    state = new()
     assert verbs(state) == {"hold_one"}
     do(state, ("hold_one", FLAT), ("region", 8), ("place", CENTRE))
-    assert rows(state, "nudge") == blocks
+    assert rows(state, "nudge") == [0]
 
 
 def test_after_a_nudge_a_foundation_starts_again_and_still_goes_on_the_field():
-    state = new(nudging="free_block")
+    state = new()
     do(state, ("hold_one", FLAT), ("region", 8), ("place", CENTRE))
     do(state, ("hold_one", FLAT), ("region", 40), ("nudge", 0), "nudge_left")
     do(state, ("hold_one", FLAT), ("region", 40), ("place", CENTRE))
@@ -321,23 +320,20 @@ def test_after_a_nudge_a_foundation_starts_again_and_still_goes_on_the_field():
 
 
 def test_nudging_a_foundation_off_the_field_loses_before_all_are_set():
-    state = new(nudging="free_block")
+    state = new()
     do(state, ("hold_one", 4), ("region", 27), ("place", 27), *[("nudge", 0), "nudge_left"] * 2)
     assert state.progress.ending == Ending("off_field", (0,), (1,))
 
 
-@pytest.mark.parametrize(
-    ("starter", "players", "starters"),
-    [("lot", 3, {0, 1, 2}), ("lot", 8, set(range(8))), ("lot", 2, {0}), ("player_0", 3, {0})],
-)
-def test_among_three_or_more_the_lot_may_fall_on_anyone(starter, players, starters):
-    options = AgnejOptions(players=players, starter=starter)
+@pytest.mark.parametrize(("players", "starters"), [(3, {0, 1, 2}), (8, set(range(8))), (2, {0})])
+def test_among_three_or_more_the_lot_may_fall_on_anyone(players, starters):
+    options = AgnejOptions(players=players)
     games = (rules.new_game(options, Table(), np.random.default_rng(seed)) for seed in range(60))
     assert {state.progress.mover for state in games} == starters
 
 
 def test_play_goes_round_from_whoever_the_lot_chose():
-    state = founded(players=3, starter="lot")
+    state = founded(players=3)
     assert [*state.placers, state.progress.mover] == [2, 0, 1, 2]
 
 
@@ -464,11 +460,10 @@ def test_a_load_that_does_not_arrive_is_among_the_blocks_that_are_split():
     players=st.sampled_from([2, 3, 8]),
     buy_in=st.integers(0, 2),
     remainder=st.sampled_from(["culprit", "bank"]),
-    version=st.sampled_from([V0, V1]),
     seed=st.integers(0, 2**32),
 )
-def test_blocks_and_points_are_always_accounted_for(players, buy_in, remainder, version, seed):
-    state = new(players=players, blocks=18, buy_in=buy_in, remainder=remainder, **version.defaults)
+def test_blocks_and_points_are_always_accounted_for(players, buy_in, remainder, seed):
+    state = new(players=players, blocks=18, buy_in=buy_in, remainder=remainder)
     rng = np.random.default_rng(seed)
     while state.progress.ending is None:
         moves, stood = MOVES.legal(state), len(state.table.structure)

@@ -11,9 +11,9 @@ from teeter.envs.games.domino_tower.guide import GUIDE
 from teeter.envs.games.domino_tower.offers import ACROSS, ALONG, UPRIGHT
 from teeter.envs.games.domino_tower.pieces import sticks
 from teeter.envs.spaces.layout import Move
-from teeter.experiments.measurement.studies.domino_tower import drift, tipping
+from teeter.experiments.studies.domino_tower import drift, tipping
 
-each_mode = pytest.mark.parametrize("physics", ["quick", "fast", "full"])
+each_mode = pytest.mark.parametrize("physics", ["quick", "full"])
 
 
 def game(**options):
@@ -59,7 +59,7 @@ def arch(env):
 @pytest.mark.parametrize("twist", [False, True])
 @pytest.mark.parametrize("storeys", [3, 4, 5, 6])
 def test_the_bare_tower_stands_for_a_minute(storeys, twist):
-    assert drift(storeys, twist, "fast") < 1e-4
+    assert drift(storeys, twist, "quick") < 1e-4
 
 
 def test_the_bare_tower_stands_for_a_minute_in_fine_steps():
@@ -80,30 +80,23 @@ def test_weight_on_one_end_brings_a_stick_down_and_a_counterweight_saves_it(phys
 
 
 @each_mode
-@pytest.mark.parametrize(("wedging", "storey"), [("wedged", 1), ("wedged", 2), ("fall", 2)])
-def test_a_stick_that_wedges_in_its_tunnel_loses_with_its_own_outcome(physics, wedging, storey):
-    env = game(physics=physics, wedging=wedging)
+@pytest.mark.parametrize("storey", [1, 2])
+def test_a_stick_that_wedges_in_its_tunnel_loses_with_its_own_outcome(physics, storey):
+    env = game(physics=physics)
     through(env, storey, 27)
-    assert env.last()[4]["outcome"] == wedging
+    assert env.last()[4]["outcome"] == "wedged"
     assert env.match.result().losers == (0,)
 
 
-def test_only_v1_tells_a_wedge_from_a_fall():
-    assert [teeter.make(f"domino_tower-v{n}").options.wedging for n in (0, 1)] == ["fall", "wedged"]
-
-
-def test_following_a_fall_changes_no_pose_and_filming_it_changes_no_outcome():
+def test_filming_a_fall_changes_no_pose_and_no_outcome():
     for seed in range(8):
-        matches = [game(wedging=wedging).match for wedging in ("fall", "wedged", "wedged")]
-        plain, followed, filmed = matches
-        rng = np.random.default_rng(seed)
+        plain, filmed, rng = game().match, game().match, np.random.default_rng(seed)
         while not plain.is_over:
             action = rng.choice(plain.legal_actions())
-            for match in matches:
-                match.apply_action(action, [] if match is filmed else None)
-        assert np.array_equal(plain.table.structure.pose, followed.table.structure.pose)
-        assert followed.result() == filmed.result()
-        assert followed.result().losers == plain.result().losers
+            plain.apply_action(action)
+            filmed.apply_action(action, [])
+        assert np.array_equal(plain.table.structure.pose, filmed.table.structure.pose)
+        assert plain.result() == filmed.result()
 
 
 def test_the_guide_says_which_stick_wedged():

@@ -14,7 +14,7 @@ from teeter.envs.games.domino_tower import rules
 from teeter.envs.games.domino_tower.offers import ACROSS, ALONG, STANCES, UPRIGHT
 from teeter.envs.games.domino_tower.options import DominoTowerOptions
 from teeter.envs.games.domino_tower.pieces import STICK, dominoes, roof, sticks
-from teeter.envs.games.domino_tower.spec import V0
+from teeter.envs.games.domino_tower.spec import SPEC
 from teeter.envs.games.domino_tower.survey import survey
 from teeter.envs.geometry.clearance import gaps
 from teeter.envs.geometry.placements import Posture, Stance
@@ -22,7 +22,7 @@ from teeter.envs.geometry.rotations import compose, yaw
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.spaces.layout import Move
 
-MOVES = Moves(V0)
+MOVES = Moves(SPEC)
 
 
 def lying(x, y, floor, heading=0):

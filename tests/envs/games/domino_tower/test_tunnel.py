@@ -25,13 +25,13 @@ def stick(x=0.0, y=0.0):
     return Block((0.096, 0.015, 0.015), (x, y, 0.0175))
 
 
-def table(hand_error=0.0, seed=0, physics="fast", extra=None):
+def table(hand_error=0.0, seed=0, physics="quick", extra=None):
     built = MujocoTunnelTable(World(MODES[physics]), hand_error, np.random.default_rng(seed))
     assert not built.build({**TUNNEL, **(extra or {})}).fallen
     return built
 
 
-@pytest.mark.parametrize("physics", ["quick", "fast", "full"])
+@pytest.mark.parametrize("physics", ["quick", "full"])
 @pytest.mark.parametrize(("depth", "falls"), [(0, False), (0.023, False), (0.025, True)])
 def test_a_block_stays_while_its_centre_is_over_the_floor(physics, depth, falls):
     built = table(physics=physics)
@@ -85,9 +85,9 @@ def test_fast_nudges_in_fine_steps_once_a_post_carries_something(carried, alike)
     extra = {5: Block((0.015, 0.015, 0.096), (0.1, 0, 0.048))}
     if carried:
         extra[6] = Block((0.096, 0.015, 0.015), (0.1, 0, 0.1035))
-    fast, full = table(extra=extra), table(physics="full", extra=extra)
-    full.structure = fast.structure
-    for each in (fast, full):
+    quick, full = table(extra=extra), table(physics="full", extra=extra)
+    full.structure = quick.structure
+    for each in (quick, full):
         each.nudge(5, np.array([0.0, 1.0, 0.0]))
-    assert np.array_equal(fast.structure.pose, full.structure.pose) == alike
-    assert fast.world.mode == MODES["fast"]
+    assert np.array_equal(quick.structure.pose, full.structure.pose) == alike
+    assert quick.world.mode == MODES["quick"]

@@ -19,7 +19,7 @@ def centres(env):
     return np.array([block.position for block in env.blocks()])
 
 
-@pytest.mark.parametrize(("physics", "levels"), [("fast", 18), ("fast", 30), ("full", 18)])
+@pytest.mark.parametrize(("physics", "levels"), [("quick", 18), ("quick", 30), ("full", 18)])
 def test_a_fresh_tower_stays_where_it_is(physics, levels):
     env = teeter.make("jenga", physics=physics, levels=levels)
     for seed in range(3):
@@ -40,34 +40,32 @@ def test_thickness_makes_some_blocks_loose():
 
 
 def test_players_see_no_finer_than_an_eye():
-    env = teeter.make("jenga", heights="measured")
+    env = teeter.make("jenga")
     env.reset(seed=0)
-    steps = blocks_seen(env)["height"] / EYE
+    steps = blocks_seen(env)["position"] / EYE
     assert steps == pytest.approx(steps.round(), abs=1e-3)
     assert len({block.size[2] for block in env.blocks()}) == 54
 
 
-@pytest.mark.parametrize(("name", "tells"), [("jenga-v0", True), ("jenga-v1", False)])
-def test_heights_tell_which_blocks_are_thin_only_in_v0(name, tells):
-    env = teeter.make(name, max_taps=0)
+def test_heights_do_not_tell_which_blocks_are_thin():
+    env = teeter.make("jenga", max_taps=0)
     env.reset(seed=0)
     heights = blocks_seen(env)["height"].reshape(18, 3)
-    assert np.ptp(heights, axis=1).any() == tells
+    assert not np.ptp(heights, axis=1).any()
     assert heights.ravel() == pytest.approx(centres(env)[:, 2], abs=0.004)
 
 
-@pytest.mark.parametrize(("name", "loose"), [("jenga-v0", True), ("jenga-v1", False)])
-def test_a_loose_block_may_be_left_sticking_out_only_in_v0(name, loose):
-    env, allowed = teeter.make(name, levels=6), []
+def test_a_tight_block_may_be_left_sticking_out_but_not_a_loose_one():
+    env, allowed = teeter.make("jenga", levels=6), []
     for pick in (np.argmin, np.argmax):
         env.reset(seed=1)
         block = int(pick([env.match.table.resistance[block] for block in range(9)]))
         env.step(env.layout.action("ease_plus", block))
         allowed.append(env.match.is_legal(env.layout.action("leave")))
-    assert allowed == [loose, True]
+    assert allowed == [False, True]
 
 
-@pytest.mark.parametrize("physics", ["quick", "fast", "full"])
+@pytest.mark.parametrize("physics", ["quick", "full"])
 def test_a_loose_block_comes_out_alone_and_a_loaded_one_drags_the_tower(physics):
     env = teeter.make("jenga", levels=6, physics=physics)
     moved = []

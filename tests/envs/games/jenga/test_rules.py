@@ -10,12 +10,12 @@ from teeter.envs.games.jenga import rules
 from teeter.envs.games.jenga.apparatus import fresh_blocks
 from teeter.envs.games.jenga.guide import GUIDE
 from teeter.envs.games.jenga.options import JengaOptions
-from teeter.envs.games.jenga.spec import V0
+from teeter.envs.games.jenga.spec import SPEC
 from teeter.envs.games.jenga.tower import SPOTS, Place
 from teeter.envs.physics.table import Report
 from teeter.envs.spaces.layout import Move
 
-MOVES = Moves(V0)
+MOVES = Moves(SPEC)
 
 
 def start(levels=4, **options):
@@ -111,6 +111,7 @@ def test_a_stuck_block_is_pushed_back_by_as_much_as_it_came():
 
 def test_the_third_block_of_a_turn_must_be_finished():
     state = start()
+    state.table.supports = {3: {1}}
     do(state, ("ease_plus", 0), "push_back", ("ease_plus", 1))
     assert verbs(state) == ["finish", "push_back", "leave"]
     do(state, "leave", ("ease_plus", 2))
@@ -122,7 +123,7 @@ def test_the_third_block_of_a_turn_must_be_finished():
     [(False, {3: {0, 2}}, False), (False, {3: {0, 1}}, True), (True, {}, True)],
 )
 def test_a_block_may_be_left_only_if_it_stuck_or_bears_a_load(stuck, supports, may_leave):
-    state = start(leaving="if_loaded")
+    state = start()
     state.table.supports = supports
     state.table.script["slide"].append(Report(travelled=0.004, stuck=stuck))
     do(state, ("ease_plus", 1))

@@ -12,13 +12,13 @@ from playing import actions
 
 import teeter
 from teeter.agents.scripted.base import RandomAgent
-from teeter.agents.scripted.trapper import Trapper
-from teeter.agents.scripted.wreck_that_tower import Careful
+from teeter.agents.scripted.wreck_that_tower.careful import Careful
+from teeter.agents.scripted.wreck_that_tower.styles import Trapper
 from teeter.envs.core.presenting import view
 from teeter.envs.games.wreck_that_tower.cards import CARDS
 from teeter.envs.games.wreck_that_tower.column import Column
 from teeter.envs.games.wreck_that_tower.pieces import BASE, SPOTS, SPOTS_PER_AXIS, STANCES
-from teeter.experiments.measurement.studies import wreck_that_tower as studies
+from teeter.experiments.studies import wreck_that_tower as studies
 
 GAME = "wreck_that_tower"
 CUBE, BAR, PLATE, BRICK, CYLINDER = range(5)
@@ -57,7 +57,7 @@ def put(env, kind, along=0, stance=0):
     env.step(env.layout.action("place", spot(along)))
 
 
-@pytest.mark.parametrize("physics", ["quick", "fast", "full"])
+@pytest.mark.parametrize("physics", ["quick", "full"])
 def test_an_overhang_too_many_falls_and_the_game_goes_on_from_the_rest(physics):
     env = placing(physics=physics)
     put(env, PLATE)

@@ -23,10 +23,10 @@ BASE = Block((0.1, 0.1, 0.03), (0, 0, 0.015), mass=0.3)
 BALL = 0.125
 PLATE, ON_END, POST = (0.06, 0.03, 0.012), (0.06, 0.012, 0.06), (0.02, 0.02, 0.06)
 
-each_mode = pytest.mark.parametrize("physics", ["quick", "fast", "full"])
+each_mode = pytest.mark.parametrize("physics", ["quick", "full"])
 
 
-def table_with(*sizes, physics="fast", ball=BALL, base=BASE):
+def table_with(*sizes, physics="quick", ball=BALL, base=BASE):
     blocks, floor = {0: base}, 0.03
     for size in sizes:
         blocks[len(blocks)] = Block(size, (0, 0, floor + size[2] / 2))

@@ -14,11 +14,11 @@ from teeter.envs.games.wreck_that_tower.cards import Card, Deck
 from teeter.envs.games.wreck_that_tower.options import WreckOptions
 from teeter.envs.games.wreck_that_tower.pieces import BASE, SPOTS, base
 from teeter.envs.games.wreck_that_tower.rules import Decision
-from teeter.envs.games.wreck_that_tower.spec import V0
+from teeter.envs.games.wreck_that_tower.spec import SPEC
 from teeter.envs.geometry.rotations import yaw
 from teeter.envs.spaces.layout import Move
 
-MOVES = Moves(V0)
+MOVES = Moves(SPEC)
 CUBE, BAR, PLATE, BRICK, CYLINDER = range(5)
 CENTRE = len(SPOTS) // 2
 
@@ -105,13 +105,13 @@ def drafted(seed, **options):
 
 @pytest.mark.parametrize(("players", "orders"), [(3, 6), (4, 24)])
 def test_the_lot_after_the_draft_can_give_any_starter_and_any_order(players, orders):
-    states = [drafted(seed, players=players, order="lot") for seed in range(6 * orders)]
+    states = [drafted(seed, players=players) for seed in range(6 * orders)]
     assert len({tuple(state.lot) for state in states}) == orders
     assert all(state.progress.mover == state.lot[0] for state in states)
 
 
 def test_turns_follow_the_lot_round_after_round():
-    state, movers = drafted(0, players=4, order="lot"), []
+    state, movers = drafted(0, players=4), []
     state.lot, state.progress.mover = [2, 0, 3, 1], 2
     state.deck = Deck([Card.WRECKING_BALL] * 9)
     rules.begin_turn(state)
@@ -132,7 +132,7 @@ def test_what_the_ball_drops_is_dealt_in_the_order_of_the_lot():
 
 @pytest.mark.parametrize("options", [{}, {"players": 4, "teams": True}])
 def test_without_a_draft_there_is_no_lot(options):
-    state, movers = fresh(order="lot", deck={"place_1": 9}, **options), []
+    state, movers = fresh(deck={"place_1": 9}, **options), []
     for _ in range(4):
         movers.append(state.progress.mover)
         put(state)

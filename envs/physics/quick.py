@@ -1,0 +1,153 @@
+"""`quick`: a scene is stepped only until a static solve proves that it will stand.
+
+The compiled solver steps what the hand or the ball sets moving. MuJoCo takes the ball's blow, and
+decides whatever is in doubt.
+"""
+
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+
+from teeter.envs.arrays import Bools
+from teeter.envs.geometry.falling import ON_TABLE
+from teeter.envs.geometry.structure import Structure
+from teeter.envs.physics import rest
+from teeter.envs.physics.bodies import fastest
+from teeter.envs.physics.laws import COARSE, FINE, LONG
+from teeter.envs.physics.proof import LEAST_TILT, prove_rest
+from teeter.envs.physics.scene import Mode, Rest, Scene, World, lean_and_drop
+
+# A proof is tried once every block has been slower than this (m/s) at this many looks in a row.
+SLOW, CALM = 0.01, 2
+# s. The least time between a proof that fails and the next. It grows as the wait goes on.
+RETRY = 0.05
+# s. With no proof, a scene is at rest once nothing has moved in this long.
+STILL_TIME = 1.5
+# s. Long steps damp a sway, so none is taken until the first swing, which is the widest, is over.
+FIRST_SWING = 0.2
+# What still sways when the rulebook's wait is over would be handed on in mid-swing. It is steadied
+# first: for this long (s), it keeps this share of its speed at each look.
+STEADYING_TIME, STEADYING = 1.0, 0.95
+# s. How much longer it is given, in fine steps, to come to rest or to buckle. It is steadied
+# again at the end of that.
+OVERTIME = 10.0
+# m. A block that has dropped this far is falling, and the rest needs no fine steps.
+DROPPED = 0.01
+# s. Between looks at whether something has fallen in a rehearsal.
+_GLANCE = 0.1
+
+
+class Quick(Mode):
+    def prove_rest(self, blocks: Structure, world: World) -> Rest | None:
+        return prove_rest(blocks, world)
+
+    def wait_for_rest(self, scene: Scene, doubted: bool) -> Rest:
+        return Wait(scene).until_rest(doubted)
+
+
+QUICK = Quick(longest_step=LONG, compiled=True, groups=True, isolates=True)
+
+
+class Wait:
+    """The wait after a command. Unless the world plays on, it ends at the first fallen block.
+
+    Where it does play on, the compiled solver takes over there. A block that has dropped past the
+    top of what stands on the table is out of play. It goes on moving, but nothing waits for it.
+    """
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene, self._began = scene, scene.time
+        # Once a fall is under way: the blocks in play, and how low each may drop.
+        self._in_play: Bools | None = None
+        self._floor = np.zeros(0)
+
+    def slow_moments(self, calm: int = 0) -> Iterator[None]:
+        """Step the scene, and yield whenever its blocks are slow, as they were at `calm` looks."""
+        scene = self._scene
+        steps = rest.watch(scene, scene.world.wait + OVERTIME, STILL_TIME, self._advance)
+        for _ in chain([None], steps):
+            if scene.stops():
+                return
+            if scene.world.plays_on and self._in_play is None:
+                self._look_for_a_fall()
+            calm = calm + 1 if self._speed() < SLOW else 0
+            if calm >= CALM:
+                yield
+                calm = 1
+
+    def until_rest(self, doubted: bool) -> Rest:
+        scene = self._scene
+        due = scene.time + RETRY * doubted
+        # A scene that was split from a grouped one has been slow already.
+        for _ in self.slow_moments(calm=0 if doubted or scene.time else CALM):
+            if scene.time >= due:
+                due = scene.time + max(RETRY, (scene.time - self._began) / 2)
+                # Once it has been seen to settle, a scene needs no reserve beyond its own sway.
+                if found := self._prove(0.0 if doubted else LEAST_TILT):
+                    return found
+                doubted = True
+                if self._in_play is None:
+                    scene.hand_over(compiled=False)
+        if not (scene.world.plays_on or scene.fallen()):
+            self._rehearse()
+        return scene.as_it_is()
+
+    def _rehearse(self) -> None:
+        """With no proof, play the wait that the next player would find, from a standstill.
+
+        If something falls in it, that is this turn's doing. Otherwise it is undone.
+        """
+        scene, end = self._scene, self._scene.time + self._scene.world.wait
+        before, frames = scene.engine.save(), len(scene.times)
+        scene.velocity[:] = 0
+        while scene.time < end:
+            rest.run(scene, _GLANCE)
+            if scene.fallen():
+                return
+        scene.engine.restore(before)
+        del scene.times[frames:], scene.keyframes[frames:]
+        scene.step(FINE)  # For the contacts' forces.
+
+    def _advance(self, scene: Scene) -> None:
+        overtime = scene.time - self._began - scene.world.wait
+        if 0 < overtime < STEADYING_TIME or overtime > OVERTIME - STEADYING_TIME:
+            scene.velocity *= STEADYING
+        if overtime > STEADYING_TIME:
+            scene.step(FINE, round(COARSE / FINE))
+        elif self._in_play is not None:
+            scene.step(COARSE)
+        elif scene.time >= self._began + FIRST_SWING:
+            rest.advance(scene)
+        else:
+            dt = scene.world.mode.step(FINE if scene.speed() > rest.IMPACT_SPEED else COARSE)
+            scene.step(dt, round(COARSE / dt))
+
+    def _look_for_a_fall(self) -> None:
+        scene, start = self._scene, self._scene.start
+        if not scene.compiled and scene.fallen():
+            scene.hand_over(compiled=True)
+        if lean_and_drop(start.pose, scene.pose)[1] > DROPPED:
+            standing = start.lowest < ON_TABLE
+            self._floor = np.where(standing, 0.0, start.top[standing].min(initial=np.inf))
+            self._in_play = np.ones(len(start), bool)
+
+    def _speed(self) -> float:
+        scene = self._scene
+        if self._in_play is None:
+            return scene.speed()
+        self._in_play &= scene.pose[:, 2] > self._floor
+        return fastest(scene.velocity[self._in_play])
+
+    def _prove(self, least_tilt: float) -> Rest | None:
+        scene, in_play = self._scene, self._in_play
+        now = scene.structure
+        if in_play is None:
+            return prove_rest(now, scene.world, scene.velocity, scene.grip, least_tilt)
+        moving = scene.velocity[in_play]
+        found = prove_rest(now.where(in_play), scene.world, moving, least_tilt=least_tilt)
+        if found is None:
+            return None
+        geoms = np.append(0, np.flatnonzero(in_play) + 1)
+        found.contacts[:, :2] = geoms[found.contacts[:, :2].astype(np.intp)]
+        return found._replace(structure=now.plus(found.structure))
