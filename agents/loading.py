@@ -1,47 +1,62 @@
-"""From whatever a user gives for an agent to the agent."""
+"""From whatever a user gives for an agent to an entrant: a name, and a maker of agents.
+
+The public functions and the commands resolve their agents here, once. All else takes entrants.
+"""
 
 import inspect
 import os
 import re
 import warnings
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, NamedTuple
 
-from teeter.agents.classes import CLASS_PATH, class_path, import_class
-from teeter.agents.eyes import ReadingFeatures
-from teeter.agents.names import BUILT_IN, STYLE, agent_name, built_in_name, path_named
 from teeter.agents.networks.architecture import Architecture, Networks, named_networks
-from teeter.agents.protocol import Agent, AgentFactory, AgentLike
-from teeter.agents.saved import POLICY_FILE, SavedPolicy
+from teeter.agents.protocol import (
+    Agent,
+    AgentFactory,
+    AgentLike,
+    ObservingPlayer,
+    Player,
+    PlayerFactory,
+    PlayerInEnv,
+)
 from teeter.agents.scripted.base import RandomAgent, Scripted
-from teeter.agents.weights import read_policy
+from teeter.agents.user_code import CLASS_PATH, class_path, import_class
+from teeter.agents.weights import POLICY_FILE, Provenance, SavedPolicy, read_policy
 from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.adapters.single_seat import SingleSeatEnv
 from teeter.envs.core import upgrade
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import checked_seed
-from teeter.envs.errors import InputError, unknown
+from teeter.envs.errors import InputError, canonical, unknown
 from teeter.envs.spaces.layout import Layout
-from teeter.envs.spaces.sight import FEATURES
+from teeter.envs.spaces.sight import FEATURES, Sight
 
+BUILT_IN = ("random", "careful", "trained", "search")
 # The trials that a search makes for a decision, unless it is named like "search:64".
 BUDGET, MAX_BUDGET = 32, 10_000
 _TRAINED = Path(__file__).with_name("trained")
 _OBJECT_NAME = re.compile(r"\w+ object( \d+)?")
+_ESCAPE = re.compile(r"\\u(dc[89a-f][0-9a-f])")
+
+
+class Entrant(NamedTuple):
+    name: str
+    factory: AgentFactory
+    provenance: Provenance | None = None  # If it plays a weights file.
 
 
 def load(name: AgentLike, env: Any, seed: int = 0, network: Networks = None) -> Agent:
     """An agent for this environment's game and options.
 
     Args:
-        name: "random", "careful", "trained", "search" or "style:NAME"; a run, its
-            folder or a weights file; a class or "module:Class", which is made as
-            `Class(env, seed)`; a loaded model of Stable-Baselines3's; or an object with `act`,
-            which is given back as it is.
+        name: "random", "careful", "trained", "search" or "style:NAME"; a run, its folder or a
+            weights file; a class or "module:Class", which is made as `Class(env, seed)`; a loaded
+            model of Stable-Baselines3's; or an object with `act`, which is given back as it is.
         env: From `teeter.make` or `teeter.single_seat`, with or without wrappers.
         seed: Seeds the agent's own choices.
         network: The class, or a list of the classes, that weights of your own network need.
@@ -53,88 +68,138 @@ def load(name: AgentLike, env: Any, seed: int = 0, network: Networks = None) -> 
     inner = inner.aec if isinstance(inner, SingleSeatEnv) else inner
     if not isinstance(inner, TeeterEnv):
         raise InputError(f"an agent needs an environment from teeter.make, not {env!r:.60}")
-    return agent_factory(name, inner.game, named_networks(network))(inner, checked_seed(seed))
+    return resolve_agent(name, inner.game, named_networks(network)).factory(
+        inner, checked_seed(seed)
+    )
 
 
-def agent_factory(
-    agent: AgentLike, game: Game, networks: Sequence[Architecture] = ()
-) -> AgentFactory:
-    """A maker of agents. Whatever must be read or checked is done once, here."""
+def resolve_agent(agent: AgentLike, game: Game, networks: Sequence[Architecture] = ()) -> Entrant:
+    """Read and check all that the agent needs. `networks` are the user's, which files may name."""
+    name = agent_name(agent)
+    built_in = _built_in_name(agent) if isinstance(agent, str) else None
+    if built_in and os.path.exists(f"{agent}/{POLICY_FILE}"):
+        warnings.warn(
+            f'"{agent}" is the built-in agent; for the run, write ./{agent}', stacklevel=1
+        )
     if isinstance(agent, SavedPolicy):
-        return read_policy(agent.source, game, [agent.architecture])
-    if isinstance(agent, str) and (built_in := _built_in(agent, game, networks)):
-        return built_in
+        return Entrant(name, *read_policy(agent.source, game, [agent.architecture]))
+    if built_in:
+        return _built_in(built_in, game, networks)
     if isinstance(agent, type):
-        return _checked_class(agent, class_path(agent), game)
+        return Entrant(name, _checked_class(agent, name, game))
     if not isinstance(agent, str | os.PathLike):
-        return _checked_object(agent, game)
+        return Entrant(name, _checked_object(agent, game))
     text = os.fspath(agent)
-    path = Path(path_named(text))
-    if text and os.path.exists(path):
-        return read_policy(path, game, networks)
+    if path := _existing(text):
+        return Entrant(name, *read_policy(path, game, networks))
     upgrade.refuse_agent(text)
     if CLASS_PATH.fullmatch(text):
-        return _checked_class(import_class(text, "agent"), text, game)
+        return Entrant(name, _checked_class(import_class(text, "agent"), text, game))
     if _OBJECT_NAME.fullmatch(text):
         raise InputError(f'agent "{text}" was an object, which no file can hold; give it again')
-    if os.sep in text or path.suffix:
+    if os.sep in text or Path(text).suffix:
         raise InputError(f"{text}: no such weights file or run folder")
     raise unknown("agent", text, BUILT_IN)
 
 
-def weights_of(agent: AgentLike, game: Game) -> Path | None:
-    """The file or the run folder whose weights an agent plays, if it plays any of Teeter's."""
-    if isinstance(agent, SavedPolicy):
-        return agent.source
-    if isinstance(agent, str) and (name := built_in_name(agent)):
-        return _guide(name, game) if name.partition(":")[0] in ("trained", "search") else None
-    if isinstance(agent, str | os.PathLike) and os.path.exists(
-        path := path_named(os.fspath(agent))
-    ):
-        return Path(path)
-    return None
+def resolve_agents(
+    agents: Sequence[AgentLike], game: Game, network: Networks = None
+) -> list[Entrant]:
+    """An agent that is given twice is read once, so a run that is still growing is one policy."""
+    names, networks = distinct_names(agents), named_networks(network)
+    given = by_name(agents).items()
+    entrants = {
+        name: resolve_agent(agent, game, networks)._replace(name=name) for name, agent in given
+    }
+    return [entrants[name] for name in names]
 
 
-def _built_in(text: str, game: Game, networks: Sequence[Architecture]) -> AgentFactory | None:
-    if (name := built_in_name(text)) is None:
-        return None
-    if os.path.exists(f"{text}/{POLICY_FILE}"):
-        warnings.warn(f'"{text}" is the built-in agent; for the run, write ./{text}', stacklevel=1)
-    if name == "random":
-        return RandomAgent
-    if name == "careful":
-        return _script(resolve_name(game.spec.careful), game)
-    if name.startswith(STYLE):
-        if (style := name.removeprefix(STYLE)) not in game.spec.styles:
-            raise unknown("style", style, game.spec.styles, game.name)
-        return _script(resolve_name(game.spec.styles[style]), game)
-    if name == "trained":
-        return read_policy(_guide(name, game), game)
-    return _planner(name, game, networks)
+def as_list(agents: AgentLike | Sequence[AgentLike]) -> list[AgentLike]:
+    listed = list(agents) if isinstance(agents, list | tuple) else [agents]
+    if not listed:
+        raise InputError("give at least one agent")
+    return listed  # type: ignore[return-value]
 
 
-def _guide(name: str, game: Game) -> Path:
-    """The weights that are named after a planner's budget, or else the shipped ones."""
-    for named in name.split(":", 2)[2:]:
-        if not (named and os.path.exists(path := path_named(named))):
-            raise InputError(f"{named}: no such weights file or run folder")
-        return Path(path)
+def agent_name(agent: AgentLike) -> str:
+    """What results and configs call an agent. Unless it is an object, the name leads back to it."""
+    if isinstance(agent, type):
+        return class_path(agent)
+    if not isinstance(agent, str | os.PathLike):
+        return f"{type(agent).__name__} object"
+    text = os.fsdecode(agent.source if isinstance(agent, SavedPolicy) else agent)
+    if built_in := _built_in_name(text):
+        return built_in if isinstance(agent, str) else f"./{text}"
+    return text.encode(errors="backslashreplace").decode()
+
+
+def distinct_names(agents: Sequence[AgentLike]) -> list[str]:
+    """The agents' names. Another class or object that has the same gets a number after it."""
+    names, numbers = [], defaultdict[str, dict[int | None, int]](dict)
+    for agent in agents:
+        name, is_named = agent_name(agent), isinstance(agent, str | os.PathLike)
+        number = numbers[name].setdefault(None if is_named else id(agent), len(numbers[name]) + 1)
+        names.append(name if is_named or number == 1 else f"{name} {number}")
+    return names
+
+
+def by_name(agents: Sequence[AgentLike]) -> dict[str, AgentLike]:
+    """The agent of each distinct name. A run says more than its path does, so it comes first."""
+    given: dict[str, AgentLike] = {}
+    for name, agent in zip(distinct_names(agents), agents, strict=True):
+        if name not in given or isinstance(agent, SavedPolicy):
+            given[name] = agent
+    return given
+
+
+def _built_in_name(text: str) -> str | None:
+    """As the code spells it, if the text names a built-in agent. What follows a colon is unchecked.
+
+    A user's own folder "search", and classes such as "search:Mine" and "style:Mine", come first.
+    """
+    before, colon, rest = text.partition(":")
+    name, rest = canonical(before), rest.strip()
+    if not colon:
+        is_users = name == "search" and os.path.exists(text)
+        return name if name in BUILT_IN and not is_users else None
+    is_ours = {"search": not rest.isidentifier(), "style": rest == rest.lower()}
+    return f"{name}:{canonical(rest) if name == 'style' else rest}" if is_ours.get(name) else None
+
+
+def _existing(name: str) -> Path | None:
+    """A name holds the bytes of a path that are not UTF-8 as escapes, so that files can hold it."""
+    name = os.path.expanduser(name)
+    spellings = name, _ESCAPE.sub(lambda byte: chr(int(byte[1], 16)), name)
+    return next((Path(path) for path in spellings if os.path.exists(path)), None)
+
+
+def _built_in(name: str, game: Game, networks: Sequence[Architecture]) -> Entrant:
+    kind, colon, rest = name.partition(":")
+    if kind == "random":
+        return Entrant(name, _Script(RandomAgent, game.sight))
+    if kind == "careful":
+        return Entrant(name, _Script(resolve_name(game.spec.careful)))
+    if kind == "style":
+        if rest not in game.spec.styles:
+            raise unknown("style", rest, game.spec.styles, game.name)
+        return Entrant(name, _Script(resolve_name(game.spec.styles[rest])))
+    if kind == "trained":
+        return Entrant(name, *read_policy(_shipped(game), game))
+    budget, has_weights, weights = (rest if colon else str(BUDGET)).partition(":")
+    if not (budget.isdecimal() and len(budget) < 9 and 1 <= int(budget) <= MAX_BUDGET):
+        raise InputError(f'search\'s budget is 1 to {MAX_BUDGET}, as in "search:32"')
+    if not (path := _existing(weights) if has_weights else _shipped(game)):
+        raise InputError(f"{weights}: no such weights file or run folder")
+    policy, provenance = read_policy(path, game, networks)
+    from teeter.agents.search import Search
+
+    return Entrant(name, Search(policy, int(budget), provenance.values_score), provenance)
+
+
+def _shipped(game: Game) -> Path:
     if game.spec.trained is None:
         raise InputError(f"no trained policy is shipped for {game.name}")
     return _TRAINED / game.spec.trained
-
-
-def _planner(name: str, game: Game, networks: Sequence[Architecture]) -> AgentFactory:
-    kind, *given = name.split(":", 2)
-    budget = given[0] if given else str(BUDGET)
-    if not (budget.isdecimal() and len(budget) < 9 and 1 <= int(budget) <= MAX_BUDGET):
-        raise InputError(f'{kind}\'s budget is 1 to {MAX_BUDGET}, as in "{kind}:32"')
-    policy = read_policy(_guide(name, game), game, networks)
-    return partial(resolve_name("teeter.agents.search.tree:Search"), policy, int(budget))
-
-
-def _script(script: AgentFactory, game: Game) -> AgentFactory:
-    return script if game.sight == FEATURES else ReadingFeatures(script)
 
 
 def _checked_class(found: Any, name: str, game: Game) -> AgentFactory:
@@ -145,12 +210,15 @@ def _checked_class(found: Any, name: str, game: Game) -> AgentFactory:
     except TypeError:
         call = f"{name.partition(':')[2]}(env, seed)"
         raise InputError(f'agent "{name}" must take two arguments: {call}') from None
-    factory: AgentFactory = found
-    return _script(factory, game) if Scripted in getattr(found, "__mro__", ()) else factory
+    lacks_hints = Scripted in getattr(found, "__mro__", ()) and game.sight != FEATURES
+    factory: AgentFactory = _Script(found) if lacks_hints else found
+    return factory
 
 
 def _checked_object(agent: Any, game: Game) -> AgentFactory:
-    if _is_of_sb3(agent) and not hasattr(agent, "act"):
+    # Found by its name, since importing Stable-Baselines3 would load torch for everyone.
+    sb3_base = "stable_baselines3.common.base_class:BaseAlgorithm"
+    if sb3_base in map(class_path, type(agent).__mro__) and not hasattr(agent, "act"):
         from teeter.agents.networks.sb3_models import Sb3Model
 
         return Sb3Model.of(agent, game)
@@ -165,10 +233,15 @@ def _checked_object(agent: Any, game: Game) -> AgentFactory:
     return SharedObject(agent)
 
 
-def _is_of_sb3(agent: object) -> bool:
-    """Found without importing Stable-Baselines3, which would load torch for everyone."""
-    base = "stable_baselines3.common.base_class:BaseAlgorithm"
-    return any(class_path(kind) == base for kind in type(agent).__mro__)
+@dataclass(frozen=True)
+class _Script(PlayerFactory):
+    """A script reads the hints, whatever the other players are shown."""
+
+    kind: Callable[[Game, int], Agent]
+    sight: Sight = FEATURES
+
+    def player(self, game: Game, seed: int) -> Player:
+        return ObservingPlayer(self.kind(game.seen_with(self.sight), seed), self.sight)
 
 
 @dataclass(frozen=True)
@@ -178,6 +251,6 @@ class SharedObject:
     agent: Agent
 
     def __call__(self, env: TeeterEnv, seed: int) -> Agent:
-        if getattr(self.agent, "plans_in", env) is not env:
-            raise InputError('this planner sees another environment; give its name, as "search"')
+        if isinstance(self.agent, PlayerInEnv) and self.agent.env is not env:
+            raise InputError('it looks at another environment; give its name, such as "search"')
         return self.agent

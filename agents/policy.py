@@ -5,10 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from teeter.agents.eyes import Eyes
 from teeter.agents.networks.architecture import Architecture, MisfitError
-from teeter.agents.protocol import Agent
-from teeter.envs.adapters.aec import TeeterEnv
+from teeter.agents.protocol import ObservingPlayer, Player, PlayerFactory
 from teeter.envs.arrays import Arrays
 from teeter.envs.core.game import Game
 from teeter.envs.spaces.layout import Layout
@@ -18,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class Policy:
+class Policy(PlayerFactory):
     """It goes to workers as plain arrays. Torch is loaded only once it plays."""
 
     architecture: Architecture
@@ -37,11 +35,12 @@ class Policy:
             self._networks[layout] = self._made_for(layout)
         return self._networks[layout]
 
-    def __call__(self, env: TeeterEnv, seed: int) -> Agent:
+    def player(self, game: Game, seed: int) -> Player:
         from teeter.agents.networks.inference import NetworkAgent
 
         rng = None if self.greedy else np.random.default_rng(seed)
-        return NetworkAgent(self.network(env.game), Eyes(env, self.architecture.sight), rng)
+        own = game.seen_with(self.architecture.sight)
+        return ObservingPlayer(NetworkAgent(self.network(own), own.layout, rng), own.sight)
 
     def _made_for(self, layout: Layout) -> "nn.Module":
         architecture, weights = self.architecture, self.weights

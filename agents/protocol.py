@@ -1,22 +1,115 @@
-"""What an agent is."""
+"""What an agent is.
+
+A user's agent is made with an environment, and is given observations. Teeter's own are players,
+which are given the match. Each kind can stand in for the other.
+"""
 
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Protocol, runtime_checkable
+from dataclasses import dataclass
 
+import numpy as np
+
+from teeter.agents.user_code import Blame
 from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.adapters.lockstep import Agent as Agent
+from teeter.envs.adapters.lockstep import BatchedAgent, Play, ask
+from teeter.envs.core.game import Game
+from teeter.envs.core.match import Match
+from teeter.envs.errors import InputError, about
 from teeter.envs.spaces.layout import Observation
-
-
-@runtime_checkable
-class Stochastic(Protocol):
-    """An agent that can say how likely it is to choose each action."""
-
-    def probabilities(self, observation: Observation) -> dict[int, float]: ...
-
+from teeter.envs.spaces.sight import Sight
 
 # Makes an agent for one game and seat, from the environment and a seed.
 AgentFactory = Callable[[TeeterEnv, int], Agent]
 # What a user may give for an agent: a name, a path or a run, a class, or an object.
 AgentLike = str | os.PathLike[str] | type[Agent] | Agent
+
+
+class Player(ABC):
+    @abstractmethod
+    def decide(self, match: Match) -> Play[int]:
+        """The mover's action. The match is left as it is."""
+
+    def probabilities(self, match: Match) -> dict[int, float] | None:
+        """How likely it is to choose each action, if it can say."""
+        return None
+
+
+@dataclass(frozen=True)
+class ObservingPlayer(Player):
+    """An agent that gets its own level of observation, whatever the others at the table get."""
+
+    agent: Agent
+    sight: Sight
+
+    def decide(self, match: Match) -> Play[int]:
+        return ask(self.agent, match.observe(match.mover, self.sight))
+
+    def probabilities(self, match: Match) -> dict[int, float] | None:
+        say = getattr(self.agent, "probabilities", None)
+        return say(match.observe(match.mover, self.sight)) if say else None
+
+
+class PlayerFactory(ABC):
+    """Makes one of Teeter's own players. It is an `AgentFactory` too."""
+
+    @abstractmethod
+    def player(self, game: Game, seed: int) -> Player: ...
+
+    def __call__(self, env: TeeterEnv, seed: int) -> Agent:
+        player = self.player(env.game, seed)
+        if isinstance(player, ObservingPlayer) and player.sight == env.game.sight:
+            return player.agent  # It can act on any observation, and does not keep the environment.
+        return PlayerInEnv(player, env)
+
+
+class PlayerInEnv(BatchedAgent):
+    """A player as an agent. It needs more than the observation, so it looks at the match."""
+
+    def __init__(self, player: Player, env: TeeterEnv) -> None:
+        self.player, self.env = player, env
+
+    def decide(self, observation: Observation) -> Play[int]:
+        match = self.env.match
+        if not np.array_equal(
+            observation["observation"], match.vector(match.mover, match.game.sight)
+        ):
+            raise InputError(
+                "this agent looks at its environment, so it can only act on what the mover sees "
+                "there now; for another game or a copy, load it with that environment"
+            )
+        legal, opened = match.legal_actions(), np.flatnonzero(observation["action_mask"])
+        if not (allowed := np.intersect1d(legal, opened).tolist()):
+            raise InputError(f"the observation's mask opens none of the legal actions, {legal}")
+        if allowed != legal:
+            match = match.clone()
+            match.offer_only(allowed)
+        return self.player.decide(match)
+
+
+@dataclass(frozen=True)
+class _UsersPlayer(ObservingPlayer):
+    """A user's agent as a player. It may keep its environment, so that follows the match."""
+
+    env: TeeterEnv
+    culprit: str
+
+    def decide(self, match: Match) -> Play[int]:
+        self.env.follow(match)
+        observation = match.observe(match.mover)
+        if isinstance(self.agent, BatchedAgent):
+            return (yield from self.agent.decide(observation))
+        with Blame(self.culprit):
+            return self.agent.act(observation)
+
+
+def make_player(factory: AgentFactory, culprit: str, match: Match, seed: int) -> Player:
+    """A player for one seat of this match. What a user's code raises is blamed on the `culprit`."""
+    with about(culprit), Blame(culprit, unless=(InputError,)):
+        if isinstance(factory, PlayerFactory):
+            return factory.player(match.game, seed)
+        env = TeeterEnv(match.game)
+        env.follow(match)
+        return _UsersPlayer(factory(env, seed), match.game.sight, env, culprit)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, field_validator
 
-from teeter.agents.names import agent_name
+from teeter.agents.loading import agent_name
 from teeter.agents.networks.architecture import BUILT_IN, DEFAULT_WIDTH, MAX_WIDTH
 from teeter.envs.core.game import Game
 from teeter.envs.errors import about, canonical

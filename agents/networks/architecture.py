@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from teeter.agents.classes import CLASS_PATH, class_path, import_class, is_of_a_script
+from teeter.agents.user_code import CLASS_PATH, class_path, import_class, is_of_a_script
 from teeter.envs.errors import InputError, canonical, unknown
 from teeter.envs.spaces.sight import FEATURES, Sight
 

@@ -8,13 +8,12 @@ import numpy as np
 import torch
 from torch import nn
 
-from teeter.agents.blame import Blame
-from teeter.agents.eyes import Eyes
+from teeter.agents.user_code import Blame
 from teeter.envs import forks
 from teeter.envs.adapters.lockstep import BatchedAgent, Play, Query
 from teeter.envs.arrays import Floats, Pixels
 from teeter.envs.errors import InputError
-from teeter.envs.spaces.layout import Observation
+from teeter.envs.spaces.layout import Layout, Observation
 
 # Log-probabilities that are closer than this may swap places with the rounding of another batch.
 NEAR_TIE = 1e-4
@@ -85,7 +84,7 @@ def sample(log_probs: Floats, rng: np.random.Generator) -> int:
 
 @dataclass(frozen=True)
 class Predictions:
-    """A judge whose answer is an observation's log-probabilities, and its value."""
+    """An evaluator whose answer is an observation's log-probabilities, and its value."""
 
     network: nn.Module
 
@@ -96,7 +95,7 @@ class Predictions:
 
 @dataclass(frozen=True)
 class LikeliestActions:
-    """A judge whose answer is the action that the network would choose for an observation alone.
+    """Its answer is the action that the network would choose for an observation alone.
 
     So a game of a tournament goes the same way when it is played by itself, as for a video.
     """
@@ -117,9 +116,9 @@ class NetworkAgent(BatchedAgent):
     """Plays the action that the network finds most likely or, given a generator, draws one."""
 
     def __init__(
-        self, network: nn.Module, eyes: Eyes, rng: np.random.Generator | None = None
+        self, network: nn.Module, layout: Layout, rng: np.random.Generator | None = None
     ) -> None:
-        self.network, self.eyes, self.layout, self._rng = network, eyes, eyes.layout, rng
+        self.network, self.layout, self._rng = network, layout, rng
 
     def decide(self, observation: Observation) -> Play[int]:
         observation = self._checked(observation)
@@ -132,8 +131,10 @@ class NetworkAgent(BatchedAgent):
         [log_probs], _ = predict(self.network, [self._checked(observation)])
         return {int(a): float(np.exp(log_probs[a])) for a in np.flatnonzero(log_probs > -np.inf)}
 
-    def _checked(self, observation: Observation) -> Observation:
-        seen, sizes = self.eyes(observation), (self.layout.size, self.layout.action_count)
+    def _checked(self, seen: Observation) -> Observation:
+        if (shape := self.layout.picture) and np.shape(seen.get("pixels", ())) != shape:
+            raise InputError("this agent needs pixels of {1} x {0}".format(*shape))
+        sizes = self.layout.size, self.layout.action_count
         if (found := (*np.shape(seen["observation"]), *np.shape(seen["action_mask"]))) != sizes:
             raise InputError(
                 f"an observation and its mask here have the sizes {sizes}, not {found}"

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from teeter.envs.adapters.aec import TeeterEnv
+from teeter.envs.core.game import Game
 from teeter.envs.spaces.layout import Observation
 
 
 class Scripted:
-    """The base of agents that read observations by name. It does not keep the environment."""
+    """The base of agents that read observations by name. An environment will do for the game."""
 
-    def __init__(self, env: TeeterEnv, seed: int = 0) -> None:
-        self.layout = env.layout
-        self.options = env.options
+    def __init__(self, game: Game, seed: int = 0) -> None:
+        self.layout = game.layout
+        self.options = game.options
         self.rng = np.random.default_rng(seed)
 
 

@@ -1,13 +1,13 @@
 """`teeter play`: people and agents at one match."""
 
 import hashlib
+import math
 import secrets
 from collections.abc import Collection
 
 from pydantic import BaseModel, Field
 
-from teeter.agents.entrants import Entrant
-from teeter.agents.protocol import Stochastic
+from teeter.agents.loading import Entrant
 from teeter.envs.adapters.opening import DealSeeds
 from teeter.envs.core import presenting
 from teeter.envs.core.game import Game
@@ -120,14 +120,15 @@ class PlayPage:
         self._on_turn(body)
         trial, seat = Recorder(self.match.clone(), self._names), self.match.mover
         match, adviser = trial.match, Players(trial.match, {seat: self._agent})
-        agent, chance = adviser.agents[seat], 1.0
+        chances = []
         while True:
-            observation, previews = match.observe(seat), plans.Plan(match, match.state).previews
-            step = trial.step(adviser.choose(observation))
+            previews = plans.Plan(match, match.state).previews
+            probabilities = adviser.by_seat[seat].probabilities(match)
+            step = trial.step(adviser.choose())
             if step.action not in previews:
                 raise InputError("The agent chose an illegal move.")
-            if isinstance(agent, Stochastic):
-                chance *= agent.probabilities(observation).get(step.action, 0)
+            if probabilities is not None:
+                chances.append(probabilities.get(step.action, 0))
             if step.motions or previews[step.action].role == Role.ACT:
                 break
         actions = [step.action for step in trial.steps]
@@ -136,7 +137,7 @@ class PlayPage:
             "advice": {
                 "agent": short_names([self._agent.name])[0],
                 "actions": actions,
-                "chance": chance if isinstance(agent, Stochastic) else None,
+                "chance": math.prod(chances) if chances else None,
             },
         }
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from teeter.agents.loading import agent_factory
+from teeter.agents.loading import resolve_agent
 from teeter.agents.networks.inference import predict
 from teeter.agents.policy import Policy
 from teeter.envs.core.game import Game
@@ -61,5 +61,5 @@ def decisive(curves: Sequence[Sequence[Point]]) -> int | None:
 
 
 def _shipped(game: Game) -> Policy | None:
-    policy = game.spec.trained and agent_factory("trained", game)
+    policy = game.spec.trained and resolve_agent("trained", game).factory
     return policy if isinstance(policy, Policy) else None

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from teeter.agents.entrants import Entrant, resolve_all
+from teeter.agents.loading import Entrant, resolve_agents
 from teeter.envs.core.game import Game
 from teeter.envs.errors import InputError
 from teeter.envs.files import check_output, write_whole
@@ -104,7 +104,7 @@ def gauntlet(
     """Play an agent against careful and each scripted style, and report its worst result."""
     _check_outputs(overwrite, csv)
     chosen = Game(game, parse_options(option))
-    entrants = resolve_all([agent, *tournaments.gauntlet_scripts(chosen)], chosen, network)
+    entrants = resolve_agents([agent, *tournaments.gauntlet_scripts(chosen)], chosen, network)
     with _arena(chosen, entrants, seed, workers, cluster) as arena:
         result = tournaments.gauntlet(arena, games)
     _report(result, as_json, reports.print_gauntlet, csv)
@@ -133,7 +133,9 @@ def compare(
     if bare:
         raise InputError(f'{bare[0]} has no label; give each group like "LABEL=runs/a_*"')
     game = comparing.compared_game(labelled, parse_options(option))
-    entrants = resolve_all([*chain(*labelled.values()), *(against or ["careful"])], game, network)
+    entrants = resolve_agents(
+        [*chain(*labelled.values()), *(against or ["careful"])], game, network
+    )
     left = iter(entrants)
     sides = {label: list(islice(left, len(runs))) for label, runs in labelled.items()}
     with _arena(game, entrants, seed, workers, cluster) as arena:
@@ -167,7 +169,7 @@ def puzzles(
         check_output(out, overwrite, [".json"])
     chosen = puzzle_game(game, parse_options(option))
     asked = PuzzleSet.shipped(chosen)
-    with _arena(chosen, resolve_all(agents, chosen, network), seed, workers, cluster) as arena:
+    with _arena(chosen, resolve_agents(agents, chosen, network), seed, workers, cluster) as arena:
         result = score(arena, asked.puzzles)
     _report(result, as_json, reports.print_puzzles)
     if out is not None:

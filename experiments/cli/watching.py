@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from teeter.agents.entrants import resolve_all
+from teeter.agents.loading import resolve_agents
 from teeter.envs.core.game import Game
 from teeter.envs.errors import InputError, canonical
 from teeter.experiments.cli import reports
@@ -181,7 +181,7 @@ def play(
     all_people = canonical(against) == "human"
     if all_people and seat:
         raise InputError("--against human fills every seat; to leave some to an agent, name it")
-    [agent] = resolve_all(["careful" if all_people else against], chosen, network)
+    [agent] = resolve_agents(["careful" if all_people else against], chosen, network)
     from teeter.experiments.browser.playing import PlayPage
 
     people = seats if all_people else seat or [0]

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from pydantic import Field
 
-from teeter.agents.entrants import Entrant, as_list, resolve_all
+from teeter.agents.loading import Entrant, as_list, resolve_agents
 from teeter.agents.networks.architecture import Networks
 from teeter.agents.protocol import AgentLike
-from teeter.agents.saved import CHECKPOINTS
+from teeter.agents.weights import CHECKPOINTS
 from teeter.envs.core.game import Game
 from teeter.envs.errors import InputError
 from teeter.envs.settings import Settings
@@ -68,7 +68,7 @@ def evaluate(
     chosen, given, runner = Game(game, options), as_list(agents), Runner(workers, cluster)
     progress = checked_progress(progress)
     checked = _Arguments.parse({"games": games, "seed": seed}, "evaluate", "argument")
-    entrants, kind = resolve_all(with_checkpoints(given), chosen, network), tournament
+    entrants, kind = resolve_agents(with_checkpoints(given), chosen, network), tournament
     if len(entrants) > min(chosen.players, len(given)):
         _check_round_robin(entrants)
         kind = round_robin

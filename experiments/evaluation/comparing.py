@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from teeter.agents.entrants import Entrant
-from teeter.agents.origins import Origin
-from teeter.agents.saved import CHECKPOINTS, POLICY_FILE
+from teeter.agents.loading import Entrant
+from teeter.agents.weights import CHECKPOINTS, POLICY_FILE, Provenance, read_provenance
 from teeter.envs.core.game import Game
 from teeter.envs.core.registry import find_id
 from teeter.envs.errors import InputError, about
@@ -29,7 +28,7 @@ def compared_game(groups: Mapping[str, Sequence[Path]], options: Mapping[str, ob
         raise InputError(f"a comparison takes up to {MAX_RUNS} runs, not {len(runs)}")
     for group in groups.values():
         _check_apart(group)
-    return _common_game({run: Origin.of(run) for run in runs}, options)
+    return _common_game({run: read_provenance(run) for run in runs}, options)
 
 
 def compare(
@@ -67,7 +66,7 @@ def compare(
         spread = [*(interval or (None, None)), min(by_run), max(by_run)]
         table.append([group, rival, len(by_run), played, points, *spread])
     members = {
-        label: [{"name": run.name, "steps": run.origin.steps} for run in runs if run.origin]
+        label: [{"name": run.name, "steps": run.provenance.steps} for run in runs if run.provenance]
         for label, runs in groups.items()
     }
     return arena.result({"games_a_pair": games, "groups": members, "meetings": results}, table)
@@ -102,22 +101,22 @@ def _check_apart(group: Sequence[Path]) -> None:
             )
 
 
-def _common_game(origins: Mapping[Path, Origin], given: Mapping[str, object]) -> Game:
+def _common_game(trained: Mapping[Path, Provenance], given: Mapping[str, object]) -> Game:
     """The game that the runs trained on, with these options."""
     ids = {}
-    for run, origin in origins.items():
+    for run, provenance in trained.items():
         with about(run):
-            ids[run] = find_id(origin.game)
+            ids[run] = find_id(provenance.game)
     if len(names := {game.name: run for run, game in ids.items()}) > 1:
         listed = " and ".join(f"{run} is of {name}" for name, run in names.items())
         raise InputError(f"the runs must be of one game, but {listed}")
     plain = Game(next(iter(names)))
     agreed: dict[str, Any] = {}
-    for run, origin in origins.items():
-        for name, value in origin.options_of_play(plain).items():
+    for run, provenance in trained.items():
+        for name, value in provenance.options_of_play(plain).items():
             if name not in given and agreed.setdefault(name, value) != value:
                 raise InputError(
-                    f"{next(iter(origins))} trained with {as_typed({name: agreed[name]})} and "
+                    f"{next(iter(trained))} trained with {as_typed({name: agreed[name]})} and "
                     f"{run} with {as_typed({name: value})}; say which {name} to play with",
                     "options",
                 )

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from teeter.agents.entrants import Entrant
+from teeter.agents.loading import Entrant
 from teeter.envs.core.game import Game
 from teeter.experiments.evaluation.playing import Fixture, alternations, play, schedule, task_size
 from teeter.experiments.evaluation.results import Evaluation, GameRecord, Table
@@ -109,8 +109,8 @@ class Arena:
     def result(
         self, statistics: dict[str, Any], table: Table, standings: Sequence[str] = ()
     ) -> Evaluation:
-        trained = {each.name: each.origin for each in self.entrants if each.origin}
-        others = {name: origin.other_options(self.game) for name, origin in trained.items()}
+        trained = {each.name: each.provenance for each in self.entrants if each.provenance}
+        others = {name: provenance.other_options(self.game) for name, provenance in trained.items()}
         return Evaluation(
             self.game,
             self.seed,

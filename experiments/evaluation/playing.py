@@ -7,17 +7,13 @@ from functools import partial
 from itertools import chain, cycle, islice
 from typing import NamedTuple
 
-from teeter.agents.blame import Blame
-from teeter.agents.entrants import Entrant
-from teeter.agents.loading import SharedObject
+from teeter.agents.loading import Entrant, SharedObject
 from teeter.agents.policy import Policy
-from teeter.agents.protocol import Agent, AgentFactory
-from teeter.envs.adapters.aec import TeeterEnv
-from teeter.envs.adapters.lockstep import BatchedAgent, Outcome, Play, alone, together
+from teeter.agents.protocol import AgentFactory, Player, make_player
+from teeter.envs.adapters.lockstep import Outcome, Play, alone, together
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.errors import InputError, about
-from teeter.envs.spaces.layout import Observation
 from teeter.experiments.evaluation.results import GameRecord
 from teeter.experiments.execution.runner import Runner, in_tasks
 from teeter.experiments.execution.seeds import Purpose, agent_seed, derive_seed
@@ -74,38 +70,23 @@ class Players:
         self, match: Match, entrants: Mapping[int, Entrant], seeds: Mapping[int, int] | None = None
     ) -> None:
         """Each seat's agent is seeded from its own seed in `seeds`, or else from the match's."""
-        self._match, self._entrants = match, entrants
-        # Agents are made with an environment, and may keep it and look at it.
-        self._env = TeeterEnv(match.game)
-        self._env.follow(match)
-        self.agents = {
-            seat: self._make(entrant, agent_seed((seeds or {}).get(seat, match.seed), seat))
-            for seat, entrant in entrants.items()
-        }
+        self._match, self.by_seat = match, dict[int, Player]()
+        self._names = {seat: f'agent "{entrant.name}"' for seat, entrant in entrants.items()}
+        for seat, entrant in entrants.items():
+            seed = agent_seed((seeds or {}).get(seat, match.seed), seat)
+            self.by_seat[seat] = make_player(entrant.factory, self._names[seat], match, seed)
 
-    def choose(self, observation: Observation | None = None) -> int:
+    def choose(self) -> int:
         """The mover's action. If it would be refused, an `InputError` names the agent."""
-        return alone(self.decide(observation))
+        return alone(self.decide())
 
-    def decide(self, observation: Observation | None = None) -> Play[int]:
+    def decide(self) -> Play[int]:
         """As `choose`, for a game that is one of many."""
         match = self._match
-        self._env.follow(match)
-        agent, name = self.agents[match.mover], f'agent "{self._entrants[match.mover].name}"'
-        observation = observation or match.observe(match.mover)
-        if isinstance(agent, BatchedAgent):
-            action = yield from agent.decide(observation)
-        else:
-            with Blame(name):
-                action = agent.act(observation)
-        with about(name):
+        action = yield from self.by_seat[match.mover].decide(match)
+        with about(self._names[match.mover]):
             match.check_action(action)
         return action
-
-    def _make(self, entrant: Entrant, seed: int) -> Agent:
-        name = f'agent "{entrant.name}"'
-        with about(name), Blame(name, unless=(InputError,)):
-            return entrant.factory(self._env, seed)
 
 
 def decisions(match: Match, seating: Seating) -> Iterator[int]:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from teeter.agents.entrants import Entrant
+from teeter.agents.loading import Entrant
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.core.positions import restore

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from teeter.agents.names import STYLE
 from teeter.envs.core.game import Game
 from teeter.envs.core.progress import VERDICTS
 from teeter.experiments.evaluation.duels import Arena, Cell
@@ -52,7 +51,7 @@ def round_robin(arena: Arena, games: int) -> Evaluation:
 
 
 def gauntlet_scripts(game: Game) -> list[str]:
-    return ["careful", *(STYLE + style for style in game.spec.styles)]
+    return ["careful", *(f"style:{style}" for style in game.spec.styles)]
 
 
 def gauntlet(arena: Arena, games: int) -> Evaluation:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Any, NamedTuple
 
-from teeter.agents.entrants import resolve_all
+from teeter.agents.loading import resolve_agents
 from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.core.game import Game
 from teeter.envs.physics.modes import MODES
@@ -93,7 +93,7 @@ class _Case:
         """Play whole games for at least this long. A turn counts even if it ends the game."""
         env, seating = (
             TeeterEnv(self.game),
-            line_up(resolve_all([self.agent], self.game), self.game),
+            line_up(resolve_agents([self.agent], self.game), self.game),
         )
         turns, steps, thinking = 0, 0, 0.0
         self._mark = started = time.process_time()

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from teeter.agents.entrants import as_list, resolve_all
+from teeter.agents.loading import as_list, resolve_agents
 from teeter.agents.networks.architecture import Networks
 from teeter.agents.protocol import AgentLike
 from teeter.envs.core.game import Game
@@ -66,7 +66,7 @@ def record(
     """
     chosen, path, seed = Game(game, options), checked_path(out, "out"), checked_seed(seed)
     progress = checked_progress(progress)
-    seating = line_up(resolve_all(as_list(agents), chosen, network), chosen)
+    seating = line_up(resolve_agents(as_list(agents), chosen, network), chosen)
     from teeter.experiments.recording import replays
     from teeter.experiments.recording.video import Video
 

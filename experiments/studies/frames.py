@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from itertools import count, islice
 
-from teeter.agents.entrants import resolve_all
+from teeter.agents.loading import resolve_agents
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.core.registry import GAMES
@@ -21,7 +21,7 @@ def draws(game: Game, side: int) -> Iterator[float]:
     """The CPU seconds of each picture of careful games. There is one whenever a block has moved."""
     for seed in count():
         match, drawn = Match(game, seed), None
-        for action in decisions(match, resolve_all(["careful"], game)):
+        for action in decisions(match, resolve_agents(["careful"], game)):
             if match.table.structure is not drawn:
                 drawn, started = match.table.structure, time.process_time()
                 match.pixels((side, side))

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from teeter.agents.entrants import resolve_all
+from teeter.agents.loading import resolve_agents
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.core.positions import position, restore
@@ -137,7 +137,7 @@ def _reachable(game: Game, by_looks: int, by_number: int) -> tuple[int, int]:
 def _positions(game: Game, rng: np.random.Generator) -> Iterator[Match]:
     """Some decisions of one game, in any order. It is `careful`'s, but for some careless spots."""
     match, found = Match(game, int(rng.integers(2**53))), list[Match]()
-    players = Players(match, dict(enumerate(line_up(resolve_all(["careful"], game), game))))
+    players = Players(match, dict(enumerate(line_up(resolve_agents(["careful"], game), game))))
     while not match.is_over:
         action, offered = players.choose(), list(looks(match))
         if len(offered) >= TRIED and match.progress.turn >= 2 and rng.random() < 1 / STRIDE:

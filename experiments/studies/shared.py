@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from teeter.agents.entrants import resolve_all
+from teeter.agents.loading import resolve_agents
 from teeter.agents.protocol import AgentLike
 from teeter.envs.arrays import Bools
 from teeter.envs.core.game import Game
@@ -16,7 +16,7 @@ def alternating(
 ) -> Iterator[Fixture]:
     """Games on a new deal each. In game n, the first agent has seat n modulo 2."""
     return schedule(
-        alternations(resolve_all(pair, game), game.players), games, seed, share_deals=False
+        alternations(resolve_agents(pair, game), game.players), games, seed, share_deals=False
     )
 
 

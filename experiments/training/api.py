@@ -2,13 +2,13 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, nullcontext
 from numbers import Real
 from typing import Any
 
-from teeter.agents.classes import is_of_a_script
-from teeter.agents.entrants import Roster
+from teeter.agents.loading import by_name, distinct_names, resolve_agent
 from teeter.agents.networks.architecture import (
     DEFAULT_WIDTH,
     Architecture,
@@ -17,6 +17,8 @@ from teeter.agents.networks.architecture import (
     named_networks,
 )
 from teeter.agents.protocol import AgentLike
+from teeter.agents.user_code import is_of_a_script
+from teeter.agents.weights import SavedPolicy
 from teeter.configs.loading import flatten, resolve
 from teeter.configs.training import NetworkSettings
 from teeter.envs.errors import InputError, about
@@ -24,6 +26,9 @@ from teeter.envs.files import checked_path
 from teeter.experiments.execution.runner import Runner
 from teeter.experiments.progress import OnProgress, checked_progress
 from teeter.experiments.training.run import Callback, Run
+
+# The keys that take a list of agents.
+_LISTS = ("opponents", "baselines")
 
 
 def train(
@@ -81,25 +86,35 @@ def train(
     files = [] if config is None else [checked_path(config, "config")]
     given = {"options": options, "network": network}
     keys = flatten(keys | {name: value for name, value in given.items() if value is not None})
-    roster = Roster(named_networks(keys.get("architecture")))
-    rival = None if against is None else roster.register(against)
+    networks = named_networks(keys.get("architecture"))
+    keys, agents_given = _by_name(keys | {"against": against}, networks)
+    rival = keys.pop("against")
     with ExitStack() as held:
         if resume:
             folder.check_used()
             held.enter_context(folder.locked())
             files.insert(0, folder.config)
-        resolved = resolve(game, files, _by_name(keys, roster), rival)
+        resolved = resolve(game, files, keys, rival)
         if not resume:
             folder.check_unused()
-        architecture = _architecture(resolved.network, roster).seeing(resolved.game_at().sight)
+        networks.append(_architecture(resolved.network, networks))
+        architecture = networks[-1].seeing((final := resolved.game_at()).sight)
+        runs = {n: [a.architecture] for n, a in agents_given.items() if isinstance(a, SavedPolicy)}
+        networks_by_agent = defaultdict(lambda: networks, runs)
         held.enter_context(runner)
         from teeter.experiments.training.loop import Trainer
-        from teeter.experiments.training.start import first_state, prepare
+        from teeter.experiments.training.start import agents_needed, first_state, prepare
 
-        state = folder.last_state(resolved, architecture, roster) if resume else None
+        state = folder.last_state(resolved, architecture, networks_by_agent) if resume else None
         with about(folder.path) if state else nullcontext():
-            state = state or first_state(resolved, architecture, roster)
-            start = prepare(resolved, state, roster, runner)
+            agents = {
+                name: resolve_agent(agents_given.get(name, name), final, networks)._replace(
+                    name=name
+                )
+                for name in agents_needed(resolved, state)
+            }
+            state = state or first_state(resolved, architecture, agents)
+            start = prepare(resolved, state, agents, runner)
         if not resume:
             held.enter_context(folder.locked())
             folder.check_unused()  # Another run may have come and gone since the first look.
@@ -117,25 +132,31 @@ def checked_minutes(minutes: object, name: str = "minutes") -> float:
     return float(minutes)
 
 
-def _by_name(keys: Mapping[str, Any], roster: Roster) -> dict[str, Any]:
-    """The keys as a file can hold them. The roster keeps what the names stand for."""
+def _by_name(
+    keys: Mapping[str, Any], networks: Sequence[Architecture]
+) -> tuple[dict[str, Any], dict[str, AgentLike]]:
+    """The keys as a file can hold them, and the agents that the names in them stand for."""
     named = {key: value for key, value in keys.items() if key != "architecture"}
-    if roster.networks:
+    if networks:
         first = listed(keys["architecture"])[0]
-        named["architecture"] = first if isinstance(first, str) else roster.networks[0].name
+        named["architecture"] = first if isinstance(first, str) else networks[0].name
     # Like objects are numbered in this order, so a resumed run need not be given the last two.
-    for key in ("opponents", "baselines"):
-        if isinstance(keys.get(key), list | tuple):
-            named[key] = [roster.register(agent) for agent in keys[key]]
-    for key in ("start_from", "teacher"):
-        if keys.get(key) is not None:
-            named[key] = roster.register(keys[key])
-    return named
+    groups = {}
+    for key in ("against", "opponents", "baselines", "start_from", "teacher"):
+        if key not in _LISTS and keys.get(key) is not None:
+            groups[key] = [keys[key]]
+        elif isinstance(keys.get(key), list | tuple):
+            groups[key] = list(keys[key])
+    agents = [agent for group in groups.values() for agent in group]
+    names = iter(distinct_names(agents))
+    for key, group in groups.items():
+        named[key] = [next(names) for _ in group] if key in _LISTS else next(names)
+    return named, by_name(agents)
 
 
-def _architecture(settings: NetworkSettings, roster: Roster) -> Architecture:
-    """The learner's network. If only a config named it, it joins the roster's."""
-    given = roster.networks[0].user_class if roster.networks else None
+def _architecture(settings: NetworkSettings, networks: Sequence[Architecture]) -> Architecture:
+    """The learner's network, which perhaps only a config has named."""
+    given = networks[0].user_class if networks else None
     try:
         architecture = Architecture.of(given or settings.architecture, settings.width)
     except InputError:
@@ -148,5 +169,4 @@ def _architecture(settings: NetworkSettings, roster: Roster) -> Architecture:
         ) from None
     if architecture.user_class and settings.width != DEFAULT_WIDTH:
         raise InputError(f"width is for the built-in networks, and {architecture} sets its own")
-    roster.networks = [*roster.networks, architecture]
     return architecture

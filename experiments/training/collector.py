@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from teeter.agents.entrants import Roster
+from teeter.agents.loading import resolve_agent
 from teeter.agents.networks.inference import Predictions, pictures, sample
 from teeter.agents.policy import Policy
 from teeter.configs.training import TrainingConfig
@@ -148,7 +148,7 @@ class _Collector:
 
     def _tour(self) -> list[Match]:
         """The start of each turn when `careful` plays this deal in every seat."""
-        careful, starts = Roster().entrant("careful", self._game), list[Match]()
+        careful, starts = resolve_agent("careful", self._game), list[Match]()
         with self._in_games:
             match = Match(self._game, self._pairing.seed)
             players = Players(match, dict.fromkeys(range(self._game.players), careful))
@@ -181,10 +181,11 @@ class _Collector:
                 if turn_starts is not None and match.progress.turn != turn:
                     turn = match.progress.turn
                     turn_starts.append(match.clone())
-                observation = match.observe(match.mover)
             if rivals and match.mover in others:
-                action = yield from rivals.decide(observation)
+                action = yield from rivals.decide()
             else:
+                with self._in_games:
+                    observation = match.observe(match.mover)
                 decision = yield from self._decide(observation, match)
                 chains[0 if signs else match.mover].append(decision)
                 action = decision.action

@@ -1,12 +1,12 @@
 """Whom the learner meets: itself, its frozen past selves, and fixed opponents."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from teeter.agents.entrants import Entrant, Roster
+from teeter.agents.loading import Entrant
 from teeter.agents.policy import Policy
 from teeter.configs.training import LeagueSettings
 from teeter.envs.core.game import Game
@@ -30,8 +30,8 @@ class Member:
     # The learner's running result against it, with 1 for a win and a half for a draw.
     beaten: float = 0.5
 
-    def entrant(self, roster: Roster, game: Game) -> Entrant:
-        return Entrant(self.name, self.policy or roster.entrant(self.name, game).factory)
+    def entrant(self, agents: Mapping[str, Entrant]) -> Entrant:
+        return Entrant(self.name, self.policy) if self.policy else agents[self.name]
 
 
 class Pairing(NamedTuple):
@@ -62,7 +62,9 @@ class League:
     def fixed(self) -> list[Member]:
         return [member for member in self.members if not member.is_past_self]
 
-    def pair(self, seed: int, config: LeagueSettings, roster: Roster, game: Game) -> Pairing:
+    def pair(
+        self, seed: int, config: LeagueSettings, agents: Mapping[str, Entrant], game: Game
+    ) -> Pairing:
         rng, players = np.random.default_rng([seed, 3]), game.players
         seat, draw = int(rng.integers(players)), rng.random()
         fixed_share = config.opponent_share if self.fixed else 0
@@ -71,7 +73,7 @@ class League:
             return Pairing(seed, seat, None)
         odds = np.array([(1 - rival.beaten) ** 2 + LEAST_WEIGHT for rival in rivals])
         rival = rivals[rng.choice(len(rivals), p=odds / odds.sum())]
-        return Pairing(seed, seat, rival.entrant(roster, game))
+        return Pairing(seed, seat, rival.entrant(agents))
 
     def after(self, name: str, points: float) -> "League":
         """The league once the learner has taken these points from a game against a member."""

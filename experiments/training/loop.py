@@ -12,7 +12,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from teeter.agents.entrants import Entrant
+from teeter.agents.loading import Entrant
 from teeter.configs.training import TrainingConfig
 from teeter.envs.core.game import Game
 from teeter.envs.core.progress import TRUNCATED, Result
@@ -86,7 +86,7 @@ class Trainer:
     def _warm_start(self, state: RunState) -> RunState:
         config, game, learner = self._config, self._config.game_at(), self._start.learner
         if games := config.warm_start.imitation_games:
-            teacher = self._start.roster.entrant(config.warm_start.teacher, game)
+            teacher = self._start.agents[config.warm_start.teacher]
             self._note = f"imitating {teacher.name}"
             seeds = (derive_seed(Purpose.IMITATION, config.seed, n) for n in range(games))
             fixtures = (Fixture(seed, [teacher] * game.players) for seed in seeds)
@@ -128,7 +128,7 @@ class Trainer:
     def _collect(self, state: RunState, game: Game) -> list[Rollout]:
         config, games = self._config, range(self._config.collection.games_per_update)
         seeds = (derive_seed(Purpose.TRAINING, config.seed, state.updates, n) for n in games)
-        pairings = (state.league.pair(s, config.league, self._start.roster, game) for s in seeds)
+        pairings = (state.league.pair(s, config.league, self._start.agents, game) for s in seeds)
         size = config.collection.group_size
         tasks = in_tasks(pairings, size * math.ceil(config.collection.games_per_task / size))
         work, busy = partial(collect, config, game, state.policy), time.process_time()

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from teeter.agents.saved import checkpoint_steps
+from teeter.agents.weights import checkpoint_steps
 from teeter.configs.loading import differences, read_resolved
 from teeter.envs.errors import InputError, unknown
 from teeter.envs.render.font import legible

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from teeter.agents.loading import load
 from teeter.agents.protocol import Agent
-from teeter.agents.saved import POLICY_FILE, SavedPolicy
-from teeter.agents.weights import read_policy
+from teeter.agents.weights import POLICY_FILE, SavedPolicy
 from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.core.game import Game
 from teeter.envs.spaces.layout import Observation
@@ -53,7 +53,7 @@ class Run(SavedPolicy):
 
     @cached_property
     def _agent(self) -> Agent:
-        return read_policy(self.source, self.game, [self.architecture])(TeeterEnv(self.game), 0)
+        return load(self, TeeterEnv(self.game))
 
 
 class TrainingInterrupted(KeyboardInterrupt):

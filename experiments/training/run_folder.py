@@ -2,17 +2,21 @@
 
 import json
 import platform
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib import metadata
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from teeter.agents.entrants import Roster
 from teeter.agents.networks.architecture import Architecture
-from teeter.agents.saved import CHECKPOINTS, POLICY_FILE, checkpoint, checkpoint_steps
-from teeter.agents.weights import write_policy
+from teeter.agents.weights import (
+    CHECKPOINTS,
+    POLICY_FILE,
+    checkpoint,
+    checkpoint_steps,
+    write_policy,
+)
 from teeter.configs.loading import MAY_CHANGE, as_toml, differences, read_resolved
 from teeter.configs.training import TrainingConfig
 from teeter.envs.errors import InputError
@@ -52,14 +56,17 @@ class RunFolder:
         read_resolved(self.config)  # An emptied file would pass for a config that changes nothing.
 
     def last_state(
-        self, config: TrainingConfig, learner: Architecture, roster: Roster
+        self,
+        config: TrainingConfig,
+        learner: Architecture,
+        networks: Mapping[str, Sequence[Architecture]],
     ) -> RunState | None:
         """Where a run with this config got to. One that was killed early has saved nothing."""
         if not self._state.exists():
             if any(checkpoint_steps(self.path)):
                 raise InputError(f"{self.path} cannot be resumed: it has no {self._state.name}")
             return None
-        state, stored = read_state(self._state, learner, roster)
+        state, stored = read_state(self._state, learner, networks)
         if changed := differences(stored, config):
             free = ", ".join(MAY_CHANGE)
             raise InputError(f"{self.path} was trained with {changed[0]}; only {free} may change")

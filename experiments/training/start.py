@@ -1,8 +1,9 @@
 """Where a run starts from. All that can be checked is checked here, before anything is written."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from teeter.agents.entrants import Entrant, Roster
+from teeter.agents.loading import Entrant
 from teeter.agents.networks.architecture import Architecture, MisfitError, same_network
 from teeter.agents.networks.building import arrays_of, build, check_outputs, check_storable
 from teeter.agents.networks.inference import torch_seed, torch_threads
@@ -20,25 +21,39 @@ from teeter.experiments.training.state import RunState
 class Start:
     state: RunState
     learner: Learner
-    roster: Roster
+    agents: Mapping[str, Entrant]
     baselines: list[Entrant]
 
 
-def first_state(config: TrainingConfig, architecture: Architecture, roster: Roster) -> RunState:
+def agents_needed(config: TrainingConfig, state: RunState | None) -> list[str]:
+    """The names of the agents that a run must read. Its state has copies of opponents' weights."""
+    copied = {member.name for member in state.league.members if member.policy} if state else ()
+    rivals = (*config.league.opponents, *config.checkpoints.baselines)
+    names = [name for name in rivals if name not in copied]
+    if state is None and config.warm_start.start_from is not None:
+        names.append(config.warm_start.start_from)
+    if not (state and state.begun):
+        names.append(config.warm_start.teacher)
+    return list(dict.fromkeys(names))
+
+
+def first_state(
+    config: TrainingConfig, architecture: Architecture, agents: Mapping[str, Entrant]
+) -> RunState:
     game, source = config.game_at(), config.warm_start.start_from
     if config.league.opponents and game.players == 1:
         raise InputError("a game for one player has no seat for an opponent")
     for name, other in config.other_games():
         if other.sight != game.sight:
             raise InputError(f"{name} cannot change the options observation and picture_size")
-    league = League.of([roster.entrant(name, game) for name in config.league.opponents])
+    league = League.of([agents[name] for name in config.league.opponents])
     if source is None:
         with torch_seed(config.seed), torch_threads(config.network.threads):
             network = build(architecture, game.layout)
         check_storable(network, architecture.name)
         check_outputs(network, architecture.name, game)
         return RunState(Policy(architecture, arrays_of(network)), {}, league)
-    policy = roster.entrant(source, game).factory
+    policy = agents[source].factory
     if not isinstance(policy, Policy):
         raise InputError(f'start_from takes weights, and "{source}" has none')
     theirs = policy.architecture
@@ -49,13 +64,15 @@ def first_state(config: TrainingConfig, architecture: Architecture, roster: Rost
     return RunState(Policy(architecture, policy.weights), {}, league)
 
 
-def prepare(config: TrainingConfig, state: RunState, roster: Roster, runner: Runner) -> Start:
-    """Load the agents that are still needed, and try them and the learner."""
+def prepare(
+    config: TrainingConfig, state: RunState, agents: Mapping[str, Entrant], runner: Runner
+) -> Start:
+    """Try the agents and the learner."""
     with torch_threads(config.network.threads):
         game, learner = config.game_at(), Learner(config, state)
-    members = {member.name: member.entrant(roster, game) for member in state.league.members}
-    baselines = [members.get(n) or roster.entrant(n, game) for n in config.checkpoints.baselines]
-    teachers = [] if state.begun else [roster.entrant(config.warm_start.teacher, game)]
+    members = {member.name: member.entrant(agents) for member in state.league.members}
+    baselines = [members.get(n) or agents[n] for n in config.checkpoints.baselines]
+    teachers = [] if state.begun else [agents[config.warm_start.teacher]]
     check_size(state.policy)
     policies = [state.policy, *(m.policy for m in state.league.members if m.policy)]
     for policy in policies:
@@ -67,7 +84,7 @@ def prepare(config: TrainingConfig, state: RunState, roster: Roster, runner: Run
     runner.check_sendable(
         {e.name: e.factory for e in (itself, *fixed, *baselines, *teachers)}.items()
     )
-    return Start(state, learner, roster, baselines)
+    return Start(state, learner, agents, baselines)
 
 
 def _check_other_games(config: TrainingConfig, policy: Policy) -> None:

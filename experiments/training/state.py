@@ -3,17 +3,16 @@
 No generator's state is among it, because every seed follows from the config's and the counters.
 """
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
-from teeter.agents.array_files import Versioned, read_arrays, write_arrays
-from teeter.agents.entrants import Roster
 from teeter.agents.networks.architecture import Architecture
 from teeter.agents.policy import Policy
-from teeter.agents.weights import StoredNetwork
+from teeter.agents.weights import StoredNetwork, Versioned, read_arrays, write_arrays
 from teeter.configs.loading import restore
 from teeter.configs.training import TrainingConfig
 from teeter.envs.arrays import Arrays
@@ -81,9 +80,12 @@ def write_state(path: Path, state: RunState, config: TrainingConfig) -> None:
 
 
 def read_state(
-    path: Path, learner: Architecture, roster: Roster
+    path: Path, learner: Architecture, networks: Mapping[str, Sequence[Architecture]]
 ) -> tuple[RunState, TrainingConfig]:
-    """The state, and the config that it was reached with."""
+    """The state, and the config that it was reached with.
+
+    `networks` has, for each opponent's name, those that its weights may need.
+    """
     arrays, stored = read_arrays(
         path, "training state", _Metadata, FORMAT_VERSION, MAX_MEGABYTES, upgrade.run_state
     )
@@ -96,7 +98,7 @@ def read_state(
         if entry.is_past_self:
             policy = Policy(learner, weights, greedy=False)
         elif entry.network:
-            named = roster.networks_for(entry.name)
+            named = networks[entry.name]
             policy = Policy(entry.network.architecture(named), weights)
         return Member(entry.name, policy, entry.is_past_self, entry.rating, entry.beaten)
 

@@ -8,9 +8,9 @@ from typing import Any
 import gymnasium
 import pettingzoo
 
-from teeter.agents.loading import agent_factory
-from teeter.agents.networks.architecture import Networks, named_networks
-from teeter.agents.protocol import AgentLike
+from teeter.agents.loading import resolve_agent
+from teeter.agents.networks.architecture import Architecture, Networks, named_networks
+from teeter.agents.protocol import AgentFactory, AgentLike
 from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.adapters.single_seat import SingleSeatEnv
 from teeter.envs.adapters.vector import VectorSeatEnv
@@ -60,8 +60,12 @@ def single_seat(
         ValueError: As for `make`, or there is no such seat or agent.
     """
     env = make(game, **{"illegal": "forfeit", **options})
-    resolve = partial(agent_factory, game=env.game, networks=named_networks(network))
+    resolve = partial(_opponent, env.game, named_networks(network))
     return SingleSeatEnv(env, resolve, opponent, seat)
+
+
+def _opponent(game: Game, networks: Sequence[Architecture], agent: AgentLike) -> AgentFactory:
+    return resolve_agent(agent, game, networks).factory
 
 
 def vector_seat(game: str, num_envs: int = 1, **arguments: Any) -> VectorSeatEnv:

@@ -80,7 +80,7 @@ def test_scripts_do_not_keep_the_environment(game):
         ("runs/missing", "no such weights file or run folder"),
         ("no_such_module:Agent", "No module named"),
         ("json:JSONDecoder", "no method act"),
-        ("teeter.agents.search.tree:Search", r"Search\(env, seed\)"),
+        (type("Mine", (), {"act": None}), r"Mine\(env, seed\)"),
         ("search:0", "budget is 1 to"),
         ("search:-3", "budget is 1 to"),
         (".", "not a run folder"),

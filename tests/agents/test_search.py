@@ -6,7 +6,7 @@ import pytest
 from playing import over, small, snapshot
 
 import teeter
-from teeter.agents.search.tree import Search
+from teeter.agents.search import Search
 from teeter.envs.core.match import Match
 
 GAMES = ["jenga", "agnej", "domino_tower", "wreck_that_tower"]

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
-from teeter.agents.entrants import Entrant, resolve_all
+from teeter.agents.loading import Entrant, resolve_agents
 from teeter.envs.core.game import Game
 from teeter.experiments.browser.playing import PlayPage
 from teeter.experiments.browser.server import Server
@@ -49,7 +49,7 @@ def chromium():
 
 def table(game, people=(0,), agent="careful", seed=0, **options):
     chosen = Game(game, options)
-    rival = agent if isinstance(agent, Entrant) else resolve_all([agent], chosen)[0]
+    rival = agent if isinstance(agent, Entrant) else resolve_agents([agent], chosen)[0]
     return PlayPage(chosen, rival, people, seed)
 
 

@@ -13,8 +13,8 @@ from teeter.agents.scripted.domino_tower.planner import (
     has_room,
     strain,
 )
-from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.arrays import Bools, Records
+from teeter.envs.core.game import Game
 from teeter.envs.games.domino_tower.bans import Origin
 from teeter.envs.games.domino_tower.offers import LANES
 from teeter.envs.games.domino_tower.options import DominoTowerOptions
@@ -45,8 +45,8 @@ class Careful(Scripted):
 
     options: DominoTowerOptions
 
-    def __init__(self, env: TeeterEnv, seed: int = 0) -> None:
-        super().__init__(env, seed)
+    def __init__(self, game: Game, seed: int = 0) -> None:
+        super().__init__(game, seed)
         self._tower = self._in_view = Structure.of(dominoes(self.options))
         self._sight = b""
 

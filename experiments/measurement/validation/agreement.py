@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from teeter.agents.entrants import resolve_all
-from teeter.agents.loading import agent_factory
+from teeter.agents.loading import resolve_agent, resolve_agents
 from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
@@ -51,7 +50,7 @@ def moves(game: Game, seed: int) -> Iterator[tuple[Match, int, bool]]:
     rng = np.random.default_rng(seed)
     for match in turn_starts(game, ["careful"], rng):
         name = str(rng.choice(_PLAYERS))
-        make = agent_factory(Risky if name == "risky" else name, game)
+        make = resolve_agent(Risky if name == "risky" else name, game).factory
         agent = make(TeeterEnv(game), int(rng.integers(2**32)))
         # Where a fall does not end the game, towers are low, and a risky player needs longer.
         left = _MOVES[name] * (4 if name == "risky" and table_of(match).world.plays_on else 1)
@@ -99,7 +98,7 @@ def lengths(task: Sample) -> list[tuple[Played, Played]]:
 
 def _play(game: Game, seed: int) -> Played:
     match, forces = Match(game, seed), dict[int, list[float]]()
-    for action in decisions(match, resolve_all(["careful"], game)):
+    for action in decisions(match, resolve_agents(["careful"], game)):
         forces.setdefault(match.progress.turn, list(match.table.resistance.values()))
         match.apply_action(action)
     felt = np.concatenate(list(forces.values()))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from teeter.agents.entrants import resolve_all
+from teeter.agents.loading import resolve_agents
 from teeter.agents.scripted.agnej.careful import Careful, Mask
 from teeter.agents.scripted.base import Scripted
 from teeter.envs.arrays import Records
@@ -91,7 +91,7 @@ def last_starts(game: Game, agent: str | type, rng: np.random.Generator) -> Iter
 
 def _starts(game: Game, agent: str | type, rng: np.random.Generator) -> list[Match]:
     match, starts = Match(game, int(rng.integers(2**53))), dict[int, Match]()
-    for action in decisions(match, resolve_all([agent], game)):
+    for action in decisions(match, resolve_agents([agent], game)):
         if match.progress.turn not in starts and len(match.table.structure):
             starts[match.progress.turn] = match.clone()
         match.apply_action(action)

@@ -9,7 +9,7 @@ from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 import teeter
-from teeter.agents.loading import agent_factory
+from teeter.agents.loading import resolve_agent
 
 SMALL = {"levels": 3}
 
@@ -59,7 +59,7 @@ def test_a_model_observes_through_its_normaliser_also_on_a_worker():
     envs = VecNormalize(DummyVecEnv([seat]), norm_obs_keys=["observation"])
     envs.obs_rms["observation"].mean += np.random.default_rng(0).normal(size=seat().layout.size)
     model, env = MaskablePPO("MultiInputPolicy", envs, seed=0), seat().aec
-    agent = cloudpickle.loads(cloudpickle.dumps(agent_factory(model, env.game)))(env, 0)
+    agent = cloudpickle.loads(cloudpickle.dumps(resolve_agent(model, env.game).factory))(env, 0)
 
     def choices(seen_as):
         return [

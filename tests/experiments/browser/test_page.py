@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 from visiting import CHROMIUM, PHONE, chromium, table, visiting
 
-from teeter.agents.entrants import Entrant, resolve_all
+from teeter.agents.loading import Entrant, resolve_agents
 from teeter.envs.core.game import Game
 from teeter.envs.games.domino_tower.pieces import walls
 from teeter.envs.geometry.rotations import matrices
@@ -197,7 +197,7 @@ def test_people_vote_to_end_agnejs_build_up(browser):
 def test_the_picture_shows_the_block_that_a_ray_would_meet_first(browser):
     """In a heap, where blocks lie every way."""
     game = Game("jenga", {"levels": 8})
-    stored = replays.film(game, resolve_all(["random"], game), 0)
+    stored = replays.film(game, resolve_agents(["random"], game), 0)
     with visiting(browser, Review(stored, "")) as visit:
         visit.reads("steps", "of")
         visit.page.get_by_label("Position").press("End")
@@ -270,7 +270,7 @@ def test_an_agents_fault_is_shown_as_text_and_the_game_can_still_be_saved(browse
 
 def test_a_replay_is_stepped_through_and_played(browser):
     game = Game("jenga", {"levels": 3})
-    stored = replays.film(game, resolve_all(["random"], game), 0)
+    stored = replays.film(game, resolve_agents(["random"], game), 0)
     last = len(stored.steps)
     with visiting(browser, Review(stored, MARKUP), motion="no-preference") as visit:
         page, step = visit.page, visit.page.get_by_label("Step")

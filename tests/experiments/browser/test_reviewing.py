@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import teeter
-from teeter.agents.entrants import resolve_all
+from teeter.agents.loading import resolve_agents
 from teeter.envs.core.game import Game
 from teeter.experiments.browser.reviewing import Review
 from teeter.experiments.browser.values import Point, decisive
@@ -23,7 +23,7 @@ def studied(replay):
 
 def filmed(name, seed=0, **options):
     game = Game(name, options)
-    return replays.film(game, resolve_all(["random"], game), seed)
+    return replays.film(game, resolve_agents(["random"], game), seed)
 
 
 @pytest.mark.parametrize("path", [p for g in teeter.GAMES for p in RELEASED.glob(f"{g}.json")])

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from training_runs import TINY_TOML
 
 import teeter
-from teeter.agents.entrants import resolve_all
+from teeter.agents.loading import resolve_agents
 from teeter.configs.loading import as_toml, resolve
 from teeter.envs.errors import InputError
 from teeter.experiments.cli.app import main
@@ -49,7 +49,7 @@ def folder(tmp_path_factory):
     assert main([*map(str, start), "--steps", "1", "--workers", "1"]) == 0
     env = teeter.make("jenga", levels=2, max_turns=1)
     (folder / "game.json").write_bytes(
-        replays.as_json(replays.film(env.game, resolve_all(["careful"], env.game), 0))
+        replays.as_json(replays.film(env.game, resolve_agents(["careful"], env.game), 0))
     )
     return folder
 

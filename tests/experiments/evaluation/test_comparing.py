@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 
 import teeter
-from teeter.agents.entrants import resolve_all
-from teeter.agents.loading import agent_factory
+from teeter.agents.loading import resolve_agent, resolve_agents
 from teeter.agents.weights import write_policy
 from teeter.envs.core.game import Game
 from teeter.experiments.evaluation.comparing import duel_seed
@@ -19,7 +18,7 @@ FEW = "--games 4 --workers 1"
 def run_folder(path, game="jenga", strength=1, **options):
     """The shipped weights, as if trained with these options. Turned round, they play badly."""
     trained_on = Game(game, options)
-    policy = agent_factory("trained", trained_on)
+    policy = resolve_agent("trained", trained_on).factory
     for name in policy.weights:
         policy.weights[name] = policy.weights[name] * strength
     Path(path).mkdir(parents=True)
@@ -127,6 +126,6 @@ def test_eval_says_which_options_a_policy_was_not_trained_on(runs, command):
 
 @pytest.mark.parametrize("name", [name for name in teeter.GAMES if Game(name).spec.trained])
 def test_a_shipped_policy_gets_no_note_until_an_option_is_changed(name):
-    [trained] = resolve_all(["trained"], Game(name))
-    assert trained.origin.other_options(Game(name, {"max_turns": 3})) == {}
-    assert list(trained.origin.other_options(Game(name, {"physics": "full"}))) == ["physics"]
+    [trained] = resolve_agents(["trained"], Game(name))
+    assert trained.provenance.other_options(Game(name, {"max_turns": 3})) == {}
+    assert list(trained.provenance.other_options(Game(name, {"physics": "full"}))) == ["physics"]

@@ -6,7 +6,7 @@ import pytest
 from playing import over, small
 
 import teeter
-from teeter.agents.entrants import resolve_all
+from teeter.agents.loading import resolve_agents
 from teeter.envs.core.game import Game
 from teeter.experiments.evaluation.duels import Arena
 from teeter.experiments.evaluation.tournaments import gauntlet, gauntlet_scripts
@@ -57,7 +57,7 @@ def test_one_draw_has_an_interval_around_a_half(command):
 
 def test_an_agent_has_the_extra_start_of_an_odd_number_against_every_other_script():
     game = Game("jenga", {"levels": 2})
-    entrants = resolve_all(["random", *gauntlet_scripts(game)], game)
+    entrants = resolve_agents(["random", *gauntlet_scripts(game)], game)
     games = gauntlet(Arena(game, entrants, 0, Runner(), ignore_progress), 1).games
     assert [record.seats.index("random") for record in games] == [0, 1, 0, 1, 0]
 

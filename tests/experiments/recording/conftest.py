@@ -1,6 +1,6 @@
 import pytest
 
-from teeter.agents.entrants import resolve_all
+from teeter.agents.loading import resolve_agents
 from teeter.envs.core.game import Game
 from teeter.experiments.recording import replays
 
@@ -9,6 +9,6 @@ from teeter.experiments.recording import replays
 def cleared():
     """A short game of Agnej, which ends as its last block is carried off."""
     game = Game("agnej", {"blocks": 4})
-    replay = replays.film(game, resolve_all(["careful"], game, None), 0)
+    replay = replays.film(game, resolve_agents(["careful"], game, None), 0)
     assert not replay.views[-1].actors
     return replay

@@ -15,7 +15,7 @@ from own_networks import ByRow, Flat, Noisy
 from torch import nn
 
 import teeter
-from teeter.agents.entrants import Roster
+from teeter.agents.loading import resolve_agent, resolve_agents
 from teeter.experiments.training import learner
 
 SMALL = {"levels": 3}
@@ -184,11 +184,13 @@ def test_a_run_is_an_agent_wherever_one_is_asked_for():
 def test_a_run_that_is_named_like_a_built_in_agent_stays_apart_from_it():
     run = teeter.train("jenga", "careful", minutes=1e-9, **TINY)
     for given in (run, Path("careful")):
-        roster = Roster()
         with pytest.warns(UserWarning, match="for the run, write ./careful"):
-            script, policy = (roster.entrant(agent, run.game) for agent in ("careful", given))
+            script, policy = resolve_agents(["careful", given], run.game)
         assert (script.name, policy.name) == ("careful", "./careful")
-        assert (script.factory.__name__, policy.factory.architecture.name) == ("Careful", "rows")
+        assert (script.factory.kind.__name__, policy.factory.architecture.name) == (
+            "Careful",
+            "rows",
+        )
 
 
 def test_a_run_keeps_its_weights_when_the_caller_moves_and_the_folder_goes_on(monkeypatch):
@@ -197,8 +199,8 @@ def test_a_run_keeps_its_weights_when_the_caller_moves_and_the_folder_goes_on(mo
     late = teeter.train("jenga", "run", resume=True, steps=early.steps + 1)
     Path("elsewhere").mkdir()
     monkeypatch.chdir("elsewhere")
-    roster, game = Roster(), early.game
-    then, copied, now = (roster.entrant(a, game).factory.weights for a in (early, "../copy", late))
+    game = early.game
+    then, copied, now = (resolve_agent(a, game).factory.weights for a in (early, "../copy", late))
     assert early.path == late.path == Path("../run").resolve()
     assert np.array_equal(then["header.weight"], copied["header.weight"])
     assert not np.array_equal(then["header.weight"], now["header.weight"])

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from training_runs import run
 
-from teeter.agents.entrants import resolve_all
+from teeter.agents.loading import resolve_agents
 from teeter.agents.networks.architecture import Architecture
 from teeter.agents.networks.building import arrays_of, build
 from teeter.agents.networks.inference import Predictions
@@ -21,7 +21,7 @@ def rollouts(name, options, games, seat=0, opponent=None, **keys):
     config = resolve(name, [], {"gamma": 1, "gae_lambda": 1, "options": options, **keys})
     game, architecture = config.game_at(), Architecture("rows", 8)
     weights = {key: 0 * array for key, array in arrays_of(build(architecture, game.layout)).items()}
-    rival = opponent and resolve_all([opponent], game)[0]
+    rival = opponent and resolve_agents([opponent], game)[0]
     pairings = [Pairing(seed, seat, rival) for seed in range(games)]
     return game, collect(config, game, Policy(architecture, weights), pairings).rollouts
 
@@ -129,12 +129,12 @@ def test_games_share_calls_in_groups_that_tasks_do_not_change(batches, tmp_path)
 def test_a_worker_plays_64_games_of_the_default_network_in_500_mb():
     program = """
 import sys, psutil
-from teeter.agents.entrants import Roster
+from teeter.agents.loading import resolve_agent
 from teeter.configs.loading import resolve
 from teeter.experiments.training.collector import collect
 from teeter.experiments.training.league import Pairing
 config = resolve("jenga", [], {"games_at_once": 64, "options": {"max_turns": 1}})
-policy = Roster().entrant("trained", config.game_at()).factory
+policy = resolve_agent("trained", config.game_at()).factory
 held = collect(config, config.game_at(), policy, [Pairing(n, 0, None) for n in range(64)])
 memory = psutil.Process().memory_info().rss
 print(len(held.rollouts), "stable_baselines3" in sys.modules, memory < 500e6)

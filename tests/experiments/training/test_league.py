@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from teeter.agents.entrants import Roster
+from teeter.agents.loading import resolve_agent
 from teeter.agents.networks.architecture import Architecture
 from teeter.agents.policy import Policy
 from teeter.configs.loading import resolve
@@ -14,7 +14,8 @@ GAME, POLICY = Game("jenga", {"players": 3}), Policy(Architecture(), {})
 
 def met(league, game=GAME, **settings):
     config = resolve("jenga", [], settings).league
-    pairings = [league.pair(seed, config, Roster(), game) for seed in range(2000)]
+    agents = {m.name: resolve_agent(m.name, game) for m in league.members if not m.policy}
+    pairings = [league.pair(seed, config, agents, game) for seed in range(2000)]
     assert {pairing.seat for pairing in pairings} == set(range(game.players))
     return Counter(pairing.opponent and pairing.opponent.name for pairing in pairings)
 

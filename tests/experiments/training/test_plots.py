@@ -2,7 +2,7 @@
 
 import pytest
 
-from teeter.agents.saved import checkpoint
+from teeter.agents.weights import checkpoint
 from teeter.configs.loading import as_toml, resolve
 from teeter.experiments.training.curves import CurveWriter, read_curves
 from teeter.experiments.training.plots import draw_curves

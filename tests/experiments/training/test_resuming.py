@@ -8,13 +8,13 @@ import socket
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
 from filelock import FileLock
 from training_runs import TINY_TOML, contents
 
-from teeter.agents.entrants import Roster
 from teeter.agents.networks.architecture import Architecture
 from teeter.experiments.cli.app import main
 from teeter.experiments.execution import cluster
@@ -30,7 +30,10 @@ def unbroken(tmp_path_factory):
     (folder / "tiny.toml").write_text(TINY_TOML)
     start = ["train", "jenga", "--config", str(folder / "tiny.toml"), "--steps", str(STEPS)]
     assert main([*start, "--out", str(folder / "run"), "--workers", "1"]) == 0
-    assert read_state(folder / "run/state.safetensors", Architecture(), Roster())[0].updates >= 4
+    assert (
+        read_state(folder / "run/state.safetensors", Architecture(), defaultdict(list))[0].updates
+        >= 4
+    )
     return folder / "run"
 
 

@@ -8,17 +8,18 @@ the player's own choices follow the network as sharpened by the results so far (
 import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
 
 from teeter.agents.networks.inference import Predictions
 from teeter.agents.policy import Policy
-from teeter.envs.adapters.aec import TeeterEnv
+from teeter.agents.protocol import Player, PlayerFactory
 from teeter.envs.adapters.lockstep import Play, Query, together
 from teeter.envs.arrays import Floats
+from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
-from teeter.envs.spaces.layout import Observation
 
 # What each trial adds to an action's log-probability, for each unit of reward by which it beats the
 # others. Returns are not scaled to their range, as in the paper, since that would magnify chance.
@@ -27,6 +28,14 @@ TRUST = 4.0
 TRIALS_AN_ACTION, MOST_ACTIONS = 4, 16
 # It does not try one that the network finds less likely than its first by this many powers of e.
 HOPELESS = 12.0
+
+
+class Analysis(NamedTuple):
+    action: int
+    # For all actions: the network's probabilities, as improved by the trials.
+    weights: Floats
+    # To the mover, in the unit of the network's values.
+    value: float
 
 
 @dataclass
@@ -40,9 +49,10 @@ class _Node:
         default_factory=lambda: defaultdict(_Node)
     )
 
-    def scores(self, log_probs: Floats) -> Floats:
-        """An action that has no result yet counts as an average one."""
-        scores, results = log_probs.copy(), [r for each in self.returns.values() for r in each]
+    def scores(self, log_probs: Floats, *expected: float) -> Floats:
+        """An action with no result counts as an average one. `expected` joins that average."""
+        scores = log_probs.copy()
+        results = [*expected, *(result for each in self.returns.values() for result in each)]
         for action, returns in self.returns.items():
             scores[action] += TRUST * len(returns) * (np.mean(returns) - np.mean(results))
         return scores
@@ -56,52 +66,61 @@ class _Node:
         return action
 
 
-class Search:
+@dataclass(frozen=True)
+class Search(PlayerFactory):
     """A trial goes on to the player's next turn, with the network's first choices for the others.
 
     It is worth the rewards on the way, and the network's value there. So the network is only ever
     asked what a position is worth to the one who moves, however many play.
     """
 
-    def __init__(self, policy: Policy, budget: int, env: TeeterEnv, seed: int) -> None:
-        self.plans_in, self._budget = env, budget
-        self._judge = Predictions(policy.network(env.game))
-        self._sight = policy.architecture.sight
-        self._rng = np.random.default_rng(seed)
+    policy: Policy
+    # Trials for each decision.
+    budget: int
+    # Whether the network's values are of the score. Trials are paid in the unit of those values,
+    # whatever the match pays.
+    values_score: bool = False
 
-    def act(self, observation: Observation) -> int:
-        match, root, left = self.plans_in.match, _Node(), self._budget
-        [(log_probs, _)] = self._judge([match.observe(match.mover, self._sight)])
+    def player(self, game: Game, seed: int) -> Player:
+        return _SearchingPlayer(self, np.random.default_rng(seed))
+
+    def analyse(self, match: Match, rng: np.random.Generator) -> Analysis:
+        evaluator, root, left = Predictions(self.policy.network(match.game)), _Node(), self.budget
+        [(log_probs, value)] = evaluator(
+            [match.observe(match.mover, self.policy.architecture.sight)]
+        )
         actions = self._likeliest(log_probs)
-        while len(actions) > 1 and left >= len(actions):
-            rounds = math.ceil(math.log2(len(actions)))
+        while len(actions) > 1 and left:
+            rounds, tried = math.ceil(math.log2(len(actions))), actions[:left]
             # All meet the same worlds, so that luck does not tell them apart.
             worlds = [
-                match.imagine(int(self._rng.integers(2**53)), match.mover)
+                match.imagine(int(rng.integers(2**53)), match.mover)
                 for _ in range(max(1, left // (rounds * len(actions))))
             ]
-            together(self._trial(w.clone(), root, action) for w in worlds for action in actions)
-            left -= len(worlds) * len(actions)
-            ranked = sorted(actions, key=(-root.scores(log_probs)).__getitem__)
+            together(self._trial(evaluator, w.clone(), root, a) for w in worlds for a in tried)
+            left -= len(worlds) * len(tried)
+            ranked = sorted(actions, key=(-root.scores(log_probs, value)).__getitem__)
             actions = ranked[: math.ceil(len(actions) / 2)]
-        return actions[0]
+        weights, values = softmax(root.scores(log_probs, value)), np.full(len(log_probs), value)
+        for action, returns in root.returns.items():
+            values[action] = np.mean(returns)
+        return Analysis(actions[0], weights, float(weights @ values))
 
     def _likeliest(self, log_probs: Floats) -> list[int]:
-        count = min(max(2, self._budget // TRIALS_AN_ACTION), MOST_ACTIONS)
+        count = min(max(2, self.budget // TRIALS_AN_ACTION), MOST_ACTIONS)
         best = np.argsort(-log_probs, kind="stable")[:count]
         actions: list[int] = best[log_probs[best] > log_probs.max() - HOPELESS].tolist()
         return actions
 
-    def _trial(self, world: Match, root: _Node, action: int) -> Play[None]:
+    def _trial(self, evaluator: Predictions, world: Match, root: _Node, action: int) -> Play[None]:
         seat, turn = world.mover, world.progress.turn
-        path, earned = [(root, action)], 0.0
+        path, before, to_come = [(root, action)], self._earned(world, seat), 0.0
         while True:
             world.apply_action(action)
-            earned += world.rewards[seat]
             if world.is_over:
                 break
-            seen = world.observe(world.mover, self._sight)
-            log_probs, value = yield Query(self._judge, seen)
+            seen = world.observe(world.mover, self.policy.architecture.sight)
+            log_probs, value = yield Query(evaluator, seen)
             if world.mover != seat:
                 action = int(log_probs.argmax())
             elif world.progress.turn == turn:
@@ -109,7 +128,28 @@ class Search:
                 node = parent.children[last, seen["observation"].tobytes()]
                 path.append((node, action := node.next_to_try(log_probs)))
             else:
-                earned += value
+                to_come = value
                 break
         for node, action in path:
-            node.returns[action].append(earned)
+            node.returns[action].append(self._earned(world, seat) - before + to_come)
+
+    def _earned(self, world: Match, seat: int) -> float:
+        """What the seat has been paid so far, had it been paid as the network was."""
+        ending, players = world.progress.ending, world.game.players
+        if self.values_score:
+            return world.progress.scores[seat]
+        if ending is None:
+            return 0.0
+        if players == 1:  # With no rival to pay, it can still win or lose.
+            return float(len(ending.winners) - len(ending.losers))
+        return ending.payoffs(players)[seat]
+
+
+@dataclass(frozen=True)
+class _SearchingPlayer(Player):
+    search: Search
+    rng: np.random.Generator
+
+    def decide(self, match: Match) -> Play[int]:
+        yield from ()  # Its trials make batches of their own, so it never waits for other games.
+        return self.search.analyse(match, self.rng).action

@@ -31,7 +31,7 @@ def test_an_agent_refuses_an_observation_that_it_cannot_look_up():
     env, other = small("jenga", observation="poses"), small("jenga", observation="poses")
     env.reset(seed=0)
     other.reset(seed=1)
-    with pytest.raises(ValueError, match="needs features, and its environment gives poses"):
+    with pytest.raises(ValueError, match="can only act on what the mover sees"):
         teeter.agents.load("careful", env).act(other.last()[0])
 
 

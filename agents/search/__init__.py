@@ -1,1 +1,0 @@
-"""Agents that plan in copies of the match."""
