@@ -86,7 +86,7 @@ def test_a_position_can_be_played_in_another_mode_and_at_another_level():
     env, twin = under_way("agnej"), small("agnej", physics="full", observation="poses")
     twin.reset(options={"position": env.position()})
     assert twin.blocks() == env.blocks()
-    assert twin.match.table.world.mode is FULL
+    assert twin.match.table.world.mode == FULL
     assert twin.observation_space("player_0").contains(twin.last()[0])
 
 

@@ -111,7 +111,7 @@ def test_lengths_and_loose_blocks_are_held_to_fulls():
 def test_the_command_exits_with_1_when_a_check_fails(monkeypatch, capsys):
     line = ["validate", "jenga", "--part", "zwick", "--workers", "1"]
     assert main(line) == 0
-    assert "3 of 3 checks" in capsys.readouterr().out
+    assert "2 of 2 checks" in capsys.readouterr().out
     monkeypatch.setattr(zwick, "standing_patterns", lambda physics: ["###", "##.", ".##"])
     assert main([*line, "--json"]) == 1
     assert not json.loads(capsys.readouterr().out)["passed"]

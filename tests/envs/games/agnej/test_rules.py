@@ -52,8 +52,9 @@ class Table(ScriptedTable):
         return report, frozenset(load)
 
 
-def new(**options):
-    return rules.new_game(AgnejOptions(**options), Table(), np.random.default_rng(0))
+def new(seed=23, **options):
+    """With this seed, the lot falls on `player_0`."""
+    return rules.new_game(AgnejOptions(**options), Table(), np.random.default_rng(seed))
 
 
 def do(state, *moves):
@@ -333,7 +334,7 @@ def test_among_three_or_more_the_lot_may_fall_on_anyone(players, starters):
 
 
 def test_play_goes_round_from_whoever_the_lot_chose():
-    state = founded(players=3)
+    state = founded(seed=0, players=3)
     assert [*state.placers, state.progress.mover] == [2, 0, 1, 2]
 
 

@@ -41,6 +41,8 @@ CROSSED = [*ARCH, lying(-34, 0, 283.5, 90), lying(34, 0, 283.5, 90)]
 
 
 class Table(ScriptedTable):
+    only_leant = False
+
     def push_in(self, block, aim, came_from):
         self.commands.append(("push_in", block, came_from))
         self.structure = self.structure.plus(Structure.of({block: aim}))

@@ -25,6 +25,13 @@ def start(levels=4, **options):
     return rules.new_game(options, table, rng)
 
 
+def loaded(*blocks, **options):
+    """These blocks bear a load, so they may be left sticking out."""
+    state = start(**options)
+    state.table.supports = {-1: set(blocks)}
+    return state
+
+
 def do(state, *moves):
     for move in moves:
         move = Move(move) if isinstance(move, str) else Move(*move)
@@ -110,8 +117,7 @@ def test_a_stuck_block_is_pushed_back_by_as_much_as_it_came():
 
 
 def test_the_third_block_of_a_turn_must_be_finished():
-    state = start()
-    state.table.supports = {3: {1}}
+    state = loaded(1)
     do(state, ("ease_plus", 0), "push_back", ("ease_plus", 1))
     assert verbs(state) == ["finish", "push_back", "leave"]
     do(state, "leave", ("ease_plus", 2))
@@ -132,14 +138,14 @@ def test_a_block_may_be_left_only_if_it_stuck_or_bears_a_load(stuck, supports, m
 
 
 def test_the_last_block_there_is_must_be_finished():
-    state = start(levels=2, top_rule="official")
+    state = loaded(1, levels=2, top_rule="official")
     turn(state, 0)
     do(state, ("ease_plus", 1), "leave", ("ease_plus", 2))
     assert verbs(state) == ["finish"]
 
 
 def test_a_block_that_was_left_is_not_eased_further():
-    state = start()
+    state = loaded(0)
     do(state, ("ease_minus", 0), "leave")
     turn(state, 4)
     assert 0 not in rows(state, "ease_plus")
@@ -188,7 +194,7 @@ def test_blind_play_has_no_readings():
     ],
 )
 def test_one_fallen_block_at_any_point_loses(command, moves):
-    state = start()
+    state = loaded(4)
     state.table.topple_at(command, 11)
     do(state, *moves)
     assert state.progress.ending == Ending("fall", (1,), (0,))

@@ -296,18 +296,20 @@ def test_the_ball_comes_at_the_chosen_side_of_the_base_as_it_now_stands():
 
 
 @pytest.mark.parametrize(
-    ("options", "swinger", "gains"),
+    ("options", "lot", "swinger", "gains"),
     [
-        ({}, 0, [0, 5]),
-        ({}, 1, [5, 0]),
-        ({"players": 3}, 1, [2, 0, 3]),
-        ({"players": 4}, 2, [2, 1, 0, 2]),
-        ({"players": 4, "teams": True}, 2, [0, 5]),
-        ({"players": 4, "teams": True}, 3, [5, 0]),
+        ({}, [], 0, [0, 5]),
+        ({}, [], 1, [5, 0]),
+        ({"players": 3}, [0, 1, 2], 1, [2, 0, 3]),
+        ({"players": 3}, [2, 1, 0], 1, [3, 0, 2]),
+        ({"players": 4}, [0, 1, 2, 3], 2, [2, 1, 0, 2]),
+        ({"players": 4, "teams": True}, [], 2, [0, 5]),
+        ({"players": 4, "teams": True}, [], 3, [5, 0]),
     ],
 )
-def test_what_the_ball_drops_is_dealt_from_the_next_seat_on(options, swinger, gains):
+def test_what_the_ball_drops_is_dealt_from_the_next_seat_on(options, lot, swinger, gains):
     state = position(Card.WRECKING_BALL, tower=6, mover=swinger, **options)
+    state.lot = lot
     before, top = counts(state), state.top
     state.table.topple_at("swing", *state.tower[1:])
     first_move(state)
