@@ -24,7 +24,7 @@ _GOLDEN = (5**0.5 - 1) / 2
 AgentName = Annotated[str, AfterValidator(agent_name)]
 
 
-class Collection(Settings):
+class CollectionSettings(Settings):
     """The games that the learner plays, and what it is paid for them."""
 
     games_per_update: int = Field(32, ge=1, le=100_000)
@@ -111,7 +111,7 @@ class NetworkSettings(Settings):
         return str(device) if type(device).__module__ == "torch" else device
 
 
-class Ppo(Settings):
+class PpoSettings(Settings):
     """The updates."""
 
     learning_rate: float = Field(1e-3, gt=0, le=1)
@@ -162,18 +162,20 @@ class TrainingConfig(Settings):
     """Seeds the weights, the games and the batches."""
     steps: int = Field(1_000_000, ge=1, le=10**12)
     """Training ends after the update that reaches this many decisions."""
+    algorithm: Annotated[str, AfterValidator(canonical)] = "ppo"
+    """How the network learns. `ppo` is the only one so far."""
     options: dict[str, Any] = Field(default_factory=dict)
     """The game's options, as a table."""
     curriculum: list[dict[str, Any]] = Field([], max_length=100)
     """Stages, as tables of the options that differ, and `until`, the step at which each ends."""
     variants: list[dict[str, Any]] = Field([], max_length=32)
     """Other games to mix in, as tables of the options that differ, and their `share` of updates."""
-    collection: Collection
+    collection: CollectionSettings
     league: LeagueSettings
     checkpoints: Checkpoints
     warm_start: WarmStart
     network: NetworkSettings
-    ppo: Ppo
+    ppo: PpoSettings
 
     def game_at(self, steps: int | None = None, variant: int = 0) -> Game:
         """The game as the curriculum has it after this many decisions, or else in the end.

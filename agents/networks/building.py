@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.parameter import is_lazy
 
 from teeter.agents.networks.architecture import Architecture, MisfitError
 from teeter.agents.networks.attention import AttentionNetwork
@@ -39,6 +40,8 @@ def arrays_of(network: nn.Module) -> Arrays:
 
 def check_storable(network: nn.Module, name: str) -> None:
     for key, tensor in network.state_dict().items():
+        if is_lazy(tensor):
+            raise InputError(f'the network {name} never calls the lazy layer that holds "{key}"')
         try:
             tensor.cpu().numpy()
         except (AttributeError, TypeError, RuntimeError):
@@ -113,7 +116,13 @@ def _make(architecture: Architecture, layout: Layout) -> nn.Module:
     if kind is not None and not issubclass(kind, nn.Module):
         raise InputError(f"the network {architecture} is not a torch.nn.Module")
     with _blamed_on(architecture.name, "when it was made as Net(layout)"):
-        return kind(layout) if kind else _BUILT_IN[architecture.name](layout, architecture.width)
+        network = kind(layout) if kind else _BUILT_IN[architecture.name](layout, architecture.width)
+        if any(map(is_lazy, network.state_dict(keep_vars=True).values())):
+            # A lazy layer gets its weights from its first call.
+            pixels = [torch.ones(2, *layout.picture, dtype=torch.uint8)] if layout.picture else []
+            with torch.no_grad():
+                network.eval()(torch.ones(2, layout.size), *pixels)
+        return network
 
 
 @contextmanager

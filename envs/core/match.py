@@ -38,6 +38,7 @@ class Match:
         self.rewards = self.rewards_since_acting = (0.0,) * game.players
         self.paid_scores = self.rewards
         self.turn_last_asked: int | None = None
+        self._overtime = 0
         self.resume()
 
     def resume(self) -> None:
@@ -113,6 +114,12 @@ class Match:
         self._play_forced_moves()
         self.table.motions = None
         self._pay(seat)
+
+    def prolong(self, turns: int) -> None:
+        """Let a truncated game go on for this many turns. Its forced moves may pay rewards."""
+        self._overtime, self.progress.ending = self._overtime + turns, None
+        self._play_forced_moves()
+        self._pay(self.mover)
 
     def offer_only(self, actions: list[int]) -> None:
         """Close every other action, for this one decision."""
@@ -205,7 +212,7 @@ class Match:
     def _play_forced_moves(self) -> None:
         """Play on to the next decision that is worth asking, or to the end."""
         spec, progress = self.game.spec, self.progress
-        while not self.is_over and progress.turn < self.game.options.max_turns:
+        while not self.is_over and progress.turn < self.game.options.max_turns + self._overtime:
             spots = moves_on(PLACE, spec.decoder.open_spots(self.state))
             moves = [*spec.rules.legal_moves(self.state), *spots]
             turn_has_a_decision = (

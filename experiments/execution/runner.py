@@ -1,7 +1,6 @@
 """Runs pure tasks on worker processes or a cluster, and gives their results in order."""
 
 import math
-import os
 import pickle
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -36,8 +35,10 @@ def in_tasks(items: Iterable[Task], size: int) -> Iterator[list[Task]]:
 
 
 def core_count() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, MAX_WORKERS)
+    """The cores that this process may use, within a container's quota if it has one."""
+    import loky
+
+    return min(int(loky.cpu_count()), MAX_WORKERS)
 
 
 def checked_workers(workers: int | None) -> int:

@@ -88,7 +88,7 @@ def time_training(
 def _functions_by_part(game: Game) -> list[tuple[str, object, str]]:
     """Each function that is timed, as its part, its owner and its name."""
     from teeter.agents.networks import inference
-    from teeter.experiments.training.learner import Learner
+    from teeter.experiments.training.loop import Trainer
 
     table = type(Match(game, 0).table)
     commands = (name for name, _ in inspect.getmembers_static(table, inspect.isfunction))
@@ -98,7 +98,7 @@ def _functions_by_part(game: Game) -> list[tuple[str, object, str]]:
         (RULES, Match, "apply_action"),
         (OBSERVING, Match, "observe"),
         (INFERENCE, inference, "predict"),
-        (UPDATES, Learner, "update"),
+        (UPDATES, Trainer, "learn"),
     ]
 
 

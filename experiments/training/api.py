@@ -75,7 +75,7 @@ def train(
         ValueError: An argument cannot be used. Nothing has been written then.
         KeyboardInterrupt: On Ctrl-C, once the last whole update is saved.
         RuntimeError: An agent raised something, the workers keep dying, or
-            MuJoCo cannot simulate a step.
+            MuJoCo cannot simulate half of the games.
     """
     from teeter.experiments.training.run_folder import RunFolder
 

@@ -1,36 +1,55 @@
-"""A teacher's games, as examples for a warm start."""
+"""A warm start, in which the network learns to choose as a teacher does."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+import torch
+from torch import nn
 
-from teeter.agents.networks.inference import pictures
-from teeter.envs.arrays import Ints, Pixels, Vector
+from teeter.configs.training import TrainingConfig
+from teeter.envs.arrays import Arrays
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.spaces.actions import parts
 from teeter.experiments.evaluation.playing import Fixture, decisions
+from teeter.experiments.execution.seeds import Purpose, derive_seed
+from teeter.experiments.training.episodes import stacked
+from teeter.experiments.training.learner import Learner
+
+# The step size falls to 0 by the end.
+BATCH_SIZE, LEARNING_RATE = 64, 3e-3
 
 
-@dataclass(frozen=True)
-class Examples:
-    observations: Vector
-    masks: NDArray[np.int8]
-    actions: Ints
-    pixels: tuple[Pixels, ...] = ()  # One array, if the observations have pictures.
-
-
-def demonstrate(game: Game, fixtures: Sequence[Fixture]) -> Examples:
-    seen, actions = [], []
+def demonstrate(game: Game, fixtures: Sequence[Fixture]) -> list[Arrays]:
+    """Each game's observations, with the teacher's actions."""
+    games = []
     for seed, seating in fixtures:
-        match = Match(game, seed)
+        match, samples = Match(game, seed), []
         for action in decisions(match, seating):
-            seen.append(match.observe(match.mover))
-            actions.append(parts(action, game.is_continuous)[0])
+            choice, _ = parts(action, game.is_continuous)
+            samples.append({**match.observe(match.mover), "action": choice})
             match.apply_action(action)
-    observations, masks = (
-        np.array([o[key] for o in seen]) for key in ("observation", "action_mask")
-    )
-    return Examples(observations, masks, np.array(actions), pictures(seen))
+        games.append(stacked(samples))
+    return games
+
+
+def imitate(learner: Learner, samples: Arrays, config: TrainingConfig) -> Iterator[float]:
+    """After each pass, give the share of the teacher's choices that the network agreed with."""
+    rng, count = np.random.default_rng(config.seed), len(samples["action"])
+    epochs, layout = config.warm_start.imitation_epochs, config.game_at().layout
+    steps = epochs * (1 + len(range(BATCH_SIZE, count - 1, BATCH_SIZE)))
+    optimiser = torch.optim.Adam(learner.network.parameters(), LEARNING_RATE)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, steps)
+    for epoch in range(epochs):
+        agreed = 0
+        with learner.learning(layout, derive_seed(Purpose.IMITATION, config.seed, epoch)):
+            learner.network.train(count > 1)
+            for batch in learner.batches(samples, rng.permutation(count), BATCH_SIZE):
+                log_probs, _ = learner.evaluate(batch)
+                optimiser.zero_grad()
+                nn.functional.nll_loss(log_probs, batch["action"]).backward()  # type: ignore[no-untyped-call]
+                nn.utils.clip_grad_norm_(learner.network.parameters(), 1)
+                optimiser.step()
+                schedule.step()
+                agreed += int((log_probs.argmax(dim=1) == batch["action"]).sum())
+        yield agreed / count

@@ -1,68 +1,96 @@
-"""The learner: one network and one optimiser for the whole run."""
+"""The learner: one network and one optimiser for the whole run, for any algorithm to train."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import cast
 
 import numpy as np
 import torch
-from sb3_contrib import MaskablePPO
-from stable_baselines3.common.logger import Logger
-from torch import nn
+from torch import Tensor, nn
 
 from teeter.agents.networks.architecture import MisfitError
 from teeter.agents.networks.building import arrays_of, build, check_trainable
 from teeter.agents.networks.inference import torch_seed, torch_threads
 from teeter.agents.policy import Policy
 from teeter.configs.training import TrainingConfig
-from teeter.envs.arrays import Arrays
+from teeter.envs.arrays import Arrays, Ints
 from teeter.envs.errors import InputError
 from teeter.envs.spaces.layout import Layout
-from teeter.experiments.execution.seeds import Purpose, derive_seed
-from teeter.experiments.training.collector import Rollout
-from teeter.experiments.training.imitation import Examples
-from teeter.experiments.training.ppo import GamesBuffer, NetworkPolicy, NoEnv
 from teeter.experiments.training.state import RunState
 
-# Imitation's batches, and its step size, which falls to 0 by the end.
-IMITATION_BATCH, IMITATION_RATE = 64, 3e-3
+# Some samples on the learner's device: their observations' arrays, and the algorithm's own.
+Batch = dict[str, Tensor]
+
+# The logit of an illegal action, as in sb3-contrib. Unlike -inf, it can be multiplied by 0.
+_MASKED = -1e8
 # What Adam keeps for each parameter.
 _STEP, _AVERAGES = "step", ("exp_avg", "exp_avg_sq")
 
 
 class Learner:
-    """It leaves the caller's random generators and number of threads as they were."""
+    """Its network rests in evaluation mode, and its parameters stay the same objects."""
 
     def __init__(self, config: TrainingConfig, state: RunState) -> None:
-        self._config, self._architecture = config, state.policy.architecture
-        self._layout, self._device = config.game_at().layout, checked_device(config.network.device)
-        self._learning_rate = config.ppo.learning_rate
-        weights, game = state.policy.weights, config.game_at()
-        self._network = build(self._architecture, self._layout, weights)
-        check_trainable(self._network, self._architecture.name, game, config.ppo.value_weight > 0)
-        self._network.to(self._device)
-        with torch_seed(0):
-            self._ppo = MaskablePPO(
-                NetworkPolicy,
-                NoEnv(),
-                learning_rate=lambda remaining: self._learning_rate,
-                n_steps=config.ppo.batch_size,
-                n_epochs=config.ppo.epochs,
-                clip_range=config.ppo.clip_range,
-                vf_coef=config.ppo.value_weight,
-                rollout_buffer_class=GamesBuffer,
-                policy_kwargs={"network": self._network},
-                device=self._device,
-            )
-        self._ppo.set_logger(Logger(None, []))
-        self._optimiser = self._ppo.policy.optimizer
+        game, self._architecture = config.game_at(), state.policy.architecture
+        self._layout, self._threads = game.layout, config.network.threads
+        self.device = checked_device(config.network.device)
+        self.network = build(self._architecture, self._layout, state.policy.weights)
+        check_trainable(self.network, self._architecture.name, game, config.ppo.value_weight > 0)
+        parameters = list(self.network.to(self.device).parameters())
+        for parameter in parameters:
+            if self._architecture.user_class and parameter.requires_grad:
+                parameter.register_post_accumulate_grad_hook(_make_dense)  # type: ignore[no-untyped-call]
+        # The fused step is one call for all the parameters. It only takes real numbers, in order.
+        fused = self.device.type in ("cpu", "cuda") and all(
+            each.is_floating_point() and each.is_contiguous() for each in parameters
+        )
+        self.optimiser = torch.optim.Adam(parameters, eps=1e-5, fused=fused)
         self._restore_moments(state.optimiser)
 
+    @contextmanager
+    def learning(self, layout: Layout, seed: int) -> Iterator[None]:
+        """Learn in this block. It leaves the caller's generators and threads as they were."""
+        with torch_threads(self._threads), torch_seed(seed, self.device):
+            if layout is not self._layout:
+                self._layout, own = layout, self.network.state_dict(keep_vars=True)
+                self.network = self._copy()
+                self.network.load_state_dict(own, assign=True)
+            for layer in self.network.modules():
+                if isinstance(layer, nn.RNNBase) and self.device.type == "cuda":
+                    layer.train().dropout = 0  # cuDNN has no gradient for one in evaluation mode.
+            yield
+            self.network.eval()
+
+    def batches(self, samples: Arrays, order: Ints, size: int) -> Iterator[Batch]:
+        """The samples in this order. A last batch of one joins the one before, for batch norm."""
+        for rows in np.split(order, range(size, len(order) - 1, size)):
+            yield {key: torch.from_numpy(a[rows]).to(self.device) for key, a in samples.items()}
+
+    def evaluate(self, batch: Batch, network: nn.Module | None = None) -> tuple[Tensor, Tensor]:
+        """Each action's log-probability, which is far below 0 if it is illegal, and the values."""
+        seen = (batch[key] for key in ("observation", "pixels") if key in batch)
+        logits, values = (self.network if network is None else network)(*seen)
+        logits = logits.float().masked_fill(batch["action_mask"] == 0, _MASKED).clamp(min=_MASKED)
+        return logits.log_softmax(dim=1), values.float().flatten()
+
+    def update_statistics(self, batch: Batch) -> None:
+        """Let batch norm and the like take in a batch, after steps in evaluation mode."""
+        if self._architecture.user_class:
+            with torch.no_grad():
+                self.evaluate(batch, self.network.train())
+
+    def copy_if_it_draws(self, samples: Arrays) -> nn.Module | None:
+        """The network as it is now, if it draws random numbers even in evaluation mode."""
+        if not self._architecture.user_class:
+            return None
+        batch = next(self.batches(samples, np.arange(len(samples["observation"]))[:64], 64))
+        with torch.no_grad():
+            first, second = (self.evaluate(batch)[0] for _ in range(2))
+        return None if torch.equal(first, second) else self._copy()
+
     def snapshot(self) -> Policy:
-        weights = arrays_of(self._network)
+        weights = arrays_of(self.network)
         # What is not trained may be infinite, as a mask of the network's own is.
-        trained = {name for name, each in self._network.named_parameters() if each.requires_grad}
+        trained = {name for name, each in self.network.named_parameters() if each.requires_grad}
         if any(
             (~np.isfinite(a) if k in trained else np.isnan(a)).any() for k, a in weights.items()
         ):
@@ -73,85 +101,28 @@ class Learner:
         """Adam's state, by the name of the weights that it is for."""
         return {
             f"{name}:{key}": tensor.cpu().numpy().copy()
-            for name, parameter in self._network.named_parameters()
-            for key, tensor in self._optimiser.state.get(parameter, {}).items()
+            for name, parameter in self.network.named_parameters()
+            for key, tensor in self.optimiser.state.get(parameter, {}).items()
         }
 
-    def update(
-        self, rollouts: Sequence[Rollout], layout: Layout, state: RunState
-    ) -> dict[str, float]:
-        """Learn from the games that were played in this state, and give the losses."""
-        config, ppo = self._config, self._ppo
-        rollouts = [rollout for rollout in rollouts if len(rollout.actions)]
-        count = sum(len(rollout.actions) for rollout in rollouts)
-        if count < 2:  # One advantage cannot be normalised.
-            return {}
-        if layout is not self._layout:
-            network = build(self._architecture, layout, arrays_of(self._network)).to(self._device)
-            network.load_state_dict(self._network.state_dict(keep_vars=True), assign=True)
-            self._network = cast(NetworkPolicy, ppo.policy).network = network
-            self._layout = layout
-        seed = derive_seed(Purpose.TRAINING, config.seed, state.updates) % 2**32
-        cast(GamesBuffer, ppo.rollout_buffer).load(rollouts, seed)
-        ppo.batch_size = even_batch(count, config.ppo.batch_size)
-        self._learning_rate = config.ppo.learning_rate_at(state.steps)
-        ppo.ent_coef = config.ppo.entropy_bonus_at(state.steps)
-        cast(NetworkPolicy, ppo.policy).barrier = config.ppo.barrier_at(state.steps)
-        with self._learning(seed):
-            ppo.train()
-        # The library counts its passes from when it was made, which a resumed run would show.
-        passes = {"train/n_updates": float(config.ppo.epochs * (state.updates + 1))}
-        return {name: float(value) for name, value in ppo.logger.name_to_value.items()} | passes
-
-    def imitate(self, examples: Sequence[Examples]) -> Iterator[float]:
-        """Learn the teacher's choices. After each pass, give the share that it agreed with."""
-        config, network = self._config, self._network
-        columns = [
-            torch.from_numpy(np.concatenate([getattr(game, name) for game in examples]))
-            for name in ("observations", "masks", "actions")
-        ]
-        pictures = zip(*(game.pixels for game in examples), strict=True)
-        columns += [torch.from_numpy(np.concatenate(each)) for each in pictures]
-        rng, count = np.random.default_rng(config.seed), len(columns[0])
-        # BatchNorm cannot learn from one example, so a last batch of one joins the one before.
-        cuts = list(range(IMITATION_BATCH, count - 1, IMITATION_BATCH))
-        network.train(count > 1)
-        epochs = config.warm_start.imitation_epochs
-        optimiser = torch.optim.Adam(network.parameters(), IMITATION_RATE)
-        schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, epochs * (len(cuts) + 1))
-        for epoch in range(epochs):
-            agreed = 0
-            with self._learning(derive_seed(Purpose.IMITATION, config.seed, epoch)):
-                for batch in map(torch.from_numpy, np.split(rng.permutation(count), cuts)):
-                    vectors, masks, actions, *pixels = (c[batch].to(self._device) for c in columns)
-                    logits = network(vectors, *pixels)[0].float().masked_fill(masks == 0, -math.inf)
-                    optimiser.zero_grad()
-                    nn.functional.cross_entropy(logits, actions).backward()  # type: ignore[no-untyped-call]
-                    nn.utils.clip_grad_norm_(network.parameters(), 1)
-                    optimiser.step()
-                    schedule.step()
-                    agreed += int((logits.argmax(dim=1) == actions).sum())
-            yield agreed / count
-
-    @contextmanager
-    def _learning(self, seed: int) -> Iterator[None]:
-        """The seed serves a network that draws, as dropout does."""
-        with torch_threads(self._config.network.threads), torch_seed(seed, self._device):
-            yield
+    def _copy(self) -> nn.Module:
+        return build(self._architecture, self._layout, arrays_of(self.network)).to(self.device)
 
     def _restore_moments(self, stored: Arrays) -> None:
-        shapes = {name: each.shape for name, each in self._network.named_parameters()}
+        shapes = {name: tuple(each.shape) for name, each in self.network.named_parameters()}
         names = {key.rpartition(":")[0] for key in stored}
         wanted = {f"{name}:{key}": shapes.get(name) for name in names for key in _AVERAGES}
         wanted |= {f"{name}:{_STEP}": () for name in names}
         if wanted != {key: array.shape for key, array in stored.items()}:
             raise MisfitError("the optimiser's state does not fit the network")
-        moments = {
-            number: {key: torch.tensor(stored[f"{name}:{key}"]) for key in (_STEP, *_AVERAGES)}
-            for number, name in enumerate(shapes)
-            if name in names
-        }
-        self._optimiser.load_state_dict({**self._optimiser.state_dict(), "state": moments})
+        moments = {}
+        for number, (name, parameter) in enumerate(self.network.named_parameters()):
+            if name in names:
+                moments[number] = {_STEP: torch.tensor(stored[f"{name}:{_STEP}"])}
+                for key in _AVERAGES:  # They are laid out in memory as their parameter is.
+                    average = torch.tensor(stored[f"{name}:{key}"])
+                    moments[number][key] = torch.empty_like(parameter).copy_(average)
+        self.optimiser.load_state_dict({**self.optimiser.state_dict(), "state": moments})
 
 
 def checked_device(name: str) -> torch.device:
@@ -163,9 +134,7 @@ def checked_device(name: str) -> torch.device:
     return torch.device(name)
 
 
-def even_batch(count: int, most: int) -> int:
-    """A batch size that splits `count` evenly, and never leaves a last batch of one."""
-    size = math.ceil(count / math.ceil(count / most))
-    while count % size == 1:
-        size += 1
-    return size
+def _make_dense(parameter: Tensor) -> None:
+    """Neither Adam nor the clipping of gradients takes a sparse embedding's."""
+    if parameter.grad is not None and parameter.grad.is_sparse:
+        parameter.grad = parameter.grad.to_dense()

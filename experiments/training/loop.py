@@ -1,34 +1,40 @@
-"""Self-play: collect whole games from the league, update, and repeat."""
+"""The run: play games from the league, let the algorithm learn from them, save, and repeat."""
 
+import logging
 import math
 import time
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from typing import TypeVar
+from typing import TypeGuard, TypeVar
 
 import numpy as np
 
 from teeter.agents.loading import Entrant
 from teeter.configs.training import TrainingConfig
+from teeter.envs.arrays import Arrays
 from teeter.envs.core.game import Game
 from teeter.envs.core.progress import TRUNCATED, Result
-from teeter.envs.errors import TimeIsUp
-from teeter.experiments.evaluation.duels import duel, duel_points
-from teeter.experiments.evaluation.playing import Fixture, play
+from teeter.envs.errors import SimulationError, TimeIsUp
+from teeter.experiments.evaluation.duels import duel
+from teeter.experiments.evaluation.playing import Fixture, play_fixtures
 from teeter.experiments.execution.runner import Runner, in_tasks
 from teeter.experiments.execution.seeds import Purpose, derive_seed
 from teeter.experiments.progress import OnProgress
-from teeter.experiments.training.collector import Rollout, collect
+from teeter.experiments.training.algorithm import Learned
 from teeter.experiments.training.curves import CurveWriter
-from teeter.experiments.training.imitation import demonstrate
+from teeter.experiments.training.episodes import TrainingGame, collect, joined
+from teeter.experiments.training.imitation import demonstrate, imitate
 from teeter.experiments.training.run import Callback, Run, TrainingInterrupted, Update
 from teeter.experiments.training.run_folder import RunFolder
 from teeter.experiments.training.start import Start
 from teeter.experiments.training.state import RunState
+
+# A game that cannot be simulated is dropped. The run stops once that is half of this many in a row.
+RECENT_GAMES = 20
 
 Item = TypeVar("Item")
 
@@ -49,6 +55,7 @@ class Trainer:
         self._started, self._limit = time.monotonic(), math.inf
         self._path = folder.path.absolute()
         self._seconds: defaultdict[str, float] = defaultdict(float)
+        self._dropped, self._were_dropped = start.state.dropped, deque[bool](maxlen=RECENT_GAMES)
 
     def train(self, seconds: float, callback: Callback | None) -> Run:
         """Train until `steps`, or until something stops it. The last whole update is saved."""
@@ -90,55 +97,67 @@ class Trainer:
             self._note = f"imitating {teacher.name}"
             seeds = (derive_seed(Purpose.IMITATION, config.seed, n) for n in range(games))
             fixtures = (Fixture(seed, [teacher] * game.players) for seed in seeds)
-            tasks = in_tasks(fixtures, config.collection.games_per_task)
-            examples = list(self._in_time(self._runner.map(partial(demonstrate, game), tasks)))
-            for agreement in self._in_time(learner.imitate(examples)):
-                self._note = f"agrees with {teacher.name} in {agreement:.0%} of decisions"
+            played = self._play(partial(demonstrate, game), fixtures)
+            if samples := joined([each for each in played if self._is_kept(each)]):
+                for agreement in self._in_time(imitate(learner, samples, config)):
+                    self._note = f"agrees with {teacher.name} in {agreement:.0%} of decisions"
             state = replace(state, policy=learner.snapshot())
         league = state.league.joined_by(state.policy, 0, config.league.pool_size)
-        return replace(state, league=league, begun=True)
+        return replace(state, league=league, begun=True, dropped=self._dropped)
 
     def _update(self, state: RunState) -> tuple[RunState, dict[str, float]]:
         config, learner, began = self._config, self._start.learner, time.monotonic()
         variant = config.variant_at(state.updates)
         game = config.game_at(state.steps, variant)
-        rollouts = self._collect(state, game)
-        with self._timed("update"):
-            figures = learner.update(rollouts, game.layout, state)
-        decisions = sum(len(rollout.actions) for rollout in rollouts)
+        games = self._collect(state, game)
+        samples = joined([each.samples for each in games])
+        decisions = len(samples.get("observation", ()))
+        figures, memory = self.learn(samples, state, game) if decisions else ({}, state.memory)
+
         policy, league, updates = learner.snapshot(), state.league, state.updates + 1
-        for rollout in rollouts:
-            if rollout.opponent is not None:
-                league = league.after(rollout.opponent, rollout.points)
+        for each in games:
+            if each.opponent is not None:
+                league = league.after(each.opponent, each.points)
         if config.is_checkpoint(updates):
             league = league.joined_by(policy, updates, config.league.pool_size)
-        state = RunState(policy, learner.moments(), league, True, state.steps + decisions, updates)
-        played = _game_figures([rollout.result for rollout in rollouts], game)
-        figures |= {f"variant_{variant}/{k}" if variant else k: v for k, v in played.items()}
+        state = replace(state, policy=policy, optimiser=learner.moments(), memory=memory)
+        state = replace(state, league=league, steps=state.steps + decisions, updates=updates)
+
+        if games:
+            played = _game_figures([each.result for each in games], game)
+            figures |= {f"variant_{variant}/{k}" if variant else k: v for k, v in played.items()}
+            self._note = f"{state.steps:,} decisions, {played['game/turns']:.1f} turns a game"
         figures |= {f"against/{member.name}": member.beaten for member in league.fixed}
         figures["league/rating"] = league.rating
         figures["time/decisions_per_second"] = decisions / (time.monotonic() - began)
         if config.is_checkpoint(updates):
             figures |= self._baseline_wins(state)
+        figures["game/dropped"] = self._dropped
         self._done = min(1, state.steps / config.steps)
-        self._note = f"{state.steps:,} decisions, {played['game/turns']:.1f} turns a game"
         self._progress(self._done, self._note)
-        return state, figures
+        return replace(state, dropped=self._dropped), figures
 
-    def _collect(self, state: RunState, game: Game) -> list[Rollout]:
-        config, games = self._config, range(self._config.collection.games_per_update)
-        seeds = (derive_seed(Purpose.TRAINING, config.seed, state.updates, n) for n in games)
+    def _collect(self, state: RunState, game: Game) -> list[TrainingGame]:
+        config, numbers = self._config, range(self._config.collection.games_per_update)
+        seeds = (derive_seed(Purpose.TRAINING, config.seed, state.updates, n) for n in numbers)
         pairings = (state.league.pair(s, config.league, self._start.agents, game) for s in seeds)
-        size = config.collection.group_size
+        size, games = config.collection.group_size, []
         tasks = in_tasks(pairings, size * math.ceil(config.collection.games_per_task / size))
-        work, busy = partial(collect, config, game, state.policy), time.process_time()
+        work = partial(collect, self._start.algorithm.collector, config, game, state.policy)
+        busy = time.process_time()
         with self._timed("collection"):
-            collected = list(self._in_time(self._runner.map(work, tasks)))
+            for played, seconds in self._in_time(self._runner.map(work, tasks)):
+                games += [each for each in played if self._is_kept(each)]
+                for kind, spent in seconds.items():
+                    self._seconds[kind] += spent
         if not self._runner.is_inline:  # All that this process did meanwhile was send and receive.
             self._seconds["transfer"] += time.process_time() - busy
-        for kind, seconds in chain(*(each.seconds.items() for each in collected)):
-            self._seconds[kind] += seconds
-        return [rollout for each in collected for rollout in each.rollouts]
+        return games
+
+    def learn(self, samples: Arrays, state: RunState, game: Game) -> Learned:
+        seed = derive_seed(Purpose.TRAINING, self._config.seed, state.updates) % 2**32
+        with self._timed("update"), self._start.learner.learning(game.layout, seed):
+            return self._start.algorithm.update(samples, state, seed)
 
     def _baseline_wins(self, state: RunState) -> dict[str, float]:
         """The share of games that the policy wins with its likeliest actions."""
@@ -151,10 +170,34 @@ class Trainer:
         with self._timed("baselines"):
             for baseline in self._start.baselines:
                 fixtures = duel([learner, baseline], game.players, games, seed)
-                played = play(game, fixtures, self._runner, config.collection.group_size)
-                points = duel_points(list(self._in_time(played)))
-                wins[f"wins/{baseline.name}"] = points.count(1) / games
+                points = [
+                    record.points(range(n % 2, game.players, 2))
+                    for n, record in enumerate(self._play(partial(play_fixtures, game), fixtures))
+                    if self._is_kept(record)
+                ]
+                if points:
+                    wins[f"wins/{baseline.name}"] = points.count(1) / len(points)
         return wins
+
+    def _play(
+        self, play: Callable[[Sequence[Fixture]], Sequence[Item]], fixtures: Iterable[Fixture]
+    ) -> Iterator[Item | SimulationError]:
+        tasks = in_tasks(fixtures, self._config.collection.group_size)
+        done = self._runner.map(partial(_one_by_one_if_need_be, play), tasks)
+        return chain.from_iterable(self._in_time(done))
+
+    def _is_kept(self, game: Item | SimulationError) -> TypeGuard[Item]:
+        """A game that could not be simulated is counted and reported."""
+        self._were_dropped.append(failed := isinstance(game, SimulationError))
+        if failed:
+            self._dropped += 1
+            if (count := sum(self._were_dropped)) >= RECENT_GAMES / 2:
+                among = f"{count} of the last {len(self._were_dropped)} games"
+                raise SimulationError(f"{among} could not be simulated: {game}")
+            logging.getLogger("teeter").warning(
+                "teeter: dropped a game, which makes %d in this run: %s", self._dropped, game
+            )
+        return not failed
 
     def _run(self, state: RunState, interrupted: bool) -> Run:
         config, seconds = self._config, time.monotonic() - self._started
@@ -166,6 +209,7 @@ class Trainer:
             steps=state.steps,
             updates=state.updates,
             games=state.updates * config.collection.games_per_update,
+            dropped=state.dropped,
             rating=state.league.rating,
             against={member.name: member.beaten for member in state.league.fixed},
             finished=state.steps >= config.steps,
@@ -186,6 +230,18 @@ class Trainer:
         started = time.monotonic()
         yield
         self._seconds[work] += time.monotonic() - started
+
+
+def _one_by_one_if_need_be(
+    play: Callable[[Sequence[Fixture]], Sequence[Item]], fixtures: Sequence[Fixture]
+) -> Sequence[Item | SimulationError]:
+    """What each game gave, or its error if it cannot be simulated."""
+    try:
+        return play(fixtures)
+    except SimulationError as error:
+        if len(fixtures) == 1:
+            return [error]
+    return [_one_by_one_if_need_be(play, [fixture])[0] for fixture in fixtures]
 
 
 def _game_figures(results: Sequence[Result], game: Game) -> dict[str, float]:

@@ -1,83 +1,161 @@
-"""sb3-contrib's `MaskablePPO`, for any network and for games that were collected elsewhere.
+"""PPO: what it collects, how it credits the decisions, and its loss.
 
-Its update reads the policy through `evaluate_actions` and the data through the buffer's `get`, so
-those two are all that is overridden. Neither depends on the spaces, which a curriculum may change.
+sb3-contrib's `MaskablePPO` takes the steps. For each batch it minimises the mean of
+
+    - min(ratio * advantage, clip(ratio, 1 - clip_range, 1 + clip_range) * advantage)
+    + value_weight * (value - return) ** 2
+    - entropy_bonus * entropy
+    - barrier * the mean log-probability of the legal actions
+
+where `ratio` is the action's probability over the one with which it was drawn, and the advantages
+are standardised within the batch. `PPO._terms` gives it all that depends on the network.
 """
 
-from collections.abc import Generator, Sequence
+import math
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
-import gymnasium
 import numpy as np
 import torch
-from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableRolloutBufferSamples
-from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from torch import Tensor, nn
 
-from teeter.experiments.training.collector import Rollout
-
-_FUSING = ("cpu", "cuda")
-# The logit of an illegal action, as in sb3-contrib. Unlike -inf, it can be multiplied by 0.
-_MASKED = -1e8
-
-
-class NoEnv(gymnasium.Env[Any, Any]):
-    """The library asks for an environment, and takes from it that actions are discrete."""
-
-    observation_space = gymnasium.spaces.Box(0, 1, (1,))
-    action_space = gymnasium.spaces.Discrete(1)
+from teeter.agents.networks.inference import Predictions, sample, torch_seed
+from teeter.configs.training import TrainingConfig
+from teeter.envs.adapters.lockstep import Play, Query
+from teeter.envs.arrays import Arrays, Floats
+from teeter.envs.core.match import Match
+from teeter.envs.spaces.layout import Observation
+from teeter.experiments.training.algorithm import Algorithm, Learned
+from teeter.experiments.training.episodes import Collector, Decision, Episode
+from teeter.experiments.training.learner import Batch, Learner
+from teeter.experiments.training.state import RunState
 
 
-class NetworkPolicy(MaskableActorCriticPolicy):
-    # The library's loss has no such term, so it is added to the gradient.
-    barrier = 0.0
+class Rollouts(Collector):
+    """Draws its actions from the network, and notes their log-probabilities and the values."""
 
-    def __init__(self, *args: Any, network: nn.Module, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.network = network
-        # The fused step is one call for all the parameters. It only takes real numbers.
-        fused = all(
-            p.is_floating_point() and p.device.type in _FUSING for p in network.parameters()
+    def decide(
+        self, match: Match, observation: Observation, rng: np.random.Generator
+    ) -> Play[tuple[int, tuple[float, float]]]:
+        log_probs, value = yield Query(Predictions(self.network), observation)
+        action = sample(log_probs, rng)
+        return action, (log_probs[action], value)
+
+    def samples(self, episode: Episode) -> list[dict[str, Any]]:
+        """Each seat's decisions are credited as one chain. Under negamax, all seats share one."""
+        made, side, seats = episode.decisions, episode.first_side, range(self.game.players)
+        is_zero_sum = self.game.options.reward == "outcome" and 2 * len(side or ()) == len(seats)
+        if self.config.ppo.negamax and side and is_zero_sum:
+            return self._credited(made, {seat: 1 if seat in side else -1 for seat in seats})
+        return [each for seat in seats for each in self._credited(made, {seat: 1})]
+
+    def _credited(self, made: Sequence[Decision], signs: dict[int, int]) -> list[dict[str, Any]]:
+        """The samples of the seats that have a sign, which puts them all on one side's scale."""
+        chain, rewards, final_value = list[Decision](), list[float](), 0.0
+        for decision in made:
+            if decision.seat in signs:
+                if decision.is_overtime:
+                    final_value = signs[decision.seat] * decision.note[1]
+                    break
+                chain.append(decision)
+                rewards.append(0.0)
+            if chain:
+                rewards[-1] += signs[chain[-1].seat] * decision.rewards[chain[-1].seat]
+        values, ppo = [signs[d.seat] * d.note[1] for d in chain], self.config.ppo
+        turns = [decision.turn for decision in chain]
+        found = advantages(rewards, values, turns, final_value, ppo.gamma, ppo.gae_lambda)
+        return [
+            {
+                **decision.observation,
+                "action": decision.action,
+                "log_prob": np.float32(decision.note[0]),
+                "value": np.float32(decision.note[1]),
+                "advantage": np.float32(signs[decision.seat] * advantage),
+            }
+            for decision, advantage in zip(chain, found, strict=True)
+        ]
+
+
+def advantages(
+    rewards: Sequence[float],
+    values: Sequence[float],
+    turns: Sequence[int],
+    final_value: float,
+    gamma: float,
+    gae_lambda: float,
+) -> Floats:
+    """GAE over a chain of decisions. Inside a turn both factors are 1, so none is taxed."""
+    result = np.zeros(len(rewards))
+    next_value, next_advantage = final_value, 0.0
+    for n in reversed(range(len(rewards))):
+        same_turn = n + 1 < len(turns) and turns[n + 1] == turns[n]
+        discount, trace = (1.0, 1.0) if same_turn else (gamma, gae_lambda)
+        surprise = rewards[n] + discount * next_value - values[n]
+        result[n] = next_advantage = surprise + discount * trace * next_advantage
+        next_value = values[n]
+    return result
+
+
+class PPO(Algorithm):
+    """The network learns in evaluation mode, as it played. Or else dropout and batch norm would
+    move the ratio from 1 before any weight had changed."""
+
+    collector = Rollouts
+
+    def __init__(self, config: TrainingConfig, learner: Learner) -> None:
+        from teeter.experiments.training.maskable import Steps  # Workers need not load the library.
+
+        super().__init__(config, learner)
+        self._steps, self._entropies = Steps(config.ppo, learner), list[float]()
+
+    def update(self, samples: Arrays, state: RunState, seed: int) -> Learned:
+        ppo, learner, count = self.config.ppo, self.learner, len(samples["action"])
+        if count < 2:  # One advantage cannot be normalised.
+            return Learned({}, {})
+        size, rng = even_batch(count, ppo.batch_size), np.random.RandomState(seed)
+        self._entropies = []
+        figures = self._steps.take(
+            samples,
+            lambda: learner.batches(samples, rng.permutation(count), size),
+            partial(self._terms, state.steps, learner.copy_if_it_draws(samples)),
+            ppo.learning_rate_at(state.steps),
         )
-        self.optimizer = torch.optim.Adam(network.parameters(), eps=1e-5, fused=fused)
+        learner.update_statistics(next(learner.batches(samples, rng.permutation(count), size)))
+        figures["train/entropy_loss"] = -float(np.mean(self._entropies))
+        # The library counts its passes from when it was made, which a resumed run would show.
+        figures["train/n_updates"] = float(ppo.epochs * (state.updates + 1))
+        return Learned(figures, {})
 
-    def _build(self, lr_schedule: object) -> None:
-        """The library's own layers would only be walked through at each step."""
-
-    def evaluate_actions(
-        self, obs: Any, actions: Tensor, action_masks: Any = None
+    def _terms(
+        self, steps: int, old: nn.Module | None, batch: Batch
     ) -> tuple[Tensor, Tensor, Tensor]:
-        logits, values = (each.float() for each in self.network(*obs))
-        legal = action_masks != 0
-        log_probs = logits.masked_fill(~legal, _MASKED).clamp(min=_MASKED).log_softmax(dim=1)
-        probs = log_probs.softmax(dim=1)
-        if self.barrier and logits.requires_grad:
-            pull = probs.detach() - legal / legal.sum(dim=1, keepdim=True)
-            logits.register_hook((pull * (self.barrier / len(logits))).add)
-        return values, log_probs.gather(1, actions[:, None])[:, 0], -(log_probs * probs).sum(dim=1)
+        """For each sample: the value, its action's log-probability, and the two bonuses."""
+        ppo, actions = self.config.ppo, batch["action"].unsqueeze(1)
+        if old is None:
+            log_probs, values = self.learner.evaluate(batch)
+            chosen = log_probs.gather(1, actions)[:, 0]
+        else:
+            # What the network drew as it played is gone, so the ratio is taken under new draws.
+            seed = int(torch.randint(2**32, ()))
+            with torch_seed(seed, actions.device), torch.no_grad():
+                before, _ = self.learner.evaluate(batch, old)
+            with torch_seed(seed, actions.device):
+                log_probs, values = self.learner.evaluate(batch)
+            chosen = (log_probs - before).gather(1, actions)[:, 0] + batch["log_prob"]
+        entropy = -(log_probs * log_probs.softmax(dim=1)).sum(dim=1)
+        self._entropies.append(entropy.mean().item())
+        bonus = ppo.entropy_bonus_at(steps) * entropy
+        if barrier := ppo.barrier_at(steps):
+            # Entropy's pull on an action vanishes with its probability. This pull does not.
+            legal = batch["action_mask"]
+            bonus = bonus + barrier * (log_probs * legal).sum(dim=1) / legal.sum(dim=1)
+        return values, chosen, bonus
 
 
-class GamesBuffer(MaskableRolloutBuffer):
-    """Whole games, with their advantages. The seed decides how they are shuffled."""
-
-    def load(self, rollouts: Sequence[Rollout], seed: int) -> None:
-        def column(name: str) -> Any:
-            return np.concatenate([getattr(each, name) for each in rollouts], dtype=np.float32)
-
-        self.values, advantages = column("values"), column("advantages")
-        self.returns = advantages + self.values
-        pixels = map(np.concatenate, zip(*(each.pixels for each in rollouts), strict=True))
-        self._seen = column("observations"), *pixels
-        first = column("actions"), self.values, column("log_probs")
-        masks = np.concatenate([each.masks for each in rollouts])
-        self._columns = (*first, advantages, self.returns, masks)
-        self._rng = np.random.RandomState(seed)
-
-    def get(  # type: ignore[override]
-        self, batch_size: int
-    ) -> Generator[MaskableRolloutBufferSamples, None, None]:
-        order = self._rng.permutation(len(self.values))
-        for batch in np.split(order, range(batch_size, len(order), batch_size)):
-            seen: Any = [self.to_torch(c[batch], copy=False) for c in self._seen]
-            rest = (self.to_torch(c[batch], copy=False) for c in self._columns)
-            yield MaskableRolloutBufferSamples(seen, *rest)
+def even_batch(count: int, most: int) -> int:
+    """A batch size that splits `count` evenly, and never leaves a last batch of one."""
+    size = math.ceil(count / math.ceil(count / most))
+    while count % size == 1:
+        size += 1
+    return size

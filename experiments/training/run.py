@@ -33,6 +33,8 @@ class Run(SavedPolicy):
     game: Game = field(repr=False)
     updates: int
     games: int
+    # Games that MuJoCo could not simulate, and that were left out.
+    dropped: int
     rating: float
     # The learner's recent share of the points against each fixed opponent.
     against: dict[str, float]
@@ -43,7 +45,7 @@ class Run(SavedPolicy):
 
     def summary(self) -> dict[str, Any]:
         """The run, as `teeter train --json` prints it."""
-        names = "steps updates games rating against finished interrupted timing"
+        names = "steps updates games dropped rating against finished interrupted timing"
         head = {"game": str(self.game.id), "policy": str(self.folder / POLICY_FILE)}
         return head | {name: getattr(self, name) for name in names.split()}
 

@@ -12,6 +12,7 @@ from teeter.agents.weights import check_size
 from teeter.configs.training import TrainingConfig
 from teeter.envs.errors import InputError
 from teeter.experiments.execution.runner import Runner
+from teeter.experiments.training.algorithm import Algorithm, find_algorithm
 from teeter.experiments.training.league import League
 from teeter.experiments.training.learner import Learner
 from teeter.experiments.training.state import RunState
@@ -21,6 +22,7 @@ from teeter.experiments.training.state import RunState
 class Start:
     state: RunState
     learner: Learner
+    algorithm: Algorithm
     agents: Mapping[str, Entrant]
     baselines: list[Entrant]
 
@@ -70,6 +72,7 @@ def prepare(
     """Try the agents and the learner."""
     with torch_threads(config.network.threads):
         game, learner = config.game_at(), Learner(config, state)
+        algorithm = find_algorithm(config.algorithm)(config, learner)
     members = {member.name: member.entrant(agents) for member in state.league.members}
     baselines = [members.get(n) or agents[n] for n in config.checkpoints.baselines]
     teachers = [] if state.begun else [agents[config.warm_start.teacher]]
@@ -84,7 +87,7 @@ def prepare(
     runner.check_sendable(
         {e.name: e.factory for e in (itself, *fixed, *baselines, *teachers)}.items()
     )
-    return Start(state, learner, agents, baselines)
+    return Start(state, learner, algorithm, agents, baselines)
 
 
 def _check_other_games(config: TrainingConfig, policy: Policy) -> None:

@@ -4,7 +4,7 @@ No generator's state is among it, because every seed follows from the config's a
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,9 @@ class RunState:
     begun: bool = False
     steps: int = 0
     updates: int = 0
+    dropped: int = 0
+    # What the algorithm keeps from one update to the next, such as a replay buffer.
+    memory: Arrays = field(default_factory=dict)
 
 
 class _Member(Record):
@@ -49,13 +52,14 @@ class _Metadata(Versioned):
     begun: bool
     steps: int = Field(ge=0)
     updates: int = Field(ge=0)
+    dropped: int = Field(0, ge=0)
     rating: float = Field(ge=-1e5, le=1e5)
     members: list[_Member]
 
 
 def write_state(path: Path, state: RunState, config: TrainingConfig) -> None:
     members = state.league.members
-    groups = {"weights": state.policy.weights, "optimiser": state.optimiser}
+    groups = {"weights": state.policy.weights, "optimiser": state.optimiser, "memory": state.memory}
     groups |= {f"member{n}": m.policy.weights for n, m in enumerate(members) if m.policy}
     metadata = _Metadata(
         format_version=FORMAT_VERSION,
@@ -63,6 +67,7 @@ def write_state(path: Path, state: RunState, config: TrainingConfig) -> None:
         begun=state.begun,
         steps=state.steps,
         updates=state.updates,
+        dropped=state.dropped,
         rating=state.league.rating,
         members=[
             _Member(
@@ -107,7 +112,6 @@ def read_state(
             member(entry, group(f"member{n}")) for n, entry in enumerate(stored.members)
         )
         config = restore(stored.config)
-    league, counters = League(members, stored.rating), (stored.begun, stored.steps, stored.updates)
-    return RunState(
-        Policy(learner, group("weights")), group("optimiser"), league, *counters
-    ), config
+    policy, league = Policy(learner, group("weights")), League(members, stored.rating)
+    counters = stored.begun, stored.steps, stored.updates, stored.dropped
+    return RunState(policy, group("optimiser"), league, *counters, group("memory")), config

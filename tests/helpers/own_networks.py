@@ -46,3 +46,37 @@ class Noisy(Flat):
     def forward(self, observations):
         logits, values = super().forward(observations)
         return logits + torch.randn_like(logits) + self.never_idle, values
+
+
+class Regularised(Flat):
+    """Its policy goes through batch norm and dropout."""
+
+    def __init__(self, layout):
+        super().__init__(layout)
+        self.body = nn.Sequential(nn.Linear(layout.size, 16), nn.BatchNorm1d(16), nn.Dropout())
+
+
+class ChannelsLast(Flat):
+    """Its convolution's weights are not in the order of their shape."""
+
+    def __init__(self, layout):
+        super().__init__(layout)
+        mix = nn.Conv2d(4, 16, 2).to(memory_format=torch.channels_last)
+        self.body.extend([nn.Unflatten(1, (4, 2, 2)), mix, nn.Flatten()])
+
+
+class Lazy(Flat):
+    def __init__(self, layout):
+        super().__init__(layout)
+        self.body = nn.LazyLinear(16)
+
+
+class Sparse(Flat):
+    def __init__(self, layout):
+        super().__init__(layout)
+        self.decisions = len(layout.decisions)
+        self.by_decision = nn.Embedding(self.decisions, layout.action_count, sparse=True)
+
+    def forward(self, observations):
+        logits, values = super().forward(observations)
+        return logits + self.by_decision(observations[:, : self.decisions].argmax(1)), values

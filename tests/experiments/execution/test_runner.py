@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from io import StringIO
 
 import psutil
 import pytest
@@ -46,6 +47,19 @@ def test_a_task_that_hangs_ends_at_the_deadline(workers, monkeypatch):
 def test_windows_gets_no_more_workers_than_it_can_wait_for(monkeypatch):
     monkeypatch.setattr(sys, "platform", "win32")
     assert (Runner(60).workers, Runner(200).workers) == (60, 60)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has control groups")
+def test_by_default_there_are_no_more_workers_than_a_containers_quota(monkeypatch):
+    quota, exists, opened = "/sys/fs/cgroup/cpu.max", os.path.exists, open
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: set(range(64)))
+    monkeypatch.setattr(os.path, "exists", lambda path: path == quota or exists(path))
+    monkeypatch.setattr(
+        "builtins.open",
+        lambda path, *a, **k: StringIO("300000 100000") if path == quota else opened(path, *a, **k),
+    )
+    assert Runner(None).workers == 3
 
 
 def test_a_task_that_always_kills_its_worker_is_an_error():

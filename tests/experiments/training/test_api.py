@@ -11,12 +11,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from own_networks import ByRow, Flat, Noisy
+from own_networks import ByRow, ChannelsLast, Flat, Lazy, Noisy, Sparse
+from safetensors.numpy import load_file
 from torch import nn
 
 import teeter
 from teeter.agents.loading import resolve_agent, resolve_agents
-from teeter.experiments.training import learner
+from teeter.experiments.training import imitation, loop
 
 SMALL = {"levels": 3}
 TINY = {"options": SMALL, "games_per_update": 3, "baseline_games": 0}
@@ -44,6 +45,12 @@ class Coarse(Flat):
     def __init__(self, layout):
         super().__init__(layout)
         self.bfloat16()
+
+
+class Idle(Flat):
+    def __init__(self, layout):
+        super().__init__(layout)
+        self.unused = nn.LazyLinear(3)
 
 
 class First:
@@ -84,47 +91,42 @@ def test_ctrl_c_and_a_callbacks_error_reach_the_caller_once_the_run_is_saved(err
     assert teeter.train("jenga", "run", resume=True, steps=1).updates == 1
 
 
-def test_one_learner_and_one_optimiser_serve_a_whole_curriculum(monkeypatch):
-    made, ppo = [], learner.MaskablePPO
-    monkeypatch.setattr(
-        learner, "MaskablePPO", lambda *a, **k: made.append(ppo(*a, **k)) or made[0]
-    )
-    run = teeter.train("jenga", "run", steps=30, curriculum=[{"until": 1, "levels": 2}], **TINY)
-    [policy] = (each.policy for each in made)
-    assert run.updates > 1
-    stepped = policy.optimizer.param_groups[0]["params"]
-    assert list(map(id, stepped)) == list(map(id, policy.network.parameters()))
+def test_one_optimiser_trains_the_network_of_each_stage_of_a_curriculum():
+    run = teeter.train("jenga", "run", steps=1, curriculum=[{"until": 1, "levels": 2}], **TINY)
+    first = load_file("run/state.safetensors")
+    teeter.train("jenga", "whole", steps=run.steps + 1, config="run/config.toml")
+    second = load_file("whole/state.safetensors")
+    assert second["optimiser/header.bias:step"] == 2 * first["optimiser/header.bias:step"]
+    assert not np.array_equal(first["weights/header.bias"], second["weights/header.bias"])
 
 
 def test_variants_are_played_have_their_own_curves_and_resume_exactly():
     keys, updates = TINY | {"variants": [{"share": 0.5, "levels": 4, "players": 3}]}, []
-    whole = teeter.train("jenga", "whole", steps=150, callback=updates.append, **keys)
+    whole = teeter.train("jenga", "whole", steps=40, callback=updates.append, **keys)
     played = [{"game/turns", "variant_1/game/turns"} & set(each.figures) for each in updates]
     assert played[:2] == [{"game/turns"}, {"variant_1/game/turns"}]
     teeter.train("jenga", "parts", steps=1, **keys)
-    assert weights(teeter.train("jenga", "parts", steps=150, resume=True)) == weights(whole)
+    assert weights(teeter.train("jenga", "parts", steps=40, resume=True)) == weights(whole)
 
 
-def test_the_entropy_bonus_halves_in_each_half_life(monkeypatch):
-    bonuses, train, updates = [], learner.MaskablePPO.train, []
-    monkeypatch.setattr(
-        learner.MaskablePPO, "train", lambda ppo: bonuses.append(ppo.ent_coef) or train(ppo)
-    )
-    keys = TINY | {"entropy_bonus": 0.08, "entropy_half_life": 20}
-    teeter.train("jenga", "run", steps=60, callback=updates.append, **keys)
-    began_at = [0] + [update.steps for update in updates[:-1]]
-    assert len(bonuses) > 1
-    assert bonuses == pytest.approx([0.08 * 0.5 ** (steps / 20) for steps in began_at])
-
-
-@pytest.mark.parametrize("network", ["rows", "attention"])
-def test_a_barrier_keeps_the_policy_nearer_to_uniform(network):
+def test_a_barrier_keeps_the_policy_nearer_to_uniform():
     def entropy(barrier):
-        keys, updates = TINY | {"barrier": barrier, "network": network, "learning_rate": 0.01}, []
-        teeter.train("jenga", f"run_{barrier}", steps=60, callback=updates.append, **keys)
+        keys, updates = TINY | {"barrier": barrier, "learning_rate": 0.01}, []
+        teeter.train("jenga", f"run_{barrier}", steps=30, callback=updates.append, **keys)
         return -updates[-1].figures["train/entropy_loss"]
 
     assert entropy(10) > entropy(0)
+
+
+@pytest.mark.parametrize("network", [ChannelsLast, Lazy, Sparse])
+def test_unusual_layers_learn_and_resume_exactly(network):
+    keys = {"network": network, "imitation_games": 1, "imitation_epochs": 1, **TINY}
+    first = teeter.train("jenga", "pieces", steps=1, **keys)
+    before = load_file("pieces/policy.safetensors")
+    whole = teeter.train("jenga", "whole", steps=first.steps + 1, **keys)
+    assert weights(teeter.train("jenga", first, steps=whole.steps, resume=True)) == weights(whole)
+    after = load_file("whole/policy.safetensors")
+    assert not any(np.array_equal(before[name], after[name]) for name in before)
 
 
 def test_the_callers_generators_and_threads_are_left_alone():
@@ -230,16 +232,15 @@ def test_a_network_may_compute_in_bfloat16_on_a_torch_device_for_numpy_minutes()
 
 
 def test_imitation_leaves_batch_norm_no_batch_of_one(monkeypatch):
-    imitate, counts = learner.Learner.imitate, []
-
-    def with_one_left_over(self, examples):
-        counts.append(sum(len(each.actions) for each in examples))
-        monkeypatch.setattr(learner, "IMITATION_BATCH", counts[0] - 1)
-        return imitate(self, examples)
-
-    monkeypatch.setattr(learner.Learner, "imitate", with_one_left_over)
-    assert teeter.train("jenga", "run", network=ByRow, steps=1, imitation_games=1, **TINY).finished
-    assert counts[0] > 2
+    monkeypatch.setattr(imitation, "BATCH_SIZE", 2)
+    keys = {"network": ByRow, "steps": 1, "imitation_epochs": 1, "imitation_games": 1, **TINY}
+    keys["options"] = {"levels": 4, "max_turns": 1}
+    counts, imitate = [], imitation.imitate
+    monkeypatch.setattr(
+        loop, "imitate", lambda *given: counts.append(len(given[1]["action"])) or imitate(*given)
+    )
+    assert teeter.train("jenga", "run", **keys).finished
+    assert counts[0] in range(3, 99, 2)
 
 
 def test_an_object_can_be_met_and_imitated_and_is_given_again_to_resume():
@@ -274,6 +275,8 @@ def locked():
         ({"network": returning(lambda p, v: (p.detach(), v))}, "logits that are detached"),
         ({"network": returning(lambda p, v: (p, v.detach()))}, "values that are detached"),
         ({"network": Coarse}, "as torch.bfloat16, which a weights file cannot"),
+        ({"network": Idle}, 'never calls the lazy layer that holds "unused.weight"'),
+        ({"algorithm": "dqn"}, 'unknown algorithm "dqn"; choose from ppo'),
         ({"network": nn.Linear}, r"raised TypeError when it was made as Net\(layout\)"),
         ({"network": nn.Linear(1, 1)}, "a network is a class"),
         ({"network": First}, "not a torch.nn.Module"),

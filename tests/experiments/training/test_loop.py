@@ -1,23 +1,17 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from training_runs import run
 
 import teeter
 from teeter.agents.scripted.base import RandomAgent
 from teeter.configs.loading import read_resolved
+from teeter.envs.core.match import Match
+from teeter.envs.errors import SimulationError
 from teeter.experiments.training.curves import read_curves
-from teeter.experiments.training.learner import even_batch
 
 
 def wins(agent, game, options, games=40):
     result = teeter.evaluate(game, [agent, "random"], games, options=options)
     return result.summary()["agents"][0]["wins"]["rate"]
-
-
-@given(st.integers(2, 10**6), st.integers(4, 5000))
-def test_no_batch_is_left_with_one_decision(count, most):
-    assert count % even_batch(count, most) != 1
 
 
 # For each game: a small variant, and the decisions in which it is learned.
@@ -94,3 +88,46 @@ def test_a_policy_for_another_game_is_refused_before_the_folder_is_made(command,
     run(tmp_path / "other", "agnej", minutes=1e-9)
     assert "for 'agnej', not jenga" in command("train jenga --out run --against other", 2)
     assert not (tmp_path / "run").exists()
+
+
+def failing(monkeypatch, is_unlucky):
+    """Games whose seeds are unlucky cannot be simulated. Gives the seeds that have failed."""
+    apply_action, failed = Match.apply_action, set()
+
+    def unless_unlucky(match, action):
+        if is_unlucky(match.seed):
+            failed.add(match.seed)
+            raise SimulationError("the solver gave up")
+        apply_action(match, action)
+
+    monkeypatch.setattr(Match, "apply_action", unless_unlucky)
+    return failed
+
+
+def test_a_game_that_cannot_be_simulated_is_dropped_counted_and_reported(
+    tmp_path, monkeypatch, caplog
+):
+    met, heard = {}, []
+    failed = failing(monkeypatch, lambda seed: met.setdefault(seed, len(met)) % 5 == 0)
+    keys = {"games_per_update": 1, "imitation_games": 8, "imitation_epochs": 1, "width": 8}
+    keys |= {"updates_per_checkpoint": 4, "baseline_games": 10, "baselines": ["random"]}
+    run(tmp_path, "agnej", {"blocks": 4}, steps=40, callback=heard.append, **keys)
+    result = run(
+        tmp_path, "agnej", {"blocks": 4}, steps=120, callback=heard.append, resume=True, **keys
+    )
+    assert result.finished
+    assert result.dropped == heard[-1].figures["game/dropped"] == len(caplog.records)
+    assert "the solver gave up" in caplog.text
+    # A baseline's deals are played both ways round, so some of the dropped games were those.
+    assert result.dropped > len(failed)
+    assert any("game/turns" not in update.figures for update in heard)
+    assert heard[0].figures["game/dropped"] > 0
+
+
+def test_a_run_stops_and_is_saved_once_games_keep_failing(tmp_path, monkeypatch):
+    heard = []
+    failing(monkeypatch, lambda seed: heard)
+    keys = {"games_per_update": 3, "callback": heard.append}
+    with pytest.raises(RuntimeError, match=r"10 of the last 13 games .* the solver gave up"):
+        run(tmp_path, "agnej", {"blocks": 4}, **keys)
+    assert run(tmp_path, "agnej", {"blocks": 4}, resume=True, steps=1).steps == heard[0].steps

@@ -4,10 +4,10 @@ import errno
 import os
 import random
 import shutil
+import signal
 import socket
 import subprocess
 import sys
-import time
 from collections import defaultdict
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from filelock import FileLock
 from training_runs import TINY_TOML, contents
 
 from teeter.agents.networks.architecture import Architecture
+from teeter.agents.weights import checkpoint, checkpoint_steps
 from teeter.experiments.cli.app import main
 from teeter.experiments.execution import cluster
 from teeter.experiments.training.curves import read_curves
@@ -56,13 +57,41 @@ def test_a_run_that_is_stopped_and_resumed_ends_as_an_unbroken_one(command, star
     assert ending(Path("run")) == ending(unbroken)
 
 
+# The changes to a run's folder in one update: its curves, and three new files put in their places.
+CHANGES = 4
+# Trains, and is killed just before its nth change. Before each of the last few it copies the
+# folder, which is what a kill there would have left.
+KILLED = f"""
+import os, runpy, shutil, signal, sys
+
+left = int(sys.argv.pop(1))
+
+def count(event, given):
+    global left
+    changes = event == "os.rename" or (event == "open" and given[2] & os.O_APPEND)
+    if changes and os.path.abspath(str(given[0])).startswith(os.path.abspath("run")):
+        if (left := left - 1) == 0:
+            os.kill(os.getpid(), signal.SIGKILL)
+        if left < {CHANGES}:
+            shutil.copytree("run", f"left_{{left}}")
+
+sys.addaudithook(count)
+runpy.run_module("teeter.experiments.selfplay", run_name="__main__")
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no SIGKILL")
 def test_a_run_that_is_killed_at_any_moment_resumes(command, start, unbroken):
-    script = [sys.executable, "-m", "teeter.experiments.selfplay", *start.split()[1:]]
-    with subprocess.Popen([*script, "--workers", "1", "--steps", str(STEPS)]) as process:
-        while len(list(Path("run/checkpoints").glob("0*"))) < 2 and process.poll() is None:
-            time.sleep(0.01)
-        time.sleep(random.Random(os.getpid()).uniform(0, 0.2))
-        process.kill()
+    moment = random.Random(0).randrange(4 * CHANGES, 5 * CHANGES)
+    script = [sys.executable, "-c", KILLED, str(moment), *start.split()[1:]]
+    killed = subprocess.run([*script, "--workers", "1", "--steps", str(STEPS)])
+    assert killed.returncode == -signal.SIGKILL
+    reached = max(checkpoint_steps(Path("run")))
+    assert 0 < reached < STEPS
+    for left in range(1, CHANGES):
+        line = f"train jenga --out left_{left} --resume --workers 1 --steps {reached + 1} --json"
+        expected = checkpoint(unbroken, command(line)["steps"]).read_bytes()
+        assert Path(f"left_{left}/policy.safetensors").read_bytes() == expected
     command("train jenga --out run --resume --workers 1")
     assert ending(Path("run")) == ending(unbroken)
 
@@ -70,8 +99,9 @@ def test_a_run_that_is_killed_at_any_moment_resumes(command, start, unbroken):
 def test_two_workers_give_the_bits_of_one_and_another_seed_does_not(command, start, unbroken):
     command(f"{start} --workers 2 --steps {STEPS}")
     assert ending(Path("run")) == ending(unbroken)
-    command(f"{start}2 --workers 1 --steps {STEPS} --seed 1")
-    assert ending(Path("run2"))[0][0] != ending(unbroken)[0][0]
+    command(f"{start}2 --workers 1 --steps 1 --seed 1")
+    first = "checkpoints/000000000000.safetensors"
+    assert Path("run2", first).read_bytes() != (unbroken / first).read_bytes()
 
 
 def test_a_cluster_gives_the_bits_of_one_worker(command, start, unbroken, dask):
