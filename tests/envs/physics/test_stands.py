@@ -4,7 +4,7 @@ import pytest
 
 import teeter
 from teeter import Block
-from teeter.envs.physics import proof, quick
+from teeter.envs.physics import proof, quick, rest
 
 JENGA = (0.075, 0.025, 0.015)
 each_mode = pytest.mark.parametrize("physics", ["quick", "full"])
@@ -127,7 +127,7 @@ def test_what_only_seems_still_is_not_handed_on_without_a_rehearsal(count, stand
     for module in (proof, quick):
         monkeypatch.setattr(module, "prove_rest", lambda *given, **named: None)
     monkeypatch.setattr(quick, "STILL_TIME", 0.02)
-    monkeypatch.setattr(quick, "JITTER", 1)
+    monkeypatch.setattr(rest, "JITTER", 1)
     on_end = 0.015, 0.025, 0.075
     column = [Block(on_end, (2e-5 * n, 0, 0.075 * (n + 0.5))) for n in range(count)]
     assert teeter.stands(column, "quick") == stands
