@@ -1,16 +1,14 @@
 """From a preset, users' files and keywords to one checked config, and back to a file.
 
-Layers are merged as flat keys.
+Whatever is read goes into its sections at once, and has that shape from then on.
 """
 
-import re
 import tomllib
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from importlib import resources
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import tomli_w
 from pydantic import Field
@@ -35,6 +33,9 @@ MAX_MEGABYTES = 1
 # What a resumed run may have otherwise.
 MAY_CHANGE = ("steps", "games_per_task", "device")
 
+_TABLES = (*SECTIONS, "options")
+
+# A config before it is checked. It has a dictionary for each of the tables.
 Keys = dict[str, Any]
 
 
@@ -50,21 +51,22 @@ def resolve(
     game: object, files: Sequence[Path], keys: Mapping[str, object], against: str | None = None
 ) -> TrainingConfig:
     """The game's preset, under each file in turn, under the keys that are given."""
-    layers, keys = [(file, _read(file)) for file in files], flatten(keys)
+    layers, given = [(file, _read(file)) for file in files], in_sections(keys)
     game_id = find_id(game)
-    values = _merged({}, _preset(game_id))
+    values = _preset(game_id)
     if against is not None:
         values["options"] = {}  # A best response plays the real game, to win it.
-        keys |= {"opponents": [against], "opponent_share": 1, "baselines": [against]}
+        given["league"] |= {"opponents": [against], "opponent_share": 1}
+        given["checkpoints"]["baselines"] = [against]
     for file, written in layers:
         with about(file):
             if (named := find_id(written.get("game", game))) != game_id:
                 raise InputError(f"this config is for {named.name}, not {game_id.name}")
             values = _merged(values, written)
-            _checked(values, game_id, overridden=bool(keys.get("options")))
-    values = _merged(values, keys)
+            _checked(values, game_id, overridden=bool(given["options"]))
+    values = _merged(values, given)
     if canonical(str(values["options"].get("observation"))) == "pixels":
-        values.setdefault("architecture", "pixels")
+        values["network"].setdefault("architecture", "pixels")
     return _checked(values, game_id)
 
 
@@ -77,7 +79,7 @@ def read_resolved(file: Path) -> TrainingConfig:
 
 def restore(stored: Mapping[str, Any]) -> TrainingConfig:
     """A resolved config as it was stored."""
-    values = _merged({}, flatten(stored))
+    values = in_sections(stored)
     if "game" not in values:
         raise InputError("it names no game")
     return _checked(values, find_id(values["game"]))
@@ -87,54 +89,51 @@ def as_toml(config: TrainingConfig) -> str:
     values = config.model_dump(mode="json")
     # TOML has no null, and settings read "none" as one.
     listed = *values["curriculum"], *values["variants"]
-    for table in (*(values[name] for name in (*SECTIONS, "options")), *listed):
+    for table in (*(values[name] for name in _TABLES), *listed):
         table.update({key: "none" for key, value in table.items() if value is None})
     return tomli_w.dumps(_without_nulls(values))
 
 
 def differences(before: TrainingConfig, now: TrainingConfig) -> list[str]:
     """In words, each value that was otherwise before, and that may not change."""
-    was, has = (flatten(c.model_dump(exclude={"options"})) | c.options for c in (before, now))
-    if same_network(was["architecture"], has["architecture"]):
-        del was["architecture"]
-    changed = [key for key in was if was[key] != has.get(key) and key not in MAY_CHANGE]
-    return [f"{key} = {was[key]!r:.60}, not {has.get(key)!r:.60}" for key in changed]
+    old, new = before.model_dump(), now.model_dump()
+    if same_network(before.network.architecture, now.network.architecture):
+        del old["network"]["architecture"]
+    tables = [(old.pop(name), new[name]) for name in _TABLES]
+    return [
+        f"{key} = {was[key]!r:.60}, not {has.get(key)!r:.60}"
+        for was, has in ((old, new), *tables)
+        for key in was
+        if was[key] != has.get(key) and key not in MAY_CHANGE
+    ]
 
 
-def flatten(written: Mapping[str, Any]) -> Keys:
-    """Keys by their own names, whether they were written in their sections or outside them."""
-    pairs = []
-    for name, value in _named(written).items():
-        if name == "network" and not isinstance(value, Mapping):
-            pairs.append(("architecture", value))
-        elif name not in SECTIONS:
-            pairs.append((name, value))
-        elif not isinstance(value, Mapping):
+def in_sections(written: Mapping[str, Any]) -> Keys:
+    """A key that stands by itself goes into its section. An unknown one stays where it is."""
+    loose, values = _named(written), Keys()
+    is_short = not isinstance(loose.get("network", {}), Mapping)
+    short = [("architecture", loose.pop("network"))] if is_short else []
+    for name in _TABLES:
+        if not isinstance(table := loose.pop(name, {}), Mapping):
             raise InputError(f"{name} should be a table, headed [{name}]")
-        else:
-            pairs += ((_checked_key(key, name), item) for key, item in _named(value).items())
-    _refuse_repeats([name for name, _ in pairs])
-    return dict(pairs)
+        values[name] = _named(table)
+    for key, value in (*loose.items(), *short):
+        _put(values[SECTION_OF[key]] if SECTION_OF.get(key) else values, key, value)
+    return values
 
 
-def _checked_key(key: str, section: str) -> str:
-    """An unknown key keeps its section. What to say of it depends on the game, so it waits."""
-    if key not in SECTION_OF:
-        return f"[{section}]{key}"
-    if (home := SECTION_OF[key]) != section:
-        where = f"under [{home}]" if home else "above all sections"
-        raise InputError(f'"{key}" is not a key of [{section}]; put it {where}')
-    return key
-
-
-def _refuse_key(written: str, options: Collection[str]) -> NoReturn:
-    found = re.fullmatch(rf"\[({'|'.join(SECTIONS)})\](.*)", written, re.DOTALL)
-    section, key = found.groups() if found else ("", written)
-    if key in options:
-        raise InputError(f'"{key}" is an option of the game; put it under [options]')
-    if section:
-        raise unknown("key", key, SECTIONS[section].model_fields, f"[{section}]")
-    raise unknown("key", key, [*SECTION_OF, *SECTIONS], "training")
+def _check_keys(values: Keys, options: Collection[str]) -> None:
+    for section in ("", *SECTIONS):
+        known = SECTIONS[section].model_fields if section else [*SECTION_OF, *SECTIONS]
+        for key in values[section] if section else values:
+            if key in known:
+                continue
+            if (home := SECTION_OF.get(key)) is not None:
+                where = f"under [{home}]" if home else "above all sections"
+                raise InputError(f'"{key}" is not a key of [{section}]; put it {where}')
+            if key in options:
+                raise InputError(f'"{key}" is an option of the game; put it under [options]')
+            raise unknown("key", key, known, f"[{section}]" if section else "training")
 
 
 def _read(file: Path) -> Keys:
@@ -145,33 +144,30 @@ def _read(file: Path) -> Keys:
     if isinstance(version := values.get("format_version"), int):
         check_version(file, "config", version, FORMAT_VERSION)
     with about(file):
-        return flatten(upgrade.config(values))
+        return in_sections(upgrade.config(values))
 
 
 def _preset(game: GameId) -> Keys:
-    if (name := load_spec(game).preset) is None:
-        return {}
-    return flatten(
-        tomllib.loads(resources.files("teeter.configs").joinpath(name).read_text("utf-8"))
-    )
+    name = load_spec(game).preset
+    text = resources.files("teeter.configs").joinpath(name).read_text("utf-8") if name else ""
+    return in_sections(tomllib.loads(text))
 
 
 def _merged(under: Keys, over: Keys) -> Keys:
-    options = over.get("options", {})
-    if not isinstance(options, Mapping):
-        raise InputError("options should be a table, headed [options]")
-    return {**under, **over, "options": {**under.get("options", {}), **_named(options)}}
+    return under | over | {name: under[name] | over[name] for name in _TABLES}
 
 
-def _named(values: Mapping[str, Any]) -> Keys:
-    names = [canonical(str(key)) for key in values]
-    _refuse_repeats(names)
-    return dict(zip(names, values.values(), strict=True))
+def _named(written: Mapping[str, Any]) -> Keys:
+    named = Keys()
+    for key, value in written.items():
+        _put(named, canonical(str(key)), value)
+    return named
 
 
-def _refuse_repeats(names: Sequence[str]) -> None:
-    if twice := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f'"{twice[0]}" is given twice')
+def _put(table: Keys, key: str, value: object) -> None:
+    if key in table:
+        raise InputError(f'"{key}" is given twice')
+    table[key] = value
 
 
 def _checked(values: Keys, game: GameId, overridden: bool = False) -> TrainingConfig:
@@ -181,20 +177,14 @@ def _checked(values: Keys, game: GameId, overridden: bool = False) -> TrainingCo
     `overridden`, a file answers for its options' names alone.
     """
     known, given = load_spec(game).options.model_fields, values["options"]
-    for key in values:
-        if key not in SECTION_OF:
-            _refuse_key(key, known)
+    _check_keys(values, known)
     if overridden:
         given = {name: value for name, value in given.items() if name not in known}
-
-    def keys_of(section: str) -> Keys:
-        return {key: value for key, value in values.items() if SECTION_OF[key] == section}
-
     sections = {
-        name: kind.parse(keys_of(name), "training", "key") for name, kind in SECTIONS.items()
+        name: kind.parse(values[name], "training", "key") for name, kind in SECTIONS.items()
     }
-    top = keys_of("") | {"game": str(game), "options": Game(game, given).stored_options()}
-    config = TrainingConfig.parse(top | sections, "training", "key")
+    resolved = {"game": str(game), "options": Game(game, given).stored_options()}
+    config = TrainingConfig.parse(values | sections | resolved, "training", "key")
     if overridden:
         return config
     stages = [

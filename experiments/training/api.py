@@ -19,16 +19,13 @@ from teeter.agents.networks.architecture import (
 from teeter.agents.protocol import AgentLike
 from teeter.agents.user_code import is_of_a_script
 from teeter.agents.weights import SavedPolicy
-from teeter.configs.loading import flatten, resolve
-from teeter.configs.training import NetworkSettings
+from teeter.configs.loading import Keys, in_sections, resolve
+from teeter.configs.training import SECTION_OF, NetworkSettings
 from teeter.envs.errors import InputError, about
 from teeter.envs.files import checked_path
 from teeter.experiments.execution.runner import Runner
 from teeter.experiments.progress import OnProgress, checked_progress
 from teeter.experiments.training.run import Callback, Run
-
-# The keys that take a list of agents.
-_LISTS = ("opponents", "baselines")
 
 
 def train(
@@ -85,10 +82,8 @@ def train(
     folder, runner = RunFolder(checked_path(out, "out")), Runner(workers, cluster, limit)
     files = [] if config is None else [checked_path(config, "config")]
     given = {"options": options, "network": network}
-    keys = flatten(keys | {name: value for name, value in given.items() if value is not None})
-    networks = named_networks(keys.get("architecture"))
-    keys, agents_given = _by_name(keys | {"against": against}, networks)
-    rival = keys.pop("against")
+    keys = in_sections(keys | {name: value for name, value in given.items() if value is not None})
+    networks, (rival, agents_given) = _name_network(keys["network"]), _name_agents(keys, against)
     with ExitStack() as held:
         if resume:
             folder.check_used()
@@ -132,26 +127,31 @@ def checked_minutes(minutes: object, name: str = "minutes") -> float:
     return float(minutes)
 
 
-def _by_name(
-    keys: Mapping[str, Any], networks: Sequence[Architecture]
-) -> tuple[dict[str, Any], dict[str, AgentLike]]:
-    """The keys as a file can hold them, and the agents that the names in them stand for."""
-    named = {key: value for key, value in keys.items() if key != "architecture"}
-    if networks:
-        first = listed(keys["architecture"])[0]
-        named["architecture"] = first if isinstance(first, str) else networks[0].name
-    # Like objects are numbered in this order, so a resumed run need not be given the last two.
-    groups = {}
-    for key in ("against", "opponents", "baselines", "start_from", "teacher"):
-        if key not in _LISTS and keys.get(key) is not None:
-            groups[key] = [keys[key]]
-        elif isinstance(keys.get(key), list | tuple):
-            groups[key] = list(keys[key])
-    agents = [agent for group in groups.values() for agent in group]
-    names = iter(distinct_names(agents))
-    for key, group in groups.items():
-        named[key] = [next(names) for _ in group] if key in _LISTS else next(names)
-    return named, by_name(agents)
+def _name_network(section: Keys) -> list[Architecture]:
+    """The networks that were given. The first one's name, which a file can hold, replaces them."""
+    given = listed(section.pop("architecture", None))
+    networks = named_networks(given)
+    if given:
+        section["architecture"] = given[0] if isinstance(given[0], str) else networks[0].name
+    return networks
+
+
+def _name_agents(keys: Keys, against: AgentLike | None) -> tuple[str | None, dict[str, AgentLike]]:
+    """Names replace the agents in the keys. It gives the rival's name, and each name's agent."""
+    rival: list[Any] = [against]
+    places: list[tuple[Any, Any]] = [(rival, 0)] * (against is not None)
+    for key in ("opponents", "baselines"):
+        if isinstance((section := keys[SECTION_OF[key]]).get(key), list | tuple):
+            section[key] = list(section[key])
+            places += [(section[key], number) for number in range(len(section[key]))]
+    # Like objects are numbered in this order, so a resumed run need not be given these two.
+    for key in ("start_from", "teacher"):
+        if keys["warm_start"].get(key) is not None:
+            places.append((keys["warm_start"], key))
+    agents = [holder[at] for holder, at in places]
+    for (holder, at), name in zip(places, distinct_names(agents), strict=True):
+        holder[at] = name
+    return rival[0], by_name(agents)
 
 
 def _architecture(settings: NetworkSettings, networks: Sequence[Architecture]) -> Architecture:
