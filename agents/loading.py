@@ -155,13 +155,12 @@ def by_name(agents: Sequence[AgentLike]) -> dict[str, AgentLike]:
 def _built_in_name(text: str) -> str | None:
     """As the code spells it, if the text names a built-in agent. What follows a colon is unchecked.
 
-    A user's own folder "search", and classes such as "search:Mine" and "style:Mine", come first.
+    "search:Mine" and "style:Mine" are a user's own classes.
     """
     before, colon, rest = text.partition(":")
     name, rest = canonical(before), rest.strip()
     if not colon:
-        is_users = name == "search" and os.path.exists(text)
-        return name if name in BUILT_IN and not is_users else None
+        return name if name in BUILT_IN else None
     is_ours = {"search": not rest.isidentifier(), "style": rest == rest.lower()}
     return f"{name}:{canonical(rest) if name == 'style' else rest}" if is_ours.get(name) else None
 

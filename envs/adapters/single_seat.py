@@ -10,8 +10,6 @@ from numpy.typing import NDArray
 from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.adapters.lockstep import Agent, Play, alone, ask
 from teeter.envs.adapters.opening import Opening
-from teeter.envs.arrays import Pixels, Vector
-from teeter.envs.core import figures
 from teeter.envs.core.match import checked_seed
 from teeter.envs.errors import InputError
 from teeter.envs.spaces.actions import Action
@@ -53,6 +51,8 @@ class SingleSeatEnv(gymnasium.Env[Observation, Action]):
             raise InputError(f"seat is None or 0 to {players - 1}, not {seat!r}")
         self.aec = env
         self.layout, self.options, self.outcomes = env.layout, env.options, env.outcomes
+        self.describe, self.picture, self.to_mjcf = env.describe, env.picture, env.to_mjcf
+        self.position, self.state = env.position, env.state
         self.metadata, self.render_mode = dict(env.metadata), env.render_mode
         self.observation_space = env.observation_space("player_0")
         self.action_space = env.action_space("player_0")
@@ -84,32 +84,6 @@ class SingleSeatEnv(gymnasium.Env[Observation, Action]):
     def action_masks(self) -> NDArray[np.bool_]:
         """The legal actions, where sb3-contrib looks for them."""
         return self.aec.match.action_mask(self._seat).astype(bool)
-
-    def describe(self, action: Action) -> str:
-        """The action in words."""
-        return self.aec.describe(action)
-
-    def picture(
-        self,
-        size: str | tuple[int, int] = figures.SIZE,
-        camera: str | tuple[float, float] = "corner",
-        captions: bool = False,
-        background: str | tuple[int, int, int] | None = None,
-    ) -> Pixels:
-        """A still of the table, as the PettingZoo environment's `picture` describes."""
-        return self.aec.picture(size, camera, captions, background)
-
-    def to_mjcf(self) -> str:
-        """The blocks as they stand, as a model for `mujoco.MjModel.from_xml_string`."""
-        return self.aec.to_mjcf()
-
-    def position(self) -> dict[str, Any]:
-        """The game at its present decision as JSON data, from which `reset` can start."""
-        return self.aec.position()
-
-    def state(self) -> Vector:
-        """What `player_0` sees, and then what nobody does."""
-        return self.aec.state()
 
     def render(self) -> Any:
         return self.aec.render()

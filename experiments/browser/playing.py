@@ -20,7 +20,7 @@ from teeter.experiments.browser.server import Download, Handlers, Json, report
 from teeter.experiments.browser.story import News, Story, account_of
 from teeter.experiments.evaluation.playing import Players
 from teeter.experiments.evaluation.results import short_names
-from teeter.experiments.recording.replays import Recorder, Step, as_json
+from teeter.experiments.recording.replays import RecordedStep, Recorder, as_json
 
 PERSON = "human"
 
@@ -109,7 +109,7 @@ class PlayPage:
         self._publish()
         return {}
 
-    def _step(self, action: Action) -> Step:
+    def _step(self, action: Action) -> RecordedStep:
         before = self.match.clone()
         step = self.recorder.step(action)
         self._story.add(step, account_of(before, step, self.match))

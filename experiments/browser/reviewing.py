@@ -1,17 +1,19 @@
-"""`teeter replay --browser`: stepping through a stored game."""
+"""`teeter replay --browser`: stepping through a stored game, with a policy's values."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import pairwise
+from typing import NamedTuple
 
-from teeter.envs.core import presenting
+from teeter.agents.loading import resolve_agent
+from teeter.agents.policy import Policy
 from teeter.envs.core.match import Match
 from teeter.envs.core.registry import split_id
 from teeter.envs.errors import InputError
 from teeter.envs.render.text import printable
 from teeter.experiments.browser.server import Handlers, Json, report
 from teeter.experiments.browser.story import News, Story, account_of
-from teeter.experiments.browser.values import Values
-from teeter.experiments.recording.replays import Replay, view_difference
+from teeter.experiments.recording.replays import MismatchError, Replay, simulate
 
 
 class Review:
@@ -32,26 +34,74 @@ class Review:
     def work(self) -> bool:
         try:
             return next(self._studying, False)
+        except MismatchError as mismatch:
+            reason = f"simulated here, the game goes otherwise {printable(str(mismatch))}"
         except Exception as error:
             reason = printable(str(error)) if isinstance(error, InputError) else report(error)
-            self._publish({"note": f"There is no curve of values: {reason}."})
-            return False
+        self._publish({"note": f"There is no curve of values: {reason}."})
+        return False
 
     def _study(self) -> Iterator[bool]:
-        replay = self._replay
-        match = Match(replay.todays_game(), replay.seed)
-        values = Values(match)
-        values.note(0, match)
-        for number, step in enumerate(self._replay.steps, 1):
-            before = match.clone()
-            if not match.is_over and match.is_legal(step.action):
-                match.apply_action(step.whole_action)
-            if view_difference(step.view, presenting.view(match)):
-                raise InputError(f"simulated here, the game goes otherwise at step {number}")
-            self._story.retell(number, account_of(before, step, match))
-            values.note(number, match)
+        matches = (match.clone() for match in simulate(self._replay))
+        values = _Values(before := next(matches))
+        values.note(0, before)
+        for number, match in enumerate(matches, 1):
+            self._story.retell(number, account_of(before, self._replay.steps[number - 1], match))
+            values.note(number, before := match)
             yield True
         self._publish(values.shown())
 
     def _publish(self, values: Json) -> None:
         self._news.publish({**self._story.news(), "file": self._file_name, "values": values})
+
+
+class Point(NamedTuple):
+    step: int  # The steps that had been made.
+    value: float
+
+
+class _Values:
+    """A curve for each side, over its own decisions: a policy learns the value of no others."""
+
+    def __init__(self, match: Match) -> None:
+        self._sides = sorted({tuple(match.side(seat)) for seat in range(match.game.players)})
+        has_curves = len(self._sides) > 1 and match.game.spec.trained
+        shipped = resolve_agent("trained", match.game).factory if has_curves else None
+        self._policy = shipped if isinstance(shipped, Policy) else None
+        self._curves: list[list[Point]] = [[] for _ in self._sides]
+        self._losers: Sequence[int] = ()
+
+    def note(self, step: int, match: Match) -> None:
+        if self._policy is None:
+            return
+        if match.is_over:
+            result = match.result()
+            self._losers = result.losers
+            for side, curve in zip(self._sides, self._curves, strict=True):
+                curve.append(Point(step, result.payoff(side)))
+            return
+        from teeter.agents.networks.inference import predict  # It loads torch.
+
+        seen = match.observe(match.mover, self._policy.architecture.sight)
+        [value] = predict(self._policy.network(match.game), [seen])[1].clip(-1, 1).tolist()
+        for side, curve in zip(self._sides, self._curves, strict=True):
+            if match.mover in side:
+                curve.append(Point(step, value))
+
+    def shown(self) -> Json:
+        if self._policy is None:
+            return {
+                "note": "There is no curve: it needs rivals, and a trained policy for the game."
+            }
+        pairs = list(zip(self._sides, self._curves, strict=True))
+        lost = [curve for side, curve in pairs if side[0] in self._losers]
+        return {
+            "curves": [{"seats": side, "points": curve} for side, curve in pairs],
+            "decisive": decisive(lost or self._curves),
+        }
+
+
+def decisive(curves: Sequence[Sequence[Point]]) -> int | None:
+    """The step with which the steepest fall of any of these curves began."""
+    falls = [(a.value - b.value, a.step + 1) for curve in curves for a, b in pairwise(curve)]
+    return max(falls)[1] if falls else None

@@ -13,7 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.resources import files
 from re import fullmatch
 from socketserver import TCPServer
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Protocol
 from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import ValidationError
@@ -58,29 +58,36 @@ class Page(Protocol):
         """Do a little of what needs no command, such as an agent's move. Says if there was any."""
 
 
-class Server:
+class Server(ThreadingHTTPServer):
     """Use it in a `with` block. Port 0 takes any free port."""
+
+    # A browser asks for all the page's files at once.
+    request_queue_size = 64
+    # On Windows, this would let two servers have one port.
+    allow_reuse_address = sys.platform != "win32"
 
     def __init__(self, port: int) -> None:
         try:
-            self._http = _Http((HOST, port), partial(_Request, self))
+            super().__init__((HOST, port), _Request)
         except OSError as error:
             reason = "needs privileges" if isinstance(error, PermissionError) else "is in use"
             raise InputError(f"port {port} {reason}; choose another with --port") from None
-        self.url = f"http://{HOST}:{self._http.server_address[1]}"
+        self.url = f"http://{HOST}:{self.server_address[1]}"
         self.page: Page
         self._jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
 
-    def __enter__(self) -> Self:
-        return self
+    def server_bind(self) -> None:
+        """`HTTPServer` would look up the host's name, which can be slow without a network."""
+        TCPServer.server_bind(self)
 
-    def __exit__(self, *exception: object) -> None:
-        self._http.server_close()
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        if not isinstance(sys.exception(), ConnectionError):  # As when a tab is closed.
+            super().handle_error(request, client_address)
 
     def run(self, page: Page) -> None:
         """Serve the page until `stop`. Games and agents run on this thread."""
         self.page = page
-        threading.Thread(target=self._http.serve_forever, args=[0.1], daemon=True).start()
+        threading.Thread(target=self.serve_forever, args=[0.1], daemon=True).start()
         try:
             while True:
                 try:
@@ -91,7 +98,7 @@ class Server:
                     return
                 job()
         finally:
-            self._http.shutdown()
+            self.shutdown()
 
     def stop(self) -> None:
         self._jobs.put(None)
@@ -118,27 +125,9 @@ def report(error: Exception) -> str:
     return printable(str(error).partition("\n")[0][:300]) or type(error).__name__
 
 
-class _Http(ThreadingHTTPServer):
-    # A browser asks for all the page's files at once.
-    request_queue_size = 64
-    # On Windows, this would let two servers have one port.
-    allow_reuse_address = sys.platform != "win32"
-
-    def server_bind(self) -> None:
-        """`HTTPServer` would look up the host's name, which can be slow without a network."""
-        TCPServer.server_bind(self)
-
-    def handle_error(self, request: Any, client_address: Any) -> None:
-        if not isinstance(sys.exception(), ConnectionError):  # As when a tab is closed.
-            super().handle_error(request, client_address)
-
-
 class _Request(BaseHTTPRequestHandler):
+    server: Server
     timeout = 60
-
-    def __init__(self, owner: Server, *connection: Any) -> None:
-        self._owner = owner
-        super().__init__(*connection)
 
     def parse_request(self) -> bool:
         if not super().parse_request():
@@ -151,7 +140,7 @@ class _Request(BaseHTTPRequestHandler):
         address = urlsplit(self.path)
         name, static = address.path[1:] or "index.html", files(__package__) / "static"
         kind = _TYPES.get(name.rpartition(".")[2])
-        if question := self._owner.page.questions.get(name):
+        if question := self.server.page.questions.get(name):
             self._answer(partial(question, dict(parse_qsl(address.query))))
         elif kind and name in (file.name for file in static.iterdir()):
             self._send(HTTPStatus.OK, kind, (static / name).read_bytes())
@@ -159,7 +148,7 @@ class _Request(BaseHTTPRequestHandler):
             self._refuse(HTTPStatus.NOT_FOUND, "There is no such page.")
 
     def do_POST(self) -> None:
-        command = self._owner.page.commands.get(self.path[1:])
+        command = self.server.page.commands.get(self.path[1:])
         length = self.headers.get("Content-Length", "")
         if not (fullmatch("[0-9]{1,9}", length) and int(length) <= MAX_REQUEST):
             self._refuse(HTTPStatus.BAD_REQUEST, f"A command has up to {MAX_REQUEST} bytes.")
@@ -168,7 +157,7 @@ class _Request(BaseHTTPRequestHandler):
         if command is None:
             self._refuse(HTTPStatus.NOT_FOUND, "There is no such command.")
         else:
-            self._answer(partial(self._owner.in_turn, partial(command, body)))
+            self._answer(partial(self.server.in_turn, partial(command, body)))
 
     def log_message(self, format: str, *args: Any) -> None:
         """The terminal is kept for faults."""

@@ -8,28 +8,32 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
 from pydantic import BaseModel
 
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.core.progress import FORFEIT, TRUNCATED
 from teeter.envs.errors import InputError
-from teeter.envs.geometry.falling import MAX_LEAN
+from teeter.envs.geometry.falling import MAX_LEAN, ON_TABLE, TOUCHING
+from teeter.envs.geometry.rotations import matrices
 from teeter.envs.render import staging
 from teeter.envs.render.guide import Account, Guide, counted, player
 from teeter.envs.render.palette import PLAYERS, wood
 from teeter.envs.render.text import printable
 from teeter.envs.render.views import Actor, View
 from teeter.envs.spaces.decoder import PLACE
-from teeter.experiments.browser import falls
 from teeter.experiments.browser.plans import sentence
 from teeter.experiments.browser.server import Json
 from teeter.experiments.evaluation.results import short_names
-from teeter.experiments.recording.replays import Step
+from teeter.experiments.recording.replays import RecordedStep
 
 # s. How long a page is kept waiting for news, before it has to ask again.
 PATIENCE = 20.0
 _ENDINGS = {TRUNCATED: "The game reached its limit of turns.", FORFEIT: "{} made an illegal move."}
+FELL, LEANT = "fell", "leant"
+# m. A block that is this much higher than it stood is being carried, and may tilt with the hand.
+_LIFTED = 0.01
 
 
 class Since(BaseModel):
@@ -64,7 +68,7 @@ class Story:
 
     def __init__(self, game: Game | None, name: str, agents: Sequence[str], start: View) -> None:
         self._guide: Guide[Any] = game.spec.presenter.guide if game else Guide()
-        self._views, self._steps = [start], list[Step]()
+        self._views, self._steps = [start], list[RecordedStep]()
         self._log, self._marks = list[Json](), list[dict[int, str]]()
         guide, unique = self._guide, list(dict.fromkeys(agents))
         short = dict(zip(unique, short_names(unique), strict=True))
@@ -85,7 +89,7 @@ class Story:
             ],
         }
 
-    def add(self, step: Step, account: Account | None = None) -> None:
+    def add(self, step: RecordedStep, account: Account | None = None) -> None:
         self._log.append({})
         self._marks.append({})
         self._steps.append(step)
@@ -97,9 +101,9 @@ class Story:
         before, step = self._views[number - 1], self._steps[number - 1]
         words = sentence(_text(account.words if account and account.words else step.words))
         lines, blamed, _ = account or Account([f"{words}."])
-        marks = falls.fallen(before, step) if falls.ends_in_a_fall(step) else {}
+        marks = _fallen(before, step) if _ends_in_a_fall(step) else {}
         for mark, count in sorted(Counter(marks.values()).items()):
-            verb = "fell" if mark == falls.FELL else "leant too far"
+            verb = "fell" if mark == FELL else "leant too far"
             lines = [*lines, f"{counted(count, 'piece')} {verb}."]
         self._marks[number - 1] = marks | dict(blamed)
         entry = {"seat": before.mover, "turn": before.turn, "words": words, "lines": lines}
@@ -114,7 +118,7 @@ class Story:
         if not 0 <= number <= last:
             raise InputError(f"The steps are 0 to {last}, not {number}.")
         view, step = self._views[number], self._steps[number - 1] if number else None
-        actors = step.motions[-1].actors if step and falls.ends_in_a_fall(step) else view.actors
+        actors = step.motions[-1].actors if step and _ends_in_a_fall(step) else view.actors
         return {
             "step": number,
             "turn": view.turn,
@@ -154,8 +158,8 @@ class Story:
     def _ending(self, view: View) -> Json | None:
         if not view.result:
             return None
-        reason = {**_ENDINGS, **self._guide.endings}.get(falls.outcome(view))
-        if reason and self._marks and set(self._marks[-1].values()) == {falls.LEANT}:
+        reason = {**_ENDINGS, **self._guide.endings}.get(_outcome(view))
+        if reason and self._marks and set(self._marks[-1].values()) == {LEANT}:
             reason += f" Leaning by over {math.degrees(MAX_LEAN):g} degrees counts as falling."
         return {
             "reason": reason.format(player(view.mover)) if reason else sentence(_text(view.result)),
@@ -163,7 +167,7 @@ class Story:
         }
 
 
-def account_of(before: Match, step: Step, after: Match) -> Account | None:
+def account_of(before: Match, step: RecordedStep, after: Match) -> Account | None:
     if not before.is_legal(step.action):
         return None
     move, guide = before.game.layout.moves[step.action], before.game.spec.presenter.guide
@@ -171,6 +175,39 @@ def account_of(before: Match, step: Step, after: Match) -> Account | None:
     if account is None or move.verb == PLACE:
         return account
     return account._replace(words=guide.preview(before.state, move).words)
+
+
+def _outcome(view: View) -> str:
+    return view.result.partition(":")[0].replace(" ", "_")
+
+
+def _ends_in_a_fall(step: RecordedStep) -> bool:
+    """The game then stopped at the first fallen block, but its last motion went on to the end."""
+    return _outcome(step.view) in ("fall", "drop") and bool(step.motions)
+
+
+def _fallen(before: View, step: RecordedStep) -> dict[int, str]:
+    """Each block that fell or leans in the end or, if all rocked back, at the verdict."""
+    # A block that came from the hand stood where its first motion left it.
+    films = [*(motion.actors for motion in reversed(step.motions)), before.actors]
+    stood = {actor.id: actor for actors in films for actor in actors}
+    for actors in step.motions[-1].actors, step.view.actors:
+        marks = {actor.id: _mark(stood.get(actor.id, actor), actor) for actor in actors}
+        if any(marks.values()):
+            return {block: mark for block, mark in marks.items() if mark}
+    return {}
+
+
+def _mark(was: Actor, now: Actor) -> str:
+    poses = np.array([was.poses[-1], now.poses[-1]])
+    heights, upward = poses[:, 2], matrices(poses[:, 3:])[:, 2]
+    lowest = heights - np.abs(upward) @ now.size / 2
+    if heights[0] - heights[1] > min(now.size) / 2:
+        return FELL
+    if lowest[1] < TOUCHING < ON_TABLE < lowest[0]:
+        return FELL
+    is_tilted = upward[1] @ upward[0].round() < np.cos(MAX_LEAN)
+    return LEANT if is_tilted and lowest[1] - lowest[0] < _LIFTED else ""
 
 
 def _text(words: str, most: int = 300) -> str:

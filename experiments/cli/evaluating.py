@@ -13,26 +13,9 @@ from teeter.envs.core.game import Game
 from teeter.envs.errors import InputError
 from teeter.envs.files import check_output, write_whole
 from teeter.envs.render.text import printable
-from teeter.experiments.cli import reports
-from teeter.experiments.cli.arguments import (
-    GROUPS_HELP,
-    PLOT_HELP,
-    PLOT_SUFFIXES,
-    Agents,
-    Cluster,
-    GameName,
-    Json,
-    Networks,
-    Options,
-    Overwrite,
-    Seed,
-    Workers,
-    check_one_place,
-    parse_options,
-    read_groups,
-)
+from teeter.experiments.cli import flags, reports
 from teeter.experiments.console import progress_bar
-from teeter.experiments.evaluation import api, comparing, tournaments
+from teeter.experiments.evaluation import api, comparing
 from teeter.experiments.evaluation.duels import Arena
 from teeter.experiments.evaluation.puzzles import PuzzleSet, puzzle_game, score
 from teeter.experiments.evaluation.results import Evaluation, write_csv
@@ -42,28 +25,28 @@ Games = Annotated[
     int, typer.Option(min=1, max=api.MAX_GAMES, help="For each pair, or in all for a tournament.")
 ]
 Csv = Annotated[Path | None, typer.Option(help="Also write the table to FILE.csv.")]
-Plot = Annotated[Path | None, typer.Option(help=f"Also draw it to {PLOT_HELP}")]
+Plot = Annotated[Path | None, typer.Option(help=f"Also draw it to {flags.PLOT_HELP}")]
 
 
 def evaluate(
-    game: GameName,
-    agents: Agents,
+    game: flags.GameName,
+    agents: flags.Agents,
     games: Games = 100,
     csv: Csv = None,
     games_csv: Annotated[
         Path | None, typer.Option(help="Also write a row for each game to FILE.csv.")
     ] = None,
     plot: Plot = None,
-    overwrite: Overwrite = False,
-    network: Networks = None,
-    option: Options = None,
-    seed: Seed = 0,
-    workers: Workers = None,
-    cluster: Cluster = None,
-    as_json: Json = False,
+    overwrite: flags.Overwrite = False,
+    network: flags.Networks = None,
+    option: flags.Options = None,
+    seed: flags.Seed = 0,
+    workers: flags.Workers = None,
+    cluster: flags.Cluster = None,
+    as_json: flags.Json = False,
 ) -> None:
     """Play a tournament: a round robin, given more agents than seats or RUN/checkpoints."""
-    check_one_place(workers, cluster)
+    flags.check_one_place(workers, cluster)
     _check_outputs(overwrite, csv, games_csv, plot=plot)
     if csv and games_csv and csv.resolve() == games_csv.resolve():
         raise InputError("--csv and --games-csv need a file each")
@@ -72,46 +55,42 @@ def evaluate(
             game,
             agents,
             games,
-            options=parse_options(option),
+            options=flags.parse_options(option),
             seed=seed,
             network=network,
             workers=workers,
             cluster=cluster,
             progress=progress,
         )
-    _report(result, as_json, reports.print_standings, csv)
+    _report(result, as_json, reports.print_standings, csv, plot)
     if games_csv is not None:
         write_csv(games_csv, result.table_of_games)
-    if plot is not None:
-        from teeter.experiments.evaluation.plots import draw_standings, save
-
-        save(draw_standings(result), plot)
 
 
 def gauntlet(
-    game: GameName,
+    game: flags.GameName,
     agent: Annotated[str, typer.Argument(help="The agent to try, as for eval.")],
     games: Games = 100,
     csv: Csv = None,
-    overwrite: Overwrite = False,
-    network: Networks = None,
-    option: Options = None,
-    seed: Seed = 0,
-    workers: Workers = None,
-    cluster: Cluster = None,
-    as_json: Json = False,
+    overwrite: flags.Overwrite = False,
+    network: flags.Networks = None,
+    option: flags.Options = None,
+    seed: flags.Seed = 0,
+    workers: flags.Workers = None,
+    cluster: flags.Cluster = None,
+    as_json: flags.Json = False,
 ) -> None:
     """Play an agent against careful and each scripted style, and report its worst result."""
     _check_outputs(overwrite, csv)
-    chosen = Game(game, parse_options(option))
-    entrants = resolve_agents([agent, *tournaments.gauntlet_scripts(chosen)], chosen, network)
+    chosen = Game(game, flags.parse_options(option))
+    entrants = resolve_agents([agent, *api.gauntlet_scripts(chosen)], chosen, network)
     with _arena(chosen, entrants, seed, workers, cluster) as arena:
-        result = tournaments.gauntlet(arena, games)
+        result = api.gauntlet(arena, games)
     _report(result, as_json, reports.print_gauntlet, csv)
 
 
 def compare(
-    groups: Annotated[list[str], typer.Argument(metavar="LABEL=RUNS...", help=GROUPS_HELP)],
+    groups: Annotated[list[str], typer.Argument(metavar="LABEL=RUNS...", help=flags.GROUPS_HELP)],
     against: Annotated[
         list[str] | None, typer.Option(help="A fixed opponent; careful by default. Repeat it.")
     ] = None,
@@ -119,20 +98,20 @@ def compare(
     games: Games = 100,
     csv: Csv = None,
     plot: Plot = None,
-    overwrite: Overwrite = False,
-    network: Networks = None,
-    option: Options = None,
-    seed: Seed = 0,
-    workers: Workers = None,
-    cluster: Cluster = None,
-    as_json: Json = False,
+    overwrite: flags.Overwrite = False,
+    network: flags.Networks = None,
+    option: flags.Options = None,
+    seed: flags.Seed = 0,
+    workers: flags.Workers = None,
+    cluster: flags.Cluster = None,
+    as_json: flags.Json = False,
 ) -> None:
     """Play groups of runs, in the game that they trained on, for intervals across their seeds."""
     _check_outputs(overwrite, csv, plot=plot)
-    labelled, bare = read_groups(groups)
+    labelled, bare = flags.read_groups(groups)
     if bare:
         raise InputError(f'{bare[0]} has no label; give each group like "LABEL=runs/a_*"')
-    game = comparing.compared_game(labelled, parse_options(option))
+    game = comparing.compared_game(labelled, flags.parse_options(option))
     entrants = resolve_agents(
         [*chain(*labelled.values()), *(against or ["careful"])], game, network
     )
@@ -140,34 +119,30 @@ def compare(
     sides = {label: list(islice(left, len(runs))) for label, runs in labelled.items()}
     with _arena(game, entrants, seed, workers, cluster) as arena:
         result = comparing.compare(arena, sides, list(left), between, games)
-    _report(result, as_json, reports.print_comparison, csv)
-    if plot is not None:
-        from teeter.experiments.evaluation.plots import draw_comparison, save
-
-        save(draw_comparison(result), plot)
+    _report(result, as_json, reports.print_comparison, csv, plot)
 
 
 def puzzles(
-    game: GameName,
+    game: flags.GameName,
     agents: Annotated[list[str], typer.Argument(help="The agents to score, as for eval.")],
     out: Annotated[
         Path | None, typer.Option(help="Also write the puzzles themselves to FILE.json.")
     ] = None,
-    overwrite: Overwrite = False,
-    network: Networks = None,
+    overwrite: flags.Overwrite = False,
+    network: flags.Networks = None,
     option: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME=VALUE", help="observation or picture_size, for your own class."),
     ] = None,
-    seed: Seed = 0,
-    workers: Workers = None,
-    cluster: Cluster = None,
-    as_json: Json = False,
+    seed: flags.Seed = 0,
+    workers: flags.Workers = None,
+    cluster: flags.Cluster = None,
+    as_json: flags.Json = False,
 ) -> None:
     """Score agents on positions in which one of four moves stands, and the others fall."""
     if out is not None:
         check_output(out, overwrite, [".json"])
-    chosen = puzzle_game(game, parse_options(option))
+    chosen = puzzle_game(game, flags.parse_options(option))
     asked = PuzzleSet.shipped(chosen)
     with _arena(chosen, resolve_agents(agents, chosen, network), seed, workers, cluster) as arena:
         result = score(arena, asked.puzzles)
@@ -180,14 +155,14 @@ def _check_outputs(overwrite: bool, *tables: Path | None, plot: Path | None = No
     for table in filter(None, tables):
         check_output(table, overwrite, [".csv"])
     if plot is not None:
-        check_output(plot, overwrite, PLOT_SUFFIXES)
+        check_output(plot, overwrite, flags.PLOT_SUFFIXES)
 
 
 @contextmanager
 def _arena(
     game: Game, entrants: Sequence[Entrant], seed: int, workers: int | None, cluster: str | None
 ) -> Iterator[Arena]:
-    check_one_place(workers, cluster)
+    flags.check_one_place(workers, cluster)
     with Runner(workers, cluster) as runner, progress_bar("playing") as progress:
         yield Arena(game, entrants, seed, runner, progress)
 
@@ -197,6 +172,7 @@ def _report(
     as_json: bool,
     print_text: Callable[[Evaluation], None],
     csv: Path | None = None,
+    plot: Path | None = None,
 ) -> None:
     if as_json:
         reports.print_json(result.summary())
@@ -206,3 +182,7 @@ def _report(
             print(printable(note))
     if csv is not None:
         write_csv(csv, result.table)
+    if plot is not None:
+        from teeter.experiments.evaluation.plots import draw, save
+
+        save(draw(result), plot)

@@ -6,29 +6,14 @@ from typing import Annotated, Any
 import typer
 
 from teeter.envs.files import check_output
-from teeter.experiments.cli import reports
-from teeter.experiments.cli.arguments import (
-    GROUPS_HELP,
-    PLOT_HELP,
-    PLOT_SUFFIXES,
-    SEEDS,
-    Cluster,
-    GameName,
-    Json,
-    Options,
-    Overwrite,
-    Workers,
-    check_one_place,
-    parse_options,
-    read_groups,
-)
+from teeter.experiments.cli import flags, reports
 from teeter.experiments.console import progress_bar
 from teeter.experiments.training import api as training
 from teeter.experiments.training.run import TrainingInterrupted
 
 
 def train(
-    game: GameName,
+    game: flags.GameName,
     out: Annotated[Path, typer.Option(help="A new or empty folder for the run.")],
     minutes: Annotated[float | None, typer.Option(help="Stop after this long.")] = None,
     steps: Annotated[int | None, typer.Option(help="Stop after this many decisions.")] = None,
@@ -42,14 +27,14 @@ def train(
     device: Annotated[
         str | None, typer.Option(help="Where the learner runs, such as cuda.")
     ] = None,
-    option: Options = None,
-    seed: Annotated[int | None, typer.Option(**SEEDS)] = None,
-    workers: Workers = None,
-    cluster: Cluster = None,
-    as_json: Json = False,
+    option: flags.Options = None,
+    seed: Annotated[int | None, typer.Option(**flags.SEEDS)] = None,
+    workers: flags.Workers = None,
+    cluster: flags.Cluster = None,
+    as_json: flags.Json = False,
 ) -> None:
     """Train a policy by self-play."""
-    check_one_place(workers, cluster)
+    flags.check_one_place(workers, cluster)
     training.checked_minutes(minutes, "--minutes")
     given = {"steps": steps, "seed": seed, "device": device}
     keys: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
@@ -58,7 +43,7 @@ def train(
             run = training.train(
                 game,
                 out,
-                options=parse_options(option),
+                options=flags.parse_options(option),
                 network=network,
                 config=config,
                 against=against,
@@ -81,18 +66,19 @@ def train(
 
 def plot_curves(
     runs: Annotated[
-        list[str], typer.Argument(metavar="[LABEL=]RUNS...", help=f"Run folders. {GROUPS_HELP}")
+        list[str],
+        typer.Argument(metavar="[LABEL=]RUNS...", help=f"Run folders. {flags.GROUPS_HELP}"),
     ],
-    out: Annotated[Path, typer.Option(help=PLOT_HELP)],
+    out: Annotated[Path, typer.Option(help=flags.PLOT_HELP)],
     curve: Annotated[
         list[str] | None, typer.Option(help="A TensorBoard tag, such as game/turns. Repeat it.")
     ] = None,
-    overwrite: Overwrite = False,
-    as_json: Json = False,
+    overwrite: flags.Overwrite = False,
+    as_json: flags.Json = False,
 ) -> None:
     """Draw training curves. Runs with one label, or else with one config, share a line."""
-    check_output(out, overwrite, PLOT_SUFFIXES)
-    labelled, bare = read_groups(runs)
+    check_output(out, overwrite, flags.PLOT_SUFFIXES)
+    labelled, bare = flags.read_groups(runs)
     from teeter.experiments.evaluation.plots import save
     from teeter.experiments.training.plots import draw_curves
 

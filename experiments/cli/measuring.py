@@ -6,16 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from teeter.envs.core.registry import GAMES
-from teeter.experiments.cli import reports
-from teeter.experiments.cli.arguments import (
-    Cluster,
-    Json,
-    Options,
-    Seed,
-    Workers,
-    check_one_place,
-    parse_options,
-)
+from teeter.experiments.cli import flags, reports
 from teeter.experiments.console import progress_bar
 from teeter.experiments.execution.runner import Runner
 
@@ -27,16 +18,18 @@ def bench(
     rounds: Annotated[int, typer.Option(min=1, max=1000, help="Interleaved rounds.")] = 3,
     seconds: Annotated[int, typer.Option(min=0, max=3600, help="Each case, each round.")] = 4,
     training: Annotated[bool, typer.Option(help="Also time training, end to end.")] = True,
-    option: Options = None,
-    seed: Seed = 0,
-    as_json: Json = False,
+    option: flags.Options = None,
+    seed: flags.Seed = 0,
+    as_json: flags.Json = False,
 ) -> None:
     """Measure decisions a CPU second, beside the steps of Gymnasium's Ant-v5."""
     from teeter.experiments.measurement.benchmark import benchmark
 
     games = GAMES if game is None else [game]
     with progress_bar("timing") as progress:
-        result = benchmark(games, parse_options(option), rounds, seconds, seed, progress, training)
+        result = benchmark(
+            games, flags.parse_options(option), rounds, seconds, seed, progress, training
+        )
     if as_json:
         reports.print_json(asdict(result))
     else:
@@ -55,15 +48,15 @@ def validate(
     positions: Annotated[int, typer.Option(**_SAMPLES, help="Literal waits, a game.")] = 300,
     moves: Annotated[int, typer.Option(**_SAMPLES, help="Moves in both modes, a game.")] = 500,
     games: Annotated[int, typer.Option(**_SAMPLES, help="Careful games in both modes.")] = 20,
-    seed: Seed = 0,
-    workers: Workers = None,
-    cluster: Cluster = None,
-    as_json: Json = False,
+    seed: flags.Seed = 0,
+    workers: flags.Workers = None,
+    cluster: flags.Cluster = None,
+    as_json: flags.Json = False,
 ) -> None:
     """Check the physics against theory and real blocks, and a game's mode against full."""
     from teeter.experiments.measurement.validation import suite
 
-    check_one_place(workers, cluster)
+    flags.check_one_place(workers, cluster)
     sizes = suite.Sizes(towers, positions, moves, games)
     studies = suite.studies(GAMES if game is None else [game], sizes, seed, part or ())
     with Runner(workers, cluster) as runner, progress_bar("validating") as progress:

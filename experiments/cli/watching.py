@@ -10,18 +10,8 @@ import typer
 
 from teeter.agents.loading import resolve_agents
 from teeter.envs.core.game import Game
-from teeter.envs.errors import InputError, canonical
-from teeter.experiments.cli import reports
-from teeter.experiments.cli.arguments import (
-    SEEDS,
-    Agents,
-    GameName,
-    Json,
-    Networks,
-    Options,
-    Overwrite,
-    parse_options,
-)
+from teeter.envs.errors import InputError, about, canonical
+from teeter.experiments.cli import flags, reports
 from teeter.experiments.console import progress_bar
 from teeter.experiments.recording import api as recording
 
@@ -39,18 +29,18 @@ Port = Annotated[
 
 
 def record(
-    game: GameName,
-    agents: Agents,
+    game: flags.GameName,
+    agents: flags.Agents,
     out: Annotated[Path, typer.Option(help="FILE.mp4 or FILE.gif. The replay is FILE.json.")],
     size: Size = recording.SIZE,
     speed: Speed = 1,
     last_turns: LastTurns = None,
     workers: Workers = None,
-    overwrite: Overwrite = False,
-    network: Networks = None,
-    option: Options = None,
-    seed: Annotated[int, typer.Option(**{**SEEDS, "max": 2**53})] = 0,  # As in --games-csv.
-    as_json: Json = False,
+    overwrite: flags.Overwrite = False,
+    network: flags.Networks = None,
+    option: flags.Options = None,
+    seed: Annotated[int, typer.Option(**{**flags.SEEDS, "max": 2**53})] = 0,  # As in --games-csv.
+    as_json: flags.Json = False,
 ) -> None:
     """Record one game as a video, with its replay beside it."""
     with progress_bar("drawing") as progress:
@@ -58,7 +48,7 @@ def record(
             game,
             agents,
             out,
-            options=parse_options(option),
+            options=flags.parse_options(option),
             seed=seed,
             network=network,
             size=size,
@@ -99,8 +89,8 @@ def replay(
         str | None, typer.Option(help="For stills: a colour like white or #f0f0f0, or transparent.")
     ] = None,
     captions: Annotated[bool, typer.Option("--captions", help="Write on the stills.")] = False,
-    overwrite: Overwrite = False,
-    as_json: Json = False,
+    overwrite: flags.Overwrite = False,
+    as_json: flags.Json = False,
 ) -> None:
     """Show a stored game again, as text, a video or stills, or check it against the physics."""
     from teeter.experiments.recording import replays
@@ -141,7 +131,8 @@ def replay(
     result: dict[str, Any] = {"game": stored.game, "turns": end.turn, "result": end.result}
     line = "{game}: after turn {turns}, " + ("{result}." if end.result else "the game goes on.")
     if verify:
-        difference = replays.first_difference(stored)
+        with about(file):
+            difference = replays.first_difference(stored)
         result |= {"verified": difference is None, "difference": difference}
         line += " It differs {difference}." if difference else " It simulates the same."
     if film is not None:
@@ -160,7 +151,7 @@ def replay(
 
 
 def play(
-    game: GameName,
+    game: flags.GameName,
     against: Annotated[
         str, typer.Option(help="The agent in the other seats, or human for people in all.")
     ] = "careful",
@@ -169,12 +160,12 @@ def play(
         typer.Option(help="A person's seat, from 0. Repeat it. The first by default."),
     ] = None,
     port: Port = None,
-    network: Networks = None,
-    option: Options = None,
-    seed: Annotated[int | None, typer.Option(**SEEDS)] = None,
+    network: flags.Networks = None,
+    option: flags.Options = None,
+    seed: Annotated[int | None, typer.Option(**flags.SEEDS)] = None,
 ) -> None:
     """Play in the browser."""
-    chosen = Game(game, parse_options(option))
+    chosen = Game(game, flags.parse_options(option))
     seats = range(chosen.players)
     if strays := [number for number in seat or () if number not in seats]:
         raise InputError(f"--seat is 0 to {seats[-1]}, not {strays[0]}")
@@ -188,9 +179,9 @@ def play(
     _serve(port, lambda: PlayPage(chosen, agent, people, seed))
 
 
-def _refuse(flags: Mapping[str, object], needed: str) -> None:
+def _refuse(values: Mapping[str, object], needed: str) -> None:
     """Refuse the first of these flags that was given, since it would have no effect."""
-    if given := [flag for flag, value in flags.items() if value is not None]:
+    if given := [flag for flag, value in values.items() if value is not None]:
         raise InputError(f"--{given[0]} goes with --out {needed}")
 
 

@@ -103,11 +103,11 @@ def _check_apart(group: Sequence[Path]) -> None:
 
 def _common_game(trained: Mapping[Path, Provenance], given: Mapping[str, object]) -> Game:
     """The game that the runs trained on, with these options."""
-    ids = {}
+    names = {}
     for run, provenance in trained.items():
         with about(run):
-            ids[run] = find_id(provenance.game)
-    if len(names := {game.name: run for run, game in ids.items()}) > 1:
+            names[find_id(provenance.game).name] = run
+    if len(names) > 1:
         listed = " and ".join(f"{run} is of {name}" for name, run in names.items())
         raise InputError(f"the runs must be of one game, but {listed}")
     plain = Game(next(iter(names)))

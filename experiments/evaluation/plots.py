@@ -29,7 +29,11 @@ def save(figure: Figure, path: Path) -> None:
 
 
 @rc_context(STYLE)
-def draw_standings(result: Evaluation) -> Figure:
+def draw(result: Evaluation) -> Figure:
+    return _draw_comparison(result) if "groups" in result.statistics else _draw_standings(result)
+
+
+def _draw_standings(result: Evaluation) -> Figure:
     """A round robin's ratings and matrix, or else each agent's wins."""
     rows, is_round_robin = result.table[1:], "ratings" in result.statistics
     names = [legible(name)[-40:] for name in short_names([row[0] for row in rows])]
@@ -53,8 +57,7 @@ def draw_standings(result: Evaluation) -> Figure:
     return figure
 
 
-@rc_context(STYLE)
-def draw_comparison(result: Evaluation) -> Figure:
+def _draw_comparison(result: Evaluation) -> Figure:
     """A panel for each fixed opponent, and one for the groups against each other."""
     panels: dict[str, dict[str, Any]] = defaultdict(dict)
     for entry in result.statistics["meetings"]:

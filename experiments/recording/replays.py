@@ -1,6 +1,6 @@
 """Replays: a game's actions, with all that is needed to show it again on any machine."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -25,12 +25,16 @@ MAX_MEGABYTES = 256
 TOLERANCE = 1e-4
 
 
-class _Header(BaseModel):
+class MismatchError(Exception):
+    """A replay, when simulated, differs from what is stored. The message says where and how."""
+
+
+class _Format(BaseModel):
     format: Literal["teeter-replay"]
     format_version: int
 
 
-class Step(Record):
+class RecordedStep(Record):
     action: int
     adjust: tuple[float, float, float] | None = None  # With continuous placing.
     words: str
@@ -50,7 +54,7 @@ class Replay(Record):
     seed: int = Field(ge=0)
     agents: list[str] = Field(min_length=1, max_length=8)
     start: View
-    steps: list[Step] = Field(min_length=1)
+    steps: list[RecordedStep] = Field(min_length=1)
 
     def todays_game(self) -> Game:
         """The game in which to simulate it again."""
@@ -74,15 +78,17 @@ class Recorder:
 
     def __init__(self, match: Match, agents: Sequence[str]) -> None:
         self.match, self._agents, self._start = match, list(agents), view(match)
-        self.steps: list[Step] = []
+        self.steps: list[RecordedStep] = []
 
-    def step(self, action: Action) -> Step:
+    def step(self, action: Action) -> RecordedStep:
         match, motions = self.match, list[Motion]()
         words = describe(match, action) if match.is_legal(action) else "an illegal action"
         match.apply_action(action, motions)
         choice, adjust = parts(action, match.game.is_continuous)
         assert choice is not None
-        made = Step(action=choice, adjust=adjust, words=words, motions=motions, view=view(match))
+        made = RecordedStep(
+            action=choice, adjust=adjust, words=words, motions=motions, view=view(match)
+        )
         self.steps.append(made)
         return self.steps[-1]
 
@@ -115,7 +121,7 @@ def as_json(replay: Replay) -> bytes:
 def read_replay(path: Path) -> Replay:
     text = read_text(path, "replay", MAX_MEGABYTES)
     try:
-        version = _Header.model_validate_json(text).format_version
+        version = _Format.model_validate_json(text).format_version
     except ValidationError as failure:
         broken = failure.errors()[0]["type"] == "json_invalid"
         cause = "it is not JSON, or is cut short" if broken else "it is some other JSON file"
@@ -129,24 +135,33 @@ def read_replay(path: Path) -> Replay:
         raise InputError(f"{path}: damaged replay: {where:.80}: {error['msg']}") from None
 
 
-def first_difference(replay: Replay) -> str | None:
-    """Simulate the game again, and say where it first differs from what is stored."""
+def simulate(replay: Replay) -> Iterator[Match]:
+    """The match at the deal and after each step. Where it goes otherwise, `MismatchError`."""
     match = Match(replay.todays_game(), replay.seed)
-    if difference := view_difference(replay.start, view(match)):
-        return f"at the start: {difference}"
+    if difference := _difference(replay.start, view(match)):
+        raise MismatchError(f"at the start: {difference}")
+    yield match
     for number, step in enumerate(replay.steps, 1):
         if match.is_over:
-            return f"at step {number}: the game is already over"
+            raise MismatchError(f"at step {number}: the game is already over")
         try:
             match.apply_action(step.whole_action)
         except InputError:
-            return f"at step {number}: action {step.action} is illegal"
-        if difference := view_difference(step.view, view(match)):
-            return f"at step {number}: {difference}"
+            raise MismatchError(f"at step {number}: action {step.action} is illegal") from None
+        if difference := _difference(step.view, view(match)):
+            raise MismatchError(f"at step {number}: {difference}")
+        yield match
+
+
+def first_difference(replay: Replay) -> str | None:
+    try:
+        list(simulate(replay))
+    except MismatchError as mismatch:
+        return str(mismatch)
     return None
 
 
-def view_difference(stored: View, found: View) -> str | None:
+def _difference(stored: View, found: View) -> str | None:
     for name in ("mover", "turn", "scores", "result"):
         if getattr(stored, name) != getattr(found, name):
             return f"the {name} is {getattr(found, name)!r}, not {getattr(stored, name)!r}"

@@ -5,13 +5,12 @@ The names here are public, and docs/interface.md says what they promise. The res
 
 from teeter import agents, api
 from teeter.api import make, single_seat, stands
-from teeter.envs.adapters.batch import FinishedGame, Step
 from teeter.envs.core.registry import GAMES
 from teeter.envs.geometry.block import Block
 from teeter.envs.physics import mujoco_gl
 from teeter.experiments.evaluation.api import evaluate
 from teeter.experiments.evaluation.results import Evaluation, GameRecord
-from teeter.experiments.execution.batch import Batch, batch
+from teeter.experiments.execution.batch import Batch, FinishedGame, Step, batch
 from teeter.experiments.recording.api import Recording, record
 from teeter.experiments.training.api import train
 from teeter.experiments.training.run import Run, Update

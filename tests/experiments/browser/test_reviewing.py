@@ -7,8 +7,7 @@ import pytest
 import teeter
 from teeter.agents.loading import resolve_agents
 from teeter.envs.core.game import Game
-from teeter.experiments.browser.reviewing import Review
-from teeter.experiments.browser.values import Point, decisive
+from teeter.experiments.browser.reviewing import Point, Review, decisive
 from teeter.experiments.recording import replays
 
 RELEASED = Path(__file__).parents[2] / "released" / "b54416b"
@@ -59,7 +58,10 @@ def test_the_move_that_decided_is_the_one_after_which_the_value_fell_most():
 
 @pytest.mark.parametrize(
     ("change", "reason"),
-    [({"seed": 1}, "goes otherwise at step 1"), ({"game": "teeter/chess-v9"}, "unknown game")],
+    [
+        ({"seed": 1}, "goes otherwise at the start"),
+        ({"game": "teeter/chess-v9"}, "cannot simulate"),
+    ],
 )
 def test_a_replay_that_cannot_be_simulated_is_shown_without_a_curve(change, reason):
     stored = filmed("jenga", levels=3).model_copy(update=change)

@@ -229,6 +229,11 @@ def test_a_replay_is_shown_without_its_physics_or_its_agents(recorded, command):
     assert "cannot simulate" in command(f"replay {file} --verify", 2)
 
 
+def test_a_replays_bad_option_is_told_with_the_files_name(recorded, command):
+    file = edited(recorded, lambda replay: replay["options"].update(levels=99))
+    assert command(f"replay {file} --verify", 2).startswith(f"teeter: {file}: ")
+
+
 def test_a_replay_with_a_byte_order_mark_verifies(recorded, command):
     Path("bom.json").write_bytes(b"\xef\xbb\xbf" + recorded.with_suffix(".json").read_bytes())
     assert "simulates the same" in command("replay bom.json --verify")

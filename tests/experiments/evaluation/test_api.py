@@ -54,7 +54,7 @@ def test_each_game_has_a_record_and_the_summary_is_the_commands(command):
 
 
 def test_a_name_a_class_and_its_path_play_the_same_games():
-    ways = "careful", Careful, "teeter.agents.scripted.jenga:Careful"
+    ways = "careful", Careful, "teeter.agents.scripted.jenga.careful:Careful"
     results = [teeter.evaluate("jenga", [way, "random"], 4, options=SMALL) for way in ways]
     assert len({tuple((g.winners, g.turns) for g in result.games) for result in results}) == 1
 

@@ -8,8 +8,8 @@ from playing import over, small
 import teeter
 from teeter.agents.loading import resolve_agents
 from teeter.envs.core.game import Game
+from teeter.experiments.evaluation.api import gauntlet, gauntlet_scripts
 from teeter.experiments.evaluation.duels import Arena
-from teeter.experiments.evaluation.tournaments import gauntlet, gauntlet_scripts
 from teeter.experiments.execution.runner import Runner
 from teeter.experiments.progress import ignore_progress
 

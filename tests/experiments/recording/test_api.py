@@ -15,7 +15,10 @@ def test_a_video_and_its_replay_are_written_and_kept(tmp_path):
     )
     with Image.open(made.video) as video:
         assert (made.video, video.size, done[-1][0]) == (out, (96, 64), 1)
-    assert read_replay(made.replay).agents == ["teeter.agents.scripted.jenga:Careful", "random"]
+    assert read_replay(made.replay).agents == [
+        "teeter.agents.scripted.jenga.careful:Careful",
+        "random",
+    ]
     with pytest.raises(ValueError, match=r"exists; .* with the argument overwrite"):
         teeter.record("jenga", "random", out, **TINY)
     teeter.record("jenga", "random", out, overwrite=True, **TINY)

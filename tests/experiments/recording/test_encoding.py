@@ -6,7 +6,7 @@ import psutil
 import pytest
 from PIL import Image
 
-from teeter.experiments.recording.encoding import encode, join
+from teeter.experiments.recording.video import encode, join
 
 SIZE = (320, 240)
 

@@ -1,4 +1,4 @@
-"""The arguments that commands share, and how they are read."""
+"""The flags and arguments that commands share, and how they are read."""
 
 import glob
 import json
