@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from teeter.agents.networks.architecture import Architecture, Networks, named_networks
 from teeter.agents.protocol import (
@@ -221,6 +221,8 @@ def _checked_object(agent: Any, game: Game) -> AgentFactory:
         from teeter.agents.networks.sb3_models import Sb3Model
 
         return Sb3Model.of(agent, game)
+    if class_path(type(agent)) == "teeter.agents.networks.sb3_models:Sb3Agent":
+        return cast(AgentFactory, agent.model)  # Each game and seat needs a memory of its own.
     if not callable(getattr(agent, "act", None)):
         raise InputError(
             "an agent is a name, a path, a run, or a class or an object with a method "

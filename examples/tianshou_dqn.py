@@ -1,15 +1,17 @@
-"""Tianshou: a DQN learns in the first seat against random play, and then enters a tournament."""
+"""Tianshou: a DQN learns in one seat against random play, and then enters a tournament.
 
-import logging
+Tianshou's multi-agent algorithms would take the next player's observation for the learner's own.
+One seat is a plain single-agent problem, in which the next observation is the learner's.
+"""
 
+import gymnasium
 import numpy as np
 import torch
-from tianshou.algorithm import DQN, MultiAgentOffPolicyAlgorithm
+from tianshou.algorithm import DQN
 from tianshou.algorithm.modelfree.dqn import DiscreteQLearningPolicy
 from tianshou.algorithm.optim import AdamOptimizerFactory
-from tianshou.algorithm.random import MARLRandomDiscreteMaskedOffPolicyAlgorithm
 from tianshou.data import Collector, VectorReplayBuffer
-from tianshou.env import DummyVectorEnv, PettingZooEnv
+from tianshou.env import DummyVectorEnv
 from tianshou.trainer import OffPolicyTrainerParams
 from tianshou.utils.net.common import Net
 
@@ -19,16 +21,19 @@ STEPS = 128  # Only enough to see it run.
 OPTIONS = {"levels": 4}
 
 
+def as_tianshou_names_it(seen):
+    return {"obs": seen["observation"], "mask": seen["action_mask"].astype(bool)}
+
+
 def make_env():
-    return PettingZooEnv(teeter.make("jenga", info="numeric", **OPTIONS))
+    seat = teeter.single_seat("jenga", "random", info="numeric", illegal="raise", **OPTIONS)
+    return gymnasium.wrappers.TransformObservation(seat, as_tianshou_names_it, None)
 
 
-# Tianshou's collector logs a warning whenever a game has a return for each of several players.
-logging.getLogger("tianshou.data.stats").setLevel(logging.ERROR)
 np.random.seed(0)
 torch.manual_seed(0)
 env, envs = make_env(), DummyVectorEnv([make_env] * 2)
-layout = env.env.layout
+layout = env.unwrapped.layout
 
 network = Net(state_shape=layout.size, action_shape=layout.action_count, hidden_sizes=[64])
 learner = DQN(
@@ -36,12 +41,10 @@ learner = DQN(
     optim=AdamOptimizerFactory(lr=1e-3),
     target_update_freq=32,
 )
-rival = MARLRandomDiscreteMaskedOffPolicyAlgorithm(env.action_space)
-both = MultiAgentOffPolicyAlgorithm(algorithms=[learner, rival], env=env)
 
-collector = Collector(both, envs, VectorReplayBuffer(10_000, len(envs)), exploration_noise=True)
+collector = Collector(learner, envs, VectorReplayBuffer(10_000, len(envs)), exploration_noise=True)
 envs.seed(0)
-both.run_training(
+learner.run_training(
     OffPolicyTrainerParams(
         training_collector=collector,
         max_epochs=1,
@@ -49,7 +52,6 @@ both.run_training(
         collection_step_num_env_steps=32,
         update_step_num_gradient_steps_per_sample=0.25,
         batch_size=32,
-        multi_agent_return_reduction=lambda returns: returns[:, 0],
         verbose=False,
         show_progress=False,
     )

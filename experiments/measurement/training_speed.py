@@ -2,10 +2,10 @@
 
 import inspect
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import partial, wraps
+from functools import partial
 from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
@@ -23,6 +23,8 @@ PHYSICS, OBSERVING, INFERENCE, UPDATES = "physics", "observing", "inference", "u
 # The first has the offers and the legal moves. The second has the baselines' scripts, and saving.
 RULES, OTHER = "rules", "other"
 PARTS = PHYSICS, RULES, OBSERVING, INFERENCE, UPDATES, OTHER
+# Time that is not training's.
+_ANT = "ant"
 # A run that loads torch and the compiled code before any clock starts.
 _WARM_UP: dict[str, Any] = {
     "steps": 1,
@@ -58,28 +60,34 @@ def time_training(
 
     A round is whole updates for at least `seconds`. Between two, the clock stops for `Ant-v5`.
     """
-    clock, ants = _Clock(), list[float]()
+    clock, ants, spent = _Clock(), list[float](), list[float]()
 
     def next_round() -> None:
         progress(len(ants) / rounds, f"{game.name}, training")
-        with clock.stopped():
-            ants.append(yardstick.ant_steps_per_second())
+        ants.append(clock.timed(_ANT, yardstick.ant_steps_per_second)())
+        spent.append(-time.process_time())  # The CPU time of the round, once its end is added.
 
     def go_on(update: Update) -> bool:
-        if clock.tally() >= seconds * len(ants):
-            if len(ants) == rounds:
-                return False
-            next_round()
+        if sum(spent) + time.process_time() < seconds * len(ants):
+            return True
+        spent[-1] += time.process_time()
+        if len(ants) == rounds:
+            return False
+        next_round()
         return True
 
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory() as folder, ExitStack() as patches:
         start = partial(train, str(game.id), options=options, seed=seed)
         start(Path(folder, "warm_up"), **_WARM_UP)
-        with clock.watching(_functions_by_part(game)):
-            next_round()
-            run = start(Path(folder, "run"), callback=go_on, steps=10**12)
-    rate, whole = run.steps / clock.total, sum(clock.seconds.values())
-    shares = {part: spent / whole for part, spent in clock.seconds.items()}
+        # The functions are wrapped only here, so that games pay for no clock otherwise.
+        for part, owner, name in _functions_by_part(game):
+            patches.enter_context(
+                patch.object(owner, name, clock.timed(part, getattr(owner, name)))
+            )
+        next_round()
+        run = clock.timed(OTHER, start)(Path(folder, "run"), callback=go_on, steps=10**12)
+    rate, whole = run.steps / sum(spent), sum(clock.seconds[part] for part in PARTS)
+    shares = {part: clock.seconds[part] / whole for part in PARTS}
     return TrainingSpeed(
         game.name, game.options.physics, run.steps, run.updates, rate, rate / mean(ants), shares
     )
@@ -103,45 +111,16 @@ def _functions_by_part(game: Game) -> list[tuple[str, object, str]]:
 
 
 class _Clock:
-    """Charges time to the part of the innermost watched function that is running.
+    """Charges time to the part of the innermost timed function that is running.
 
-    The functions are wrapped only while it watches, so that games pay for no clock otherwise. Only
-    the `total` is CPU time: asking for that at each call would itself be 2 % of it.
+    It is the wall's time, since asking for the CPU's at each call would itself be 2 % of that.
     """
 
     def __init__(self) -> None:
-        self.seconds = dict.fromkeys(PARTS, 0.0)
-        self._part, self._mark = OTHER, 0.0
-        self.total = self._cpu_mark = 0.0
+        self.seconds = dict.fromkeys((*PARTS, _ANT), 0.0)
+        self._part, self._mark = _ANT, time.perf_counter()
 
-    def tally(self) -> float:
-        """The total, brought up to date."""
-        self._switch_to(self._part)
-        before, self._cpu_mark = self._cpu_mark, time.process_time()
-        self.total += self._cpu_mark - before
-        return self.total
-
-    @contextmanager
-    def stopped(self) -> Iterator[None]:
-        self.tally()
-        yield
-        self._start()
-
-    @contextmanager
-    def watching(self, functions: Sequence[tuple[str, object, str]]) -> Iterator[None]:
-        with ExitStack() as patches:
-            for part, owner, name in functions:
-                timed = self._timed(part, getattr(owner, name))
-                patches.enter_context(patch.object(owner, name, timed))
-            self._start()
-            yield
-            self.tally()
-
-    def _start(self) -> None:
-        self._mark, self._cpu_mark = time.perf_counter(), time.process_time()
-
-    def _timed(self, part: str, function: Callable[..., Any]) -> Callable[..., Any]:
-        @wraps(function)
+    def timed(self, part: str, function: Callable[..., Any]) -> Callable[..., Any]:
         def timed(*args: Any, **kwargs: Any) -> Any:
             outer = self._part
             self._switch_to(part)

@@ -5,10 +5,11 @@ import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, nullcontext
+from functools import cache
 from numbers import Real
 from typing import Any
 
-from teeter.agents.loading import by_name, distinct_names, resolve_agent
+from teeter.agents.loading import Entrant, by_name, distinct_names, resolve_agent
 from teeter.agents.networks.architecture import (
     DEFAULT_WIDTH,
     Architecture,
@@ -96,18 +97,17 @@ def train(
         architecture = networks[-1].seeing((final := resolved.game_at()).sight)
         runs = {n: [a.architecture] for n, a in agents_given.items() if isinstance(a, SavedPolicy)}
         networks_by_agent = defaultdict(lambda: networks, runs)
+
+        @cache  # Each is read once, so a run that is still growing is one policy.
+        def agents(name: str) -> Entrant:
+            return resolve_agent(agents_given.get(name, name), final, networks)._replace(name=name)
+
         held.enter_context(runner)
         from teeter.experiments.training.loop import Trainer
-        from teeter.experiments.training.start import agents_needed, first_state, prepare
+        from teeter.experiments.training.start import first_state, prepare
 
         state = folder.last_state(resolved, architecture, networks_by_agent) if resume else None
         with about(folder.path) if state else nullcontext():
-            agents = {
-                name: resolve_agent(agents_given.get(name, name), final, networks)._replace(
-                    name=name
-                )
-                for name in agents_needed(resolved, state)
-            }
             state = state or first_state(resolved, architecture, agents)
             start = prepare(resolved, state, agents, runner)
         if not resume:

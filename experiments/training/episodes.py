@@ -29,7 +29,9 @@ OVERTIME = 100
 
 
 @dataclass
-class Decision:
+class Transition:
+    """One of the learner's decisions."""
+
     observation: Observation
     action: int
     note: Any  # What the collector worked out as it chose.
@@ -44,7 +46,7 @@ class Decision:
 class Episode:
     """The learner's decisions from one start to the end, in their order."""
 
-    decisions: list[Decision]
+    transitions: list[Transition]
     result: Result
     # If the learner had every seat, those that are on the side of the first.
     first_side: Collection[int] | None
@@ -60,7 +62,7 @@ class Collector(ABC):
     def decide(
         self, match: Match, observation: Observation, rng: np.random.Generator
     ) -> Play[tuple[int, Any]]:
-        """The mover's action, and a note for its `Decision`. The match must stay as it is."""
+        """The mover's action, and a note for its `Transition`. The match must stay as it is."""
 
     @abstractmethod
     def samples(self, episode: Episode) -> list[dict[str, Any]]:
@@ -168,7 +170,7 @@ class _Deal:
         (_, seat, opponent), everyone = self._pairing, range(self._game.players)
         others = {n: opponent for n in everyone if opponent and n not in match.side(seat)}
         rivals = Players(match, others, {n: self._seed() for n in others}) if others else None
-        made: list[Decision] = []
+        made: list[Transition] = []
 
         def choose(is_overtime: bool) -> Play[int]:
             if rivals and match.mover in others:
@@ -176,7 +178,7 @@ class _Deal:
             observation = match.observe(match.mover)
             action, note = yield from self._collector.decide(match, observation, self._rng)
             where, rewards = (match.mover, match.progress.turn), np.zeros(len(everyone))
-            made.append(Decision(observation, action, note, *where, rewards, is_overtime))
+            made.append(Transition(observation, action, note, *where, rewards, is_overtime))
             return action
 
         while not match.is_over:
@@ -200,7 +202,7 @@ class _Deal:
                 self._pay(made, match, leads)
         return Episode(made, result, None if opponent else match.side(0))
 
-    def _pay(self, made: Sequence[Decision], match: Match, leads_before: Floats | float) -> None:
+    def _pay(self, made: Sequence[Transition], match: Match, leads_before: Floats | float) -> None:
         if made:
             gained = self._leads(match) - leads_before
             made[-1].rewards += np.add(match.rewards, self._settings.lead_weight * gained)

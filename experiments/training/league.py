@@ -1,6 +1,6 @@
 """Whom the learner meets: itself, its frozen past selves, and fixed opponents."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -18,6 +18,9 @@ RECENT = 0.05
 # A past self that always loses is still met this often, beside 1 for one that always wins.
 LEAST_WEIGHT = 0.01
 
+# The agent that a name in the config stands for.
+Agents = Callable[[str], Entrant]
+
 
 @dataclass(frozen=True)
 class Member:
@@ -30,8 +33,8 @@ class Member:
     # The learner's running result against it, with 1 for a win and a half for a draw.
     beaten: float = 0.5
 
-    def entrant(self, agents: Mapping[str, Entrant]) -> Entrant:
-        return Entrant(self.name, self.policy) if self.policy else agents[self.name]
+    def entrant(self, agents: Agents) -> Entrant:
+        return Entrant(self.name, self.policy) if self.policy else agents(self.name)
 
 
 class Pairing(NamedTuple):
@@ -62,9 +65,7 @@ class League:
     def fixed(self) -> list[Member]:
         return [member for member in self.members if not member.is_past_self]
 
-    def pair(
-        self, seed: int, config: LeagueSettings, agents: Mapping[str, Entrant], game: Game
-    ) -> Pairing:
+    def pair(self, seed: int, config: LeagueSettings, agents: Agents, game: Game) -> Pairing:
         rng, players = np.random.default_rng([seed, 3]), game.players
         seat, draw = int(rng.integers(players)), rng.random()
         fixed_share = config.opponent_share if self.fixed else 0

@@ -18,7 +18,7 @@ from teeter.envs.spaces.layout import Layout
 from teeter.experiments.training.state import RunState
 
 # Some samples on the learner's device: their observations' arrays, and the algorithm's own.
-Batch = dict[str, Tensor]
+Minibatch = dict[str, Tensor]
 
 # The logit of an illegal action, as in sb3-contrib. Unlike -inf, it can be multiplied by 0.
 _MASKED = -1e8
@@ -60,19 +60,19 @@ class Learner:
             yield
             self.network.eval()
 
-    def batches(self, samples: Arrays, order: Ints, size: int) -> Iterator[Batch]:
+    def batches(self, samples: Arrays, order: Ints, size: int) -> Iterator[Minibatch]:
         """The samples in this order. A last batch of one joins the one before, for batch norm."""
         for rows in np.split(order, range(size, len(order) - 1, size)):
             yield {key: torch.from_numpy(a[rows]).to(self.device) for key, a in samples.items()}
 
-    def evaluate(self, batch: Batch, network: nn.Module | None = None) -> tuple[Tensor, Tensor]:
+    def evaluate(self, batch: Minibatch, network: nn.Module | None = None) -> tuple[Tensor, Tensor]:
         """Each action's log-probability, which is far below 0 if it is illegal, and the values."""
         seen = (batch[key] for key in ("observation", "pixels") if key in batch)
         logits, values = (self.network if network is None else network)(*seen)
         logits = logits.float().masked_fill(batch["action_mask"] == 0, _MASKED).clamp(min=_MASKED)
         return logits.log_softmax(dim=1), values.float().flatten()
 
-    def update_statistics(self, batch: Batch) -> None:
+    def update_statistics(self, batch: Minibatch) -> None:
         """Let batch norm and the like take in a batch, after steps in evaluation mode."""
         if self._architecture.user_class:
             with torch.no_grad():

@@ -93,7 +93,7 @@ class Trainer:
     def _warm_start(self, state: RunState) -> RunState:
         config, game, learner = self._config, self._config.game_at(), self._start.learner
         if games := config.warm_start.imitation_games:
-            teacher = self._start.agents[config.warm_start.teacher]
+            teacher = self._start.agents(config.warm_start.teacher)
             self._note = f"imitating {teacher.name}"
             seeds = (derive_seed(Purpose.IMITATION, config.seed, n) for n in range(games))
             fixtures = (Fixture(seed, [teacher] * game.players) for seed in seeds)

@@ -17,11 +17,11 @@ from torch import Tensor, nn
 from teeter.agents.networks.inference import torch_seed
 from teeter.configs.training import PpoSettings
 from teeter.envs.arrays import Arrays
-from teeter.experiments.training.learner import Batch, Learner
+from teeter.experiments.training.learner import Learner, Minibatch
 
-Epoch = Callable[[], Iterator[Batch]]
+Epoch = Callable[[], Iterator[Minibatch]]
 # From a batch to its values, its actions' log-probabilities, and what the loss subtracts.
-Terms = Callable[[Batch], tuple[Tensor, Tensor, Tensor]]
+Terms = Callable[[Minibatch], tuple[Tensor, Tensor, Tensor]]
 
 
 class Steps:

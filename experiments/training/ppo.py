@@ -27,8 +27,8 @@ from teeter.envs.arrays import Arrays, Floats
 from teeter.envs.core.match import Match
 from teeter.envs.spaces.layout import Observation
 from teeter.experiments.training.algorithm import Algorithm, Learned
-from teeter.experiments.training.episodes import Collector, Decision, Episode
-from teeter.experiments.training.learner import Batch, Learner
+from teeter.experiments.training.episodes import Collector, Episode, Transition
+from teeter.experiments.training.learner import Learner, Minibatch
 from teeter.experiments.training.state import RunState
 
 
@@ -44,15 +44,15 @@ class Rollouts(Collector):
 
     def samples(self, episode: Episode) -> list[dict[str, Any]]:
         """Each seat's decisions are credited as one chain. Under negamax, all seats share one."""
-        made, side, seats = episode.decisions, episode.first_side, range(self.game.players)
+        made, side, seats = episode.transitions, episode.first_side, range(self.game.players)
         is_zero_sum = self.game.options.reward == "outcome" and 2 * len(side or ()) == len(seats)
         if self.config.ppo.negamax and side and is_zero_sum:
             return self._credited(made, {seat: 1 if seat in side else -1 for seat in seats})
         return [each for seat in seats for each in self._credited(made, {seat: 1})]
 
-    def _credited(self, made: Sequence[Decision], signs: dict[int, int]) -> list[dict[str, Any]]:
+    def _credited(self, made: Sequence[Transition], signs: dict[int, int]) -> list[dict[str, Any]]:
         """The samples of the seats that have a sign, which puts them all on one side's scale."""
-        chain, rewards, final_value = list[Decision](), list[float](), 0.0
+        chain, rewards, final_value = list[Transition](), list[float](), 0.0
         for decision in made:
             if decision.seat in signs:
                 if decision.is_overtime:
@@ -128,7 +128,7 @@ class PPO(Algorithm):
         return Learned(figures, {})
 
     def _terms(
-        self, steps: int, old: nn.Module | None, batch: Batch
+        self, steps: int, old: nn.Module | None, batch: Minibatch
     ) -> tuple[Tensor, Tensor, Tensor]:
         """For each sample: the value, its action's log-probability, and the two bonuses."""
         ppo, actions = self.config.ppo, batch["action"].unsqueeze(1)

@@ -1,6 +1,5 @@
 """Where a run starts from. All that can be checked is checked here, before anything is written."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from teeter.agents.loading import Entrant
@@ -13,7 +12,7 @@ from teeter.configs.training import TrainingConfig
 from teeter.envs.errors import InputError
 from teeter.experiments.execution.runner import Runner
 from teeter.experiments.training.algorithm import Algorithm, find_algorithm
-from teeter.experiments.training.league import League
+from teeter.experiments.training.league import Agents, League
 from teeter.experiments.training.learner import Learner
 from teeter.experiments.training.state import RunState
 
@@ -23,39 +22,25 @@ class Start:
     state: RunState
     learner: Learner
     algorithm: Algorithm
-    agents: Mapping[str, Entrant]
+    agents: Agents
     baselines: list[Entrant]
 
 
-def agents_needed(config: TrainingConfig, state: RunState | None) -> list[str]:
-    """The names of the agents that a run must read. Its state has copies of opponents' weights."""
-    copied = {member.name for member in state.league.members if member.policy} if state else ()
-    rivals = (*config.league.opponents, *config.checkpoints.baselines)
-    names = [name for name in rivals if name not in copied]
-    if state is None and config.warm_start.start_from is not None:
-        names.append(config.warm_start.start_from)
-    if not (state and state.begun):
-        names.append(config.warm_start.teacher)
-    return list(dict.fromkeys(names))
-
-
-def first_state(
-    config: TrainingConfig, architecture: Architecture, agents: Mapping[str, Entrant]
-) -> RunState:
+def first_state(config: TrainingConfig, architecture: Architecture, agents: Agents) -> RunState:
     game, source = config.game_at(), config.warm_start.start_from
     if config.league.opponents and game.players == 1:
         raise InputError("a game for one player has no seat for an opponent")
     for name, other in config.other_games():
         if other.sight != game.sight:
             raise InputError(f"{name} cannot change the options observation and picture_size")
-    league = League.of([agents[name] for name in config.league.opponents])
+    league = League.of([agents(name) for name in config.league.opponents])
     if source is None:
         with torch_seed(config.seed), torch_threads(config.network.threads):
             network = build(architecture, game.layout)
         check_storable(network, architecture.name)
         check_outputs(network, architecture.name, game)
         return RunState(Policy(architecture, arrays_of(network)), {}, league)
-    policy = agents[source].factory
+    policy = agents(source).factory
     if not isinstance(policy, Policy):
         raise InputError(f'start_from takes weights, and "{source}" has none')
     theirs = policy.architecture
@@ -66,27 +51,22 @@ def first_state(
     return RunState(Policy(architecture, policy.weights), {}, league)
 
 
-def prepare(
-    config: TrainingConfig, state: RunState, agents: Mapping[str, Entrant], runner: Runner
-) -> Start:
-    """Try the agents and the learner."""
+def prepare(config: TrainingConfig, state: RunState, agents: Agents, runner: Runner) -> Start:
+    """Read the agents that are still needed, and try them and the learner."""
     with torch_threads(config.network.threads):
         game, learner = config.game_at(), Learner(config, state)
         algorithm = find_algorithm(config.algorithm)(config, learner)
     members = {member.name: member.entrant(agents) for member in state.league.members}
-    baselines = [members.get(n) or agents[n] for n in config.checkpoints.baselines]
-    teachers = [] if state.begun else [agents[config.warm_start.teacher]]
+    baselines = [members.get(n) or agents(n) for n in config.checkpoints.baselines]
+    teachers = [] if state.begun else [agents(config.warm_start.teacher)]
     check_size(state.policy)
-    policies = [state.policy, *(m.policy for m in state.league.members if m.policy)]
-    for policy in policies:
+    for policy in (state.policy, *(m.policy for m in state.league.members if m.policy)):
         policy.network(game)
     for policy in (state.policy, *(m.policy for m in state.league.fixed if m.policy)):
         _check_other_games(config, policy)
     fixed = [members[member.name] for member in state.league.fixed]
     itself = Entrant(state.policy.architecture.name, state.policy)
-    runner.check_sendable(
-        {e.name: e.factory for e in (itself, *fixed, *baselines, *teachers)}.items()
-    )
+    runner.check_sendable(each[:2] for each in (itself, *fixed, *baselines, *teachers))
     return Start(state, learner, algorithm, agents, baselines)
 
 

@@ -46,6 +46,12 @@ class _Member(Record):
     beaten: float = Field(ge=0, le=1)
     network: StoredNetwork | None = None
 
+    @staticmethod
+    def of(member: Member) -> "_Member":
+        values = dict(vars(member))
+        policy = values.pop("policy")
+        return _Member(**values, network=StoredNetwork.of(policy) if policy else None)
+
 
 class _Metadata(Versioned):
     config: dict[str, Any]
@@ -69,16 +75,7 @@ def write_state(path: Path, state: RunState, config: TrainingConfig) -> None:
         updates=state.updates,
         dropped=state.dropped,
         rating=state.league.rating,
-        members=[
-            _Member(
-                name=m.name,
-                is_past_self=m.is_past_self,
-                rating=m.rating,
-                beaten=m.beaten,
-                network=StoredNetwork.of(m.policy) if m.policy else None,
-            )
-            for m in members
-        ],
+        members=[_Member.of(member) for member in members],
     )
     arrays = {f"{name}/{key}": a for name, group in groups.items() for key, a in group.items()}
     write_arrays(path, arrays, metadata)
@@ -103,8 +100,7 @@ def read_state(
         if entry.is_past_self:
             policy = Policy(learner, weights, greedy=False)
         elif entry.network:
-            named = networks[entry.name]
-            policy = Policy(entry.network.architecture(named), weights)
+            policy = Policy(entry.network.architecture(networks[entry.name]), weights)
         return Member(entry.name, policy, entry.is_past_self, entry.rating, entry.beaten)
 
     with about(path):

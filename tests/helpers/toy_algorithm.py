@@ -26,7 +26,7 @@ class Cautious(Collector):
     def samples(self, episode):
         return [
             {**d.observation, "action": d.action, "payoff": episode.result.payoff([d.seat])}
-            for d in episode.decisions
+            for d in episode.transitions
             if not d.is_overtime
         ]
 

@@ -24,10 +24,10 @@ def vector_only():
     return gymnasium.wrappers.TransformObservation(env, lambda seen: seen["observation"], space)
 
 
-def positions():
+def positions(games=3):
     env = teeter.make("jenga", **SMALL)
     careful = teeter.agents.load("careful", env)
-    for seed in range(3):
+    for seed in range(games):
         env.reset(seed=seed)
         while not env.match.is_over:
             yield env.last()[0]
@@ -47,12 +47,54 @@ MODELS = {
 def test_a_model_that_ignores_masks_plays_its_own_choice_if_it_may_and_else_a_legal_one(name):
     model, memory = MODELS[name](), None
     free, bound = (teeter.agents.load(model, seat()) for _ in range(2))
-    for seen in positions():
+    for seen in positions(1 if name == "RecurrentPPO" else 3):
         assert seen["action_mask"][bound.act(seen)]
         seen["action_mask"][:] = 1
         given = seen if name in ("PPO", "DQN") else seen["observation"]
         action, memory = model.predict(given, memory, deterministic=True)
         assert free.act(seen) == action
+
+
+def test_a_recurrent_model_remembers_only_its_own_seat_and_game(monkeypatch):
+    model, env, blank = MODELS["RecurrentPPO"](), teeter.make("jenga", **SMALL, max_turns=2), []
+    agent, careful = (teeter.agents.load(name, env) for name in (model, "careful"))
+    asked = model.policy.get_distribution
+
+    def noting(seen, memory, restarts):
+        blank.append(not memory[0].any())
+        return asked(seen, memory, restarts)
+
+    monkeypatch.setattr(model.policy, "get_distribution", noting)
+    firsts = []
+    for seed in range(2):
+        env.reset(seed=seed)
+        movers = []
+        while not env.match.is_over:
+            agent.act(env.last()[0])
+            firsts.append(env.agent_selection not in movers)
+            movers.append(env.agent_selection)
+            env.step(careful.act(env.last()[0]))
+    assert blank == firsts
+    assert sum(firsts) == 4 < len(firsts)
+
+    # It also starts afresh in games that its own environment does not see.
+    blank.clear()
+    teeter.evaluate("jenga", [agent, "careful"], 4, options={**SMALL, "max_turns": 2})
+    assert sum(blank) == 4
+    blank.clear()
+    for seen in positions():
+        agent.act(seen)
+    assert sum(blank) == 3
+
+
+def test_a_model_that_was_trained_behind_flatten_observation_plays_its_own_choice():
+    flat = gymnasium.wrappers.FlattenObservation(seat())
+    model = MaskablePPO("MlpPolicy", flat, seed=0)
+    agent = teeter.agents.load(model, flat)
+    for seen in positions():
+        mask = seen["action_mask"]
+        own, _ = model.predict(flat.observation(seen), action_masks=mask, deterministic=True)
+        assert agent.act(seen) == own
 
 
 def test_a_model_observes_through_its_normaliser_also_on_a_worker():

@@ -15,7 +15,7 @@ GAME, POLICY = Game("jenga", {"players": 3}), Policy(Architecture(), {})
 def met(league, game=GAME, **settings):
     config = resolve("jenga", [], settings).league
     agents = {m.name: resolve_agent(m.name, game) for m in league.members if not m.policy}
-    pairings = [league.pair(seed, config, agents, game) for seed in range(2000)]
+    pairings = [league.pair(seed, config, agents.get, game) for seed in range(2000)]
     assert {pairing.seat for pairing in pairings} == set(range(game.players))
     return Counter(pairing.opponent and pairing.opponent.name for pairing in pairings)
 
