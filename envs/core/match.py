@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from teeter.envs.arrays import Pixels, Vector
 from teeter.envs.core import materials
 from teeter.envs.core.game import Game
+from teeter.envs.core.options import GameOptions
 from teeter.envs.core.progress import FORFEIT, TRUNCATED, Progress, Result
 from teeter.envs.errors import InputError
 from teeter.envs.geometry.block import Adjust
@@ -21,6 +22,9 @@ from teeter.envs.spaces.decoder import PLACE
 from teeter.envs.spaces.layout import BOUND, IDLE, Move, Observation, moves_on
 from teeter.envs.spaces.sight import FEATURES, Sight
 
+# An imagined game has the first of this many draws of the materials that fits what players felt.
+MATERIAL_DRAWS = 200
+
 
 class Match:
     """One game from its deal to its end. Seats count from 0.
@@ -28,10 +32,11 @@ class Match:
     It plays the moves that are not worth asking for, truncates, and pays the rewards.
     """
 
-    def __init__(self, game: Game, seed: int) -> None:
+    def __init__(self, game: Game, seed: int, dealt: GameOptions | None = None) -> None:
+        """The seed draws the friction and the density, unless options with them are `dealt`."""
         self.game, self.seed = game, checked_seed(seed)
         self.rng = rng = np.random.default_rng(self.seed)
-        self.options = materials.dealt(game.options, self.seed)
+        self.options = dealt or materials.dealt(game.options, self.seed)
         self.table: Table = game.spec.fresh_table(self.options, rng)
         self.state = game.spec.rules.new_game(self.options, self.table, rng)
         # For each seat: what the last action paid it, and all that it was paid since it last acted.
@@ -146,7 +151,7 @@ class Match:
 
         spec, state = self.game.spec, self.state
         looks = spec.presenter.colours(state), spec.presenter.scenery(state)
-        return self.table.structure.derived(draw, *looks, spec.room(self.options), size).copy()
+        return spec.as_seen(state).derived(draw, *looks, spec.room(self.options), size).copy()
 
     def vector(self, seat: int, sight: Sight) -> Vector:
         progress, layout, players = self.progress, self.game.all_features, self.game.players
@@ -183,8 +188,33 @@ class Match:
         fresh = np.random.default_rng([checked_seed(seed), 2])
         self.rng.bit_generator.state = fresh.bit_generator.state
         self.game.spec.rules.redraw(self.state)
-        if seat is not None and not self.is_over:
+        if seat is not None:
+            unseen = np.random.default_rng([seed, 5])
+            self.seed = int(unseen.integers(2**53))  # The real one would deal the real game again.
+            if materials.is_drawn(self.game.options):
+                self._redraw_materials(seat, unseen)
             self.game.spec.redraw_unseen(self.state, seat)
+
+    def _redraw_materials(self, seat: int, rng: np.random.Generator) -> None:
+        """A density stays if the seat's observation shows it, in a mass or a load."""
+        for seed in rng.integers(2**53, size=MATERIAL_DRAWS).tolist():
+            drawn = materials.dealt(self.game.options, seed)
+            if self.game.spec.fits_materials(self.state, drawn):
+                break
+        seen, real = self.vector(seat, self.game.sight), self.options
+        self._use_materials(drawn)
+        if not np.array_equal(self.vector(seat, self.game.sight), seen):
+            self._use_materials(drawn.model_copy(update={"density": real.density}))
+
+    def _use_materials(self, dealt: GameOptions) -> None:
+        was, now = self.options.density, dealt.density
+        if isinstance(was, float) and isinstance(now, float):
+            for holder in (self.state, self.table):
+                materials.reweigh(holder, was, now)
+        self.table.change_friction(materials.friction(dealt))
+        self.options = dealt
+        if hasattr(self.state, "options"):
+            self.state.options = dealt
 
     def _checked_seat(self, seat: object) -> int:
         last = self.game.players - 1

@@ -25,7 +25,7 @@ from teeter.envs.files import Record, check_version, checked_path, read_text
 from teeter.envs.geometry.block import BlockId
 from teeter.envs.geometry.stored import StoredStructure, StoredSupports
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_MEGABYTES = 2
 # The options in which a position may differ from the game that starts from it.
 FREE = (
@@ -49,6 +49,11 @@ class _Table(Record):
     resistance: Mapping[BlockId, float]
 
 
+class _Materials(Record):
+    friction: float | None
+    density: float | None
+
+
 class _Chance(Record):
     """The state of numpy's PCG64."""
 
@@ -69,6 +74,8 @@ class _Position(_Header, Record):
     game: str
     options: dict[str, Any]
     seed: str = Field(pattern="^[0-9]{1,1000}$")
+    # The friction and the density that were drawn. Without them, they follow from the seed.
+    materials: _Materials | None = None
     table: _Table
     chance: _Chance
     referee: _Referee
@@ -88,6 +95,7 @@ def position(match: Match) -> dict[str, Any]:
         game=str(match.game.id),
         options=match.game.stored_options(),
         seed=str(match.seed),
+        materials=_taken(_Materials, match.options),
         table=_taken(_Table, match.table),
         chance=_Chance(**counters, has_uint32=chance["has_uint32"], uinteger=chance["uinteger"]),
         referee=_taken(_Referee, match),
@@ -132,7 +140,9 @@ def _restore(game: Game, text: str) -> Match:
                 f"this position needs the option {option}={theirs[option]!r:.80}, and the game "
                 f"was made with {value!r:.80}"
             )
-    match = Match(game, int(stored.seed))
+    drawn = stored.materials
+    dealt = None if drawn is None else game.options.model_copy(update=dict(drawn))
+    match = Match(game, int(stored.seed), dealt)
     _put(stored.table, match.table)
     _put(stored.referee, match)
     state = json.dumps(upgrade.game_state(game.name, stored.state))

@@ -9,6 +9,7 @@ import numpy as np
 from teeter.envs.core.options import GameOptions
 from teeter.envs.core.progress import Progress
 from teeter.envs.geometry.block import Placement
+from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics.table import Table
 from teeter.envs.render.pixels import Room
 from teeter.envs.render.presenter import Presenter
@@ -72,6 +73,10 @@ class GameSpec(Generic[OptionsT, StateT]):
     # Draws anew what is already true of the table but hidden from a seat, in keeping with what
     # that seat is shown. The state's generator has just been seeded.
     redraw_unseen: Callable[[StateT, int], None] = lambda state, seat: None
+    # Whether the friction and the density of these options fit what players have felt.
+    fits_materials: Callable[[StateT, OptionsT], bool] = lambda state, options: True
+    # The blocks as pixel observations show them, if the true ones would show what is hidden.
+    as_seen: Callable[[StateT], Structure] = lambda state: state.table.structure
     # Other defaults, for a game that is too small to have a class of options of its own.
     defaults: Mapping[str, object] = field(default_factory=dict)
     # The names of its training preset in `configs/`, and of its weights in `agents/trained/`.

@@ -8,9 +8,9 @@ import math
 
 import numpy as np
 
-from teeter.envs.arrays import Floats, Ints, Record, Records
+from teeter.envs.arrays import Floats, Ints, Records
 from teeter.envs.compiled import kernel
-from teeter.envs.geometry.footprints import Footprint, from_centre, from_frame
+from teeter.envs.geometry.footprints import Footprint, footprint
 from teeter.envs.geometry.points import Point, plus, times
 
 # An outline with more sides than this keeps only the first ones. Real ones have up to about ten.
@@ -29,9 +29,9 @@ _Corner = tuple[float, float]
 
 
 @kernel
-def outline(footprint: Footprint, is_round: bool, footings: Floats, row: int, first: int) -> None:
+def outline(shape: Footprint, is_round: bool, footings: Floats, row: int, first: int) -> None:
     """Write a footprint as four sides of a footing. Those of a round one are all its circle."""
-    x, y, a, b, length, width = footprint
+    x, y, a, b, length, width = shape
     for k in range(4):
         half = width if k % 2 else length
         side = (length, x, y, 1.0) if is_round else (half - a * x - b * y, a, b, 0.0)
@@ -41,20 +41,21 @@ def outline(footprint: Footprint, is_round: bool, footings: Floats, row: int, fi
 
 
 @kernel
-def span(bridge: Record, solids: Records, legs: Ints) -> Footprint:
-    """The part of a bridge's footprint that reaches over all its legs, which are rows."""
-    length, width = bridge.half[0], bridge.half[1]
-    back, front, right, left = length, -length, width, -width
-    for row in legs:
-        leg = solids[row]
-        for along, across in _CORNERS:
-            x, y = from_frame(along * leg.half[0], across * leg.half[1], leg.cos, leg.sin)
-            ahead, aside = from_centre(bridge, leg.position[0] + x, leg.position[1] + y)
-            back, front = min(back, max(ahead, -length)), max(front, min(ahead, length))
-            right, left = min(right, max(aside, -width)), max(left, min(aside, width))
-    x, y = from_frame((back + front) / 2, (right + left) / 2, bridge.cos, bridge.sin)
-    x, y = bridge.position[0] + x, bridge.position[1] + y
-    return x, y, bridge.cos, bridge.sin, (front - back) / 2, (left - right) / 2
+def on_one(upper: Footprint, lower: Footprint, footings: Floats, row: int) -> None:
+    """Write the footing of a box on another, which is what the two have in common."""
+    outline(upper, False, footings, row, 0)
+    outline(lower, False, footings, row, 4)
+    if footings.shape[1] > 8:
+        footings[row, 8, 0] = np.inf
+
+
+@kernel
+def on_several(upper: Footprint, solids: Records, legs: Ints, sides: Floats) -> None:
+    """Write the footing of a bridge: the outline around all that it shares with these rows."""
+    corners, count = np.empty(((len(legs) + 1) * MAX_CORNERS, 2)), 0
+    for leg in legs:
+        count = shared_area(upper, footprint(solids[leg]), corners, count)
+    wrap(corners, count, sides)
 
 
 @kernel

@@ -12,7 +12,7 @@ import numpy as np
 
 from teeter.envs.arrays import Bools, Floats, Ints, Records
 from teeter.envs.compiled import kernel
-from teeter.envs.geometry.balance import load_of
+from teeter.envs.geometry.balance import borne, load_of
 from teeter.envs.geometry.block import TABLE
 from teeter.envs.geometry.footings import Moments
 from teeter.envs.geometry.footprints import EYE, toward
@@ -56,22 +56,22 @@ def by_lever(solids: Records, joints: Joints) -> Floats:
         own = load_of(block.mass, block.position[0], block.position[1])
         loads[row, 0], loads[row, 1], loads[row, 2] = own
     for row in joints.upward[::-1]:
-        first, end = joints.first[row], joints.first[row + 1]
-        if end - first == 1:
-            for k in range(3):
-                loads[joints.below[first], k] += loads[row, k]
-            continue
-        mass, total = loads[row, 0], 0.0
-        x, y = loads[row, 1] / mass, loads[row, 2] / mass
-        for joint in range(first, end):
-            to_x, to_y = toward(solids[joints.below[joint]], x, y)
-            total += 1 / (math.hypot(to_x, to_y) + EYE)
-        for joint in range(first, end):
-            to_x, to_y = toward(solids[joints.below[joint]], x, y)
-            share = load_of(mass / total / (math.hypot(to_x, to_y) + EYE), x + to_x, y + to_y)
-            for k in range(3):
-                loads[joints.below[joint], k] += share[k]
+        legs = joints.below[joints.first[row] : joints.first[row + 1]]
+        share_out(borne(loads, row), solids, legs, loads)
     return loads
+
+
+@kernel
+def share_out(load: Point, solids: Records, legs: Ints, loads: Floats) -> None:
+    """Add to the load of each of these rows its share of one that they bear together."""
+    x, y, total = load[1] / load[0], load[2] / load[0], 0.0
+    for leg in legs:
+        total += 1 / (math.hypot(*toward(solids[leg], x, y)) + EYE)
+    for leg in legs:
+        to_x, to_y = toward(solids[leg], x, y)
+        part = load_of(load[0] / total / (math.hypot(to_x, to_y) + EYE), x + to_x, y + to_y)
+        for k in range(3):
+            loads[leg, k] += load[k] if len(legs) == 1 else part[k]
 
 
 @kernel

@@ -61,19 +61,13 @@ class MujocoTable:
         bedded = proof.bed_in(self.structure, self.world)
         return self._keep(bedded) if bedded else self.settle()
 
-    def replace_blocks(self, blocks: Structure, within: float) -> bool:
-        """Have these in place of the table's blocks, if none goes this far (m) on its way to rest.
+    def replace_blocks(self, blocks: Rest) -> None:
+        """Have these in place of the table's blocks, and keep no trace of those."""
+        self.structure, self._pulled, self._landed = blocks.structure, EMPTY, EMPTY
+        self._keep(blocks)
 
-        Says whether they did come to rest so. Otherwise the table stays as it was.
-        """
-        before = self.structure, self.supports, self.resistance, self.falls
-        self.structure = blocks
-        fallen = self.settle().fallen
-        if fallen or np.abs(self.structure.position - blocks.position).max() >= within:
-            self.structure, self.supports, self.resistance, self.falls = before
-            return False
-        self._pulled = EMPTY
-        return True
+    def change_friction(self, friction: float) -> None:
+        self.world, self.resistance = replace(self.world, friction=friction), {}
 
     def set_down(self, aims: Mapping[BlockId, Block], keep_clear: Sequence[Block] = ()) -> None:
         miss = Miss.draw(self.hand_error, self.rng)

@@ -45,6 +45,9 @@ class Table(Protocol):
     def resistance(self) -> Mapping[BlockId, float]:
         """The force in newtons that would slide each block."""
 
+    def change_friction(self, friction: float) -> None:
+        """Go on with another friction. The resistances are forgotten until the next command."""
+
     def set_down(self, aims: Mapping[BlockId, Block], keep_clear: Sequence[Block] = ()) -> None:
         """Let go of blocks, held as one, where they were aimed but for the hand's error.
 

@@ -34,8 +34,6 @@ class Room(NamedTuple):
 
     radius: float = 0.1  # Half the side of its square floor.
     height: float = 0.25
-    # If the blocks' sizes differ by less than a player could see, the size that all are shown at.
-    block: tuple[float, float, float] | None = None
     # A block that can be knocked far across the table. The room is then over its middle.
     follows: BlockId | None = None
 
@@ -60,7 +58,7 @@ def draw(
     blocks = Shapes(
         np.where(structure.cylinder, CYLINDER, BOX),
         # Grown a little, so that the rounding of positions opens no cracks.
-        (np.broadcast_to(room.block or structure.size, structure.size.shape) + EYE) / 2,
+        (structure.size + EYE) / 2,
         all_by_eye(structure.position),
         matrices(turns / np.linalg.norm(turns, axis=1, keepdims=True)),
         np.reshape(painted, (-1, 3)),

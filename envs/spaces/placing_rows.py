@@ -23,7 +23,7 @@ BLOCK_FIELDS = (
     Hint("carries", "How many blocks rest directly on it.", 2),
     Hint("load", "Its mass and that of what stands on it, shared out by the lever rule.", 0.2),
     Hint("load_offset", "Where that weight bears, along and across from its centre.", 0.02, 2),
-    Hint("margin", "How far that point is inside its best single support.", 0.02),
+    Hint("margin", "How far that point is inside its joint with its best single support.", 0.02),
 )
 STANCE_FIELDS = (
     Field("extent", "The piece's length, width and height in this stance.", 0.075, 3),
@@ -37,6 +37,8 @@ SPOT_FIELDS = (
     Hint("margin", "How far its centre would be inside its best single support.", 0.015),
     Hint("bridges", "1 if it would have supports on opposite sides of its centre."),
 )
+# A spot's `balance`, in the games that have one.
+SPOT_BALANCE = "The least margin of any joint under the piece, its own too, with it exactly here."
 NUDGE_VERBS = (
     Verb("nudge_forward", "Push the block 5 mm along its heading."),
     Verb("nudge_back", "Push it 5 mm against its heading."),
@@ -95,7 +97,7 @@ def _write_blocks(rows: Records, ids: Ints, solids: Records, joints: Joints, loa
             below = joints.below[joint]
             rows[ids[below]].carries += 1
             best = max(best, inside(solids[below], x, y))
-        row.margin = by_eye(best) if end > first else 0
+        row.margin = by_eye(min(best, inside(block, x, y))) if end > first else 0
 
 
 @kernel

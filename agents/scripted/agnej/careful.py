@@ -92,14 +92,14 @@ class Careful(Scripted):
         spots, blocks = features["spot"], features["block"]
         if not blocks["chosen"].any():
             return self._best(mask, "place", np.minimum(spots["room"], ELBOW_ROOM))
+        tidiness = np.minimum(spots["balance"], GOOD_MARGIN) - 0.01 * spots["distance"]
         if spots["balance"].max() >= PLAIN_MARGIN and _flat(blocks, blocks["under_target"] > 0):
-            own = np.where(spots["bridges"], WIDTH, spots["margin"])
-            return self._best(mask, "place", _tidiness(spots, np.minimum(spots["balance"], own)))
+            return self._best(mask, "place", tidiness)
         column = self.column(features)
-        chance, margin = self.spot_chances(features, column)
+        chance = self.spot_chances(features, column)
         if (nudge := self.helpful_nudge(features, mask, column, chance.max())) is not None:
             return nudge
-        return self._best(mask, "place", chance + 0.1 * _tidiness(spots, margin))
+        return self._best(mask, "place", chance + 0.1 * tidiness)
 
     def choose_push(self, features: Features, mask: Mask) -> int:
         """The way that helps its placement most, or else toward the middle of the support."""
@@ -156,33 +156,26 @@ class Careful(Scripted):
         """The chance of carrying each block off with nothing falling."""
         blocks, gravity = features["block"], float(features.header["gravity"])
         off_centre = np.linalg.norm(blocks["load_offset"], axis=1)
-        riders = blocks["riders"].round()
-        odds = _arrival(
-            riders, blocks["tips_at"], off_centre, (riders + 1) * THICKNESS / 2, gravity
-        )
-        odds *= np.where((blocks["shared"] == 0) & (blocks["balance_without"] > 0), 1, 0.05)
-        if _flat(blocks, blocks["present"] > 0):
-            return odds
-        tips_at, height, margin = columns.carry_limits(blocks)
-        arrives = _arrival(riders, tips_at, off_centre, height, gravity)
-        least: Floats = np.minimum(odds, arrives) * ndtr(margin / columns.DOUBT)
-        return least
+        odds = _arrival(blocks["riders"].round(), blocks["tips_at"], off_centre, gravity)
+        stays = ndtr(blocks["balance_without"] / columns.DOUBT) * (blocks["shared"] == 0)
+        both: Floats = odds * np.maximum(stays, 0.05)
+        return both
 
     def column(self, features: Features) -> Records:
         """The column under the block that is being built on."""
         return columns.column_under(features["block"], int(features["block"]["chosen"].argmax()))
 
-    def spot_chances(self, features: Features, column: Records) -> tuple[Floats, Floats]:
-        """For each spot, the chance that what the hand holds stands there, and the least margin."""
+    def spot_chances(self, features: Features, column: Records) -> Floats:
+        """For each spot, the chance that what the hand holds stands there."""
         spots, miss = features["spot"], self.options.hand_error
         weight = 1.0 if features.header["hold"][0] else 2.0
-        chance, margin = columns.bears_each(column, spots["position"].astype(float), weight, miss)
+        chance = columns.bears(column, spots["position"].astype(float), weight, miss)
         # A column says nothing of a bridge, whether the new block makes one or it starts on one.
         hinted = ndtr(spots["balance"] / (columns.DOUBT + miss / 2))
         chance = np.where(spots["bridges"], np.maximum(chance, 0.9 * hinted), chance)
         if not features["block"]["on_table"][column["row"][0]]:
-            chance, margin = np.minimum(chance, hinted), np.minimum(margin, spots["balance"])
-        return chance * spots["present"], margin
+            chance = np.minimum(chance, hinted)
+        return np.where(spots["present"], chance, 0)
 
     def nudge_chances(self, features: Features, column: Records) -> Floats:
         left = round(float(features.header["nudges_left"]))
@@ -208,20 +201,10 @@ def _flat(blocks: Records, among: Bools) -> bool:
     return bool(blocks["extent"][among, 2].max() < (WIDTH + THICKNESS) / 2)
 
 
-def _tidiness(spots: Records, margin: Floats) -> Floats:
-    tidiness: Floats = np.minimum(margin, GOOD_MARGIN) - 0.01 * spots["distance"]
-    return tidiness
-
-
-def _arrival(
-    riders: Floats, tips_at: Floats, off_centre: Floats | float, height: Floats, gravity: float
-) -> Floats:
-    """The chance that the hand's tilt stays within what the riders and the grip can bear.
-
-    The load is centred at this `height` over the base of the held block.
-    """
+def _arrival(riders: Floats, tips_at: Floats, off_centre: Floats | float, gravity: float) -> Floats:
+    """The chance that the hand's tilt stays within what the riders and the grip can bear."""
     weight = (riders + 1) * PIECE.mass * gravity
-    slips_at = (GRIP_TORQUE / weight - off_centre) / height
+    slips_at = (GRIP_TORQUE / weight - off_centre) / ((riders + 1) * THICKNESS / 2)
     bearable = np.minimum(tips_at, slips_at).clip(0)
     odds: Floats = erf(bearable / (WOBBLE * np.sqrt(2 * weight))) ** 2 * (weight < GRIP_FORCE)
     return odds
@@ -235,9 +218,7 @@ def _duel(blocks: int, gravity: float) -> Floats:
     """
     riders = np.arange(MOST_PLANNED, dtype=float)
     tips_at = np.arctan2(USUAL_MARGIN, riders * THICKNESS / 2)
-    odds = _arrival(
-        riders, tips_at, WIDTH / 2 - USUAL_MARGIN, (riders + 1) * THICKNESS / 2, gravity
-    )
+    odds = _arrival(riders, tips_at, WIDTH / 2 - USUAL_MARGIN, gravity)
     leads = np.arange(-blocks, blocks + 1)
     worth = np.zeros((2, blocks + 1, blocks + 1, len(leads)))
     worth[:, 0, 0] = np.where(leads == 0, DRAW, [leads > 0, leads < 0])

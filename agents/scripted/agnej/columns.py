@@ -1,7 +1,6 @@
 """What Agnej's scripts work out about a column: the chance that it bears a block, or a nudge.
 
-The observation's hints take the whole top of a support as a block's footing. Here it is only the
-part that the block covers, which is much less when the block stands on end.
+Margins come from the estimate of balance that the hints use. The chances add the hand's error.
 """
 
 import math
@@ -10,7 +9,9 @@ import numpy as np
 
 from teeter.envs.arrays import Floats, Record, Records
 from teeter.envs.compiled import kernel
-from teeter.envs.geometry.footprints import from_frame, to_frame
+from teeter.envs.geometry.balance import LEAST_MASS, load_of, margin
+from teeter.envs.geometry.footings import on_one
+from teeter.envs.geometry.footprints import Footprint, from_frame, to_frame
 from teeter.envs.geometry.nudging import NUDGE
 
 # A column has one record for each block, from the lowest up. `load` is the weight of the block and
@@ -69,67 +70,74 @@ def column_under(blocks: Records, target: int) -> Records:
 
 
 @kernel
-def _inside(link: Record, x: float, y: float) -> float:
-    along, across = to_frame(x - link.x, y - link.y, link.cos, link.sin)
-    return float(min(link.along - abs(along), link.across - abs(across)))
+def _footings(column: Records) -> Floats:
+    footings = np.empty((len(column), 8, 4))
+    for level in range(len(column)):
+        on_one(_footprint(column[level]), _footprint(column[max(level - 1, 0)]), footings, level)
+    return footings
 
 
 @kernel
-def _margin(column: Records, level: int, x: float, y: float) -> float:
-    """How far a point is inside the patch on which this block rests."""
-    return min(_inside(column[level], x, y), _inside(column[max(level - 1, 0)], x, y))
+def _footprint(link: Record) -> Footprint:
+    return link.x, link.y, link.cos, link.sin, link.along, link.across
 
 
 @kernel
-def holds(margin: float, miss: float) -> float:
-    """The chance that a margin is left, after a miss with this spread."""
-    return 0.5 * math.erfc(-margin / math.sqrt(2 * (miss**2 + DOUBT**2)))
+def _margin(footings: Floats, level: int, x: float, y: float) -> float:
+    return margin(footings, level, load_of(1.0, x, y), LEAST_MASS)
 
 
 @kernel
-def bears(column: Records, x: float, y: float, weight: float, miss: float) -> tuple[float, float]:
-    """The chance that all stands with a weight aimed at this point, and the least margin then.
+def holds(room: float, miss: float) -> float:
+    """The chance that some of this margin is left, after a miss with this spread."""
+    return 0.5 * math.erfc(-room / math.sqrt(2 * (miss**2 + DOUBT**2)))
+
+
+@kernel
+def _bears(
+    column: Records, footings: Floats, x: float, y: float, weight: float, miss: float
+) -> float:
+    """The chance that all stands with a weight aimed at this point.
 
     The hand's miss moves a load by the new weight's share of it, so deep joints need little margin.
     """
     top = column[len(column) - 1]
     along, across = to_frame(x - top.x, y - top.y, top.cos, top.sin)
     chance = holds(top.along - abs(along), miss) * holds(top.across - abs(across), miss)
-    least = _inside(top, x, y)
     for level, link in enumerate(column):
         share = weight / (link.load + weight)
         at_x, at_y = link.at_x + share * (x - link.at_x), link.at_y + share * (y - link.at_y)
-        margin = _margin(column, level, at_x, at_y)
-        chance *= holds(margin - SWAY * (top.top - link.bottom), share * miss)
-        least = min(least, margin)
-    return chance, least
+        left = _margin(footings, level, at_x, at_y) - SWAY * (top.top - link.bottom)
+        chance *= holds(left, share * miss)
+    return chance
 
 
 @kernel
-def bears_each(column: Records, points: Floats, weight: float, miss: float) -> Floats:
-    """`bears` for each point: the chances [0] and the margins [1]."""
-    found = np.empty((2, len(points)))
+def bears(column: Records, points: Floats, weight: float, miss: float) -> Floats:
+    """For each point, the chance that all stands with a weight aimed at it."""
+    chances, footings = np.empty(len(points)), _footings(column)
     for i in range(len(points)):
-        found[0, i], found[1, i] = bears(column, points[i, 0], points[i, 1], weight, miss)
-    return found
+        chances[i] = _bears(column, footings, points[i, 0], points[i, 1], weight, miss)
+    return chances
 
 
 @kernel
-def own_spot(column: Records, spot: int) -> tuple[float, float]:
-    """Where one of `OWN_SPOTS` is, on the top block."""
-    top = column[len(column) - 1]
-    along, across = OWN_SPOTS[spot, 0] * top.along, OWN_SPOTS[spot, 1] * top.across
-    x, y = from_frame(along, across, top.cos, top.sin)
-    return top.x + x, top.y + y
+def own_spots(column: Records) -> Floats:
+    """Where `OWN_SPOTS` are, on the top block."""
+    top, points = column[len(column) - 1], np.empty((len(OWN_SPOTS), 2))
+    for spot in range(len(points)):
+        along, across = OWN_SPOTS[spot, 0] * top.along, OWN_SPOTS[spot, 1] * top.across
+        x, y = from_frame(along, across, top.cos, top.sin)
+        points[spot, 0], points[spot, 1] = top.x + x, top.y + y
+    return points
 
 
 @kernel
 def best_chance(column: Records, weight: float, miss: float) -> float:
     """The chance that a weight stands on the best spot of the top block."""
-    best = 0.0
-    for spot in range(len(OWN_SPOTS)):
-        x, y = own_spot(column, spot)
-        best = max(best, bears(column, x, y, weight, miss)[0])
+    best, footings = 0.0, _footings(column)
+    for x, y in own_spots(column):
+        best = max(best, _bears(column, footings, x, y, weight, miss))
         if best > CERTAIN:
             break
     return best
@@ -145,12 +153,15 @@ def _nudged(column: Records, level: int, way: int, friction: float) -> tuple[Rec
         link.at_x, link.at_y = link.at_x + share * NUDGE * x, link.at_y + share * NUDGE * y
         if i >= level:
             link.x, link.y = link.x + NUDGE * x, link.y + NUDGE * y
+    footings = _footings(after)
+    for i, link in enumerate(after):
         # The block drags on the column beneath it, and its riders rock both ways.
-        ahead = friction * share * (pushed.bottom - link.bottom) if i <= level else 0.0
-        rocks = JOLT * (column[len(column) - 1].top - link.bottom) / 2 if i > level else 0.0
-        margin = _margin(after, i, link.at_x + (ahead + rocks) * x, link.at_y + (ahead + rocks) * y)
-        back = _margin(after, i, link.at_x - rocks * x, link.at_y - rocks * y)
-        chance *= holds(min(margin, back), 0.0)
+        drag = friction * min(pushed.load / link.load, 1.0) * (pushed.bottom - link.bottom)
+        rocks = JOLT * (column[len(column) - 1].top - link.bottom) / 2
+        ahead, back = (drag, 0.0) if i <= level else (rocks, rocks)
+        forth = _margin(footings, i, link.at_x + ahead * x, link.at_y + ahead * y)
+        least = min(forth, _margin(footings, i, link.at_x - back * x, link.at_y - back * y))
+        chance *= holds(least, 0.0)
     return after, chance
 
 
@@ -191,28 +202,3 @@ def topped(column: Records, x: float, y: float, piece: Floats) -> Records:
     new.cos, new.sin = from_frame(math.cos(piece[3]), math.sin(piece[3]), top.cos, top.sin)
     new.along, new.across, new.bottom, new.top = piece[0], piece[1], top.top, top.top + 2 * piece[2]
     return after
-
-
-@kernel
-def carry_limits(blocks: Records) -> Floats:
-    """For each block: the tilt at which a rider would tip off its own base [0], how high over the
-    block's base its load is centred [1], and the least margin under it once that is gone [2].
-    """
-    limits, moments = np.full((3, len(blocks)), np.inf), np.zeros(len(blocks))
-    columns = [column_under(blocks, row) for row in range(len(blocks)) if blocks[row].present]
-    for column in columns:
-        top = column[len(column) - 1]
-        for link in column:
-            moments[link.row] += ((top.bottom + top.top) / 2 - link.bottom) / link.load
-    for column in columns:
-        top = column[len(column) - 1]
-        limits[1, top.row] = moments[top.row]
-        tilt = math.atan2(_inside(top, top.at_x, top.at_y), moments[top.row])
-        for level in range(len(column) - 1):
-            link = column[level]
-            share = top.load / max(link.load - top.load, 1.0)
-            x = link.at_x + share * (link.at_x - top.at_x)
-            y = link.at_y + share * (link.at_y - top.at_y)
-            limits[0, link.row] = min(limits[0, link.row], tilt)
-            limits[2, top.row] = min(limits[2, top.row], _margin(column, level, x, y))
-    return limits

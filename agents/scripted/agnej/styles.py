@@ -69,7 +69,8 @@ class ThinMargin(Careful):
 
     def choose_spot(self, features: Features, mask: Mask) -> int:
         if features["block"]["chosen"].any():
-            chance, margin = self.spot_chances(features, self.column(features))
+            chance = self.spot_chances(features, self.column(features))
+            margin = features["spot"]["balance"]
             if (allowed := (chance > SAFE) & (margin >= THIN)).any():
                 return self._best(mask, "place", np.where(allowed, -margin, -1))
         return super().choose_spot(features, mask)
@@ -77,8 +78,6 @@ class ThinMargin(Careful):
 
 class Trapper(Careful):
     """Plans its two blocks so that they stand, and the next player's, even with nudges, may not."""
-
-    stance = 0  # The one that it chose last. The observation does not show its turn.
 
     def rate_targets(self, features: Features) -> Floats:
         blocks, worth = features["block"], super().rate_targets(features)
@@ -93,25 +92,24 @@ class Trapper(Careful):
         if not stances or not features["block"]["chosen"].any():
             return super().choose_stance(features, mask)
         column = self.column(features)
-        self.stance = max(stances, key=lambda i: self._prospects(features, column, i).max())
-        return self.layout.action("hold_one", self.stance)
+        stance = max(stances, key=lambda i: self._prospects(features, column, i).max())
+        return self.layout.action("hold_one", stance)
 
     def choose_spot(self, features: Features, mask: Mask) -> int:
         if not features["block"]["chosen"].any():
             return super().choose_spot(features, mask)
         column = self.column(features)
-        chance, _ = self.spot_chances(features, column)
+        chance = self.spot_chances(features, column)
         if (nudge := self.helpful_nudge(features, mask, column, chance.max())) is not None:
             return nudge
         points = features["spot"]["position"][:, :2].astype(float)
-        return self._best(
-            mask, "place", chance * self._sequels(features, column, self.stance, points)
-        )
+        stance = int(features["stance"]["present"].argmax())
+        return self._best(mask, "place", chance * self._sequels(features, column, stance, points))
 
     def _prospects(self, features: Features, column: Records, stance: int) -> Floats:
         """The chance to win by each spot of the column's top, before the spots are on offer."""
-        points = np.array([columns.own_spot(column, i) for i in range(len(columns.OWN_SPOTS))])
-        chance = columns.bears_each(column, points, 1.0, self.options.hand_error)[0]
+        points = columns.own_spots(column)
+        chance = columns.bears(column, points, 1.0, self.options.hand_error)
         prospects: Floats = chance * self._sequels(features, column, stance, points)
         return prospects
 
@@ -135,19 +133,18 @@ def _sequels(
     column: Records, points: Floats, piece: Floats, is_second: bool, friction: float, miss: float
 ) -> Floats:
     """The chance to win once the piece stands at each point."""
-    worth = np.full(len(points), 0.5)
+    worth, firsts = np.full(len(points), 0.5), columns.bears(column, points, 1.0, miss)
     for i in range(len(points)):
-        if columns.bears(column, points[i, 0], points[i, 1], 1.0, miss)[0] < 0.6:
+        if firsts[i] < 0.6:
             continue
         after = columns.topped(column, points[i, 0], points[i, 1], piece)
         if is_second:
             worth[i] = _left_to_rival(after, MAX_NUDGES, friction, miss)
             continue
-        for spot in range(len(columns.OWN_SPOTS)):
-            x, y = columns.own_spot(after, spot)
-            chance = columns.bears(after, x, y, 1.0, miss)[0]
+        spots = columns.own_spots(after)
+        for spot, chance in enumerate(columns.bears(after, spots, 1.0, miss)):
             for spike in _SPIKES:
                 if chance > worth[i]:
-                    trap = columns.topped(after, x, y, spike)
+                    trap = columns.topped(after, spots[spot, 0], spots[spot, 1], spike)
                     worth[i] = max(worth[i], chance * _left_to_rival(trap, 1, friction, miss))
     return worth

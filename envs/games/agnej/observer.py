@@ -1,5 +1,7 @@
 """What an Agnej player sees."""
 
+import math
+
 import numpy as np
 
 from teeter.envs.arrays import Bools, Floats, Ints, Records
@@ -14,11 +16,14 @@ from teeter.envs.games.agnej.survey import (
     Survey,
     in_the_way,
     least_margin,
+    least_margin_under,
     riders_of,
+    set_on,
     survey_of,
 )
 from teeter.envs.geometry.balance import LEAST_MASS, bearing, borne, load_of, margin
 from teeter.envs.geometry.block import TABLE
+from teeter.envs.geometry.contacts import contacts
 from teeter.envs.geometry.footprints import by_eye, inside, to_frame
 from teeter.envs.geometry.loads import Joints, joints_of
 from teeter.envs.geometry.nudging import MAX_NUDGES
@@ -40,6 +45,7 @@ from teeter.envs.spaces.observer import Observer
 from teeter.envs.spaces.placing_rows import (
     BLOCK_FIELDS,
     NUDGE_VERBS,
+    SPOT_BALANCE,
     SPOT_FIELDS,
     STANCE_FIELDS,
     write_blocks,
@@ -93,7 +99,7 @@ _STANCE_VERBS = (
 )
 _SPOT = (
     *SPOT_FIELDS,
-    Hint("balance", "The least margin from the target down, with the piece added.", AMPLE),
+    Hint("balance", SPOT_BALANCE, AMPLE),
     Field("room", "On the field: how far its centre is from the nearest block.", 0.1),
 )
 _SPOT_VERBS = (
@@ -150,6 +156,7 @@ def write(features: Features, state: State, seat: int) -> None:
         case Decision.REGION | Decision.SPOT:
             features.header["hold"][_HOLDS.index(turn.hold)] = 1
             features.header["extent"] = 2 * half_extents(PIECE, STANCES[turn.stance].posture)
+            write_stances(features["stance"], PIECE, STANCES, [turn.stance])  # It keeps its row.
             _write_spots(features["spot"], state, survey)
         case Decision.PUSH:
             copy_rows(features["nudged"], features["block"][turn.nudged : turn.nudged + 1])
@@ -191,10 +198,16 @@ def _write_spots(rows: Records, state: State, survey: Survey) -> None:
     if turn.target == TABLE:
         _write_room(rows, structure.solids, spots.position, state.options.field_size)
         return
-    mass, centres = spots.piece.mass, spots.position
-    if turn.hold != Hold.ONE:
-        mass, centres = 2 * mass, centres + offers.partner_offset(spots, turn.hold) / 2
-    _write_balance(rows, survey, structure.row(turn.target), centres, mass)
+    # The blocks that touch the structure. A stacked one only adds its weight to the first.
+    centres, rests_on = spots.position[None], spots.rests_on[None]
+    if turn.hold in (Hold.PAIR_LEFT, Hold.PAIR_RIGHT):
+        beside = spots.position + offers.partner_offset(spots, turn.hold)
+        under = contacts(structure, beside, spots.heading, spots.half)[0]
+        centres, rests_on = np.array([spots.position, beside]), np.array([spots.rests_on, under])
+    length, width, _ = spots.half.tolist()
+    lie = math.cos(spots.heading), math.sin(spots.heading), length, width
+    mass = spots.piece.mass * (2 if turn.hold == Hold.STACKED else 1)
+    _write_balance(rows, structure.solids, survey, centres, rests_on, lie, mass)
 
 
 @kernel
@@ -240,12 +253,22 @@ def _write_room(rows: Records, solids: Records, position: Floats, field_size: fl
 
 @kernel
 def _write_balance(
-    rows: Records, survey: Survey, target: int, centres: Floats, mass: float
+    rows: Records,
+    solids: Records,
+    survey: Survey,
+    centres: Floats,
+    rests_on: Bools,
+    lie: tuple[float, float, float, float],
+    mass: float,
 ) -> None:
+    """`centres` and `rests_on` are by piece and spot. `lie` is the rest of a piece's footprint."""
     for spot, row in enumerate(rows):
         if row.present:
-            added = load_of(mass, centres[spot, 0], centres[spot, 1])
-            row.balance = by_eye(least_margin(survey, target, added))
+            added, least = np.zeros((len(solids), 3)), AMPLE
+            for k in range(len(centres)):
+                piece = centres[k, spot, 0], centres[k, spot, 1], lie[0], lie[1], lie[2], lie[3]
+                least = min(least, set_on(piece, mass, solids, rests_on[k, spot], added))
+            row.balance = by_eye(min(least, least_margin_under(survey, added)))
 
 
 @kernel

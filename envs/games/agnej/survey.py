@@ -1,7 +1,8 @@
 """What a player can work out about a structure by eye: its columns, riders and lanes.
 
-A block's footing is the top of its support, or for a bridge the span of its legs. Weight that is
-added or taken away is followed down a column of single supports, and no further.
+A block's footing is the area that it shares with its support, or for a bridge the outline around
+what it shares with its legs. Weight that is added or taken away is followed down a column of single
+supports, and no further.
 """
 
 import math
@@ -12,10 +13,10 @@ import numpy as np
 from teeter.envs.arrays import Bools, Floats, Ints, Records
 from teeter.envs.compiled import kernel
 from teeter.envs.games.agnej.field import LENGTH, WAYS, WIDTH
-from teeter.envs.geometry.balance import LEAST_MASS, borne, margin
-from teeter.envs.geometry.footings import outline, span
-from teeter.envs.geometry.footprints import footprint
-from teeter.envs.geometry.loads import Joints, by_lever
+from teeter.envs.geometry.balance import LEAST_MASS, borne, load_of, margin
+from teeter.envs.geometry.footings import MAX_SIDES, on_one, on_several
+from teeter.envs.geometry.footprints import Footprint, footprint, inside
+from teeter.envs.geometry.loads import Joints, by_lever, share_out
 from teeter.envs.geometry.points import Point, dot, minus, plus, point
 from teeter.envs.geometry.solids import centre, reach
 
@@ -30,33 +31,39 @@ class Survey(NamedTuple):
 
     loads: Floats
     footings: Floats
-    middles: Floats  # Of the footings.
+    middles: Floats  # Of the supports.
     carries: Bools  # [i, j]: j is i, or stands on it.
     beneath: Ints  # How many blocks are in the column under it.
     support: Ints  # The first of those, if there are any.
+    downward: Ints  # The rows, from the highest underside to the lowest.
 
 
 @kernel
 def survey_of(solids: Records, joints: Joints) -> Survey:
     count = len(solids)
-    footings, middles = np.empty((count, 4, 4)), np.empty((count, 2))
+    footings, middles = np.empty((count, MAX_SIDES, 4)), np.zeros((count, 2))
     beneath, support = np.zeros(count, np.intp), np.zeros(count, np.intp)
     carries = np.zeros((count, count), np.bool_)
     for row in joints.upward:
         legs = joints.below[joints.first[row] : joints.first[row + 1]]
-        footing = footprint(solids[row])
-        if len(legs) == 1:
-            footing = footprint(solids[legs[0]])
-            support[row], beneath[row] = legs[0], beneath[legs[0]] + 1
+        own, carries[row, row] = footprint(solids[row]), True
+        if len(legs) > 1:
+            on_several(own, solids, legs, footings[row])
         elif len(legs):
-            footing = span(solids[row], solids, legs)
-        outline(footing, solids[row].cylinder, footings, row, 0)
-        middles[row, 0], middles[row, 1], carries[row, row] = footing[0], footing[1], True
+            on_one(own, footprint(solids[legs[0]]), footings, row)
+            support[row], beneath[row] = legs[0], beneath[legs[0]] + 1
+        else:
+            on_one(own, own, footings, row)
+        for k in range(2):
+            middles[row, k] = 0.0 if len(legs) else own[k]
+            for leg in legs:
+                middles[row, k] += solids[leg].position[k] / len(legs)
     for row in joints.upward[::-1]:
         for below in joints.below[joints.first[row] : joints.first[row + 1]]:
             for rider in range(count):
                 carries[below, rider] |= carries[row, rider]
-    return Survey(by_lever(solids, joints), footings, middles, carries, beneath, support)
+    loads, downward = by_lever(solids, joints), joints.upward[::-1].copy()
+    return Survey(loads, footings, middles, carries, beneath, support, downward)
 
 
 @kernel
@@ -66,6 +73,31 @@ def least_margin(survey: Survey, row: int, added: Point) -> float:
     for _ in range(survey.beneath[row] + 1):
         load = plus(borne(survey.loads, row), added)
         least, row = min(least, margin(survey.footings, row, load, LEAST_MASS)), survey.support[row]
+    return least
+
+
+@kernel
+def set_on(piece: Footprint, mass: float, solids: Records, rests_on: Bools, added: Floats) -> float:
+    """Add a piece's weight to the loads of its supports. Gives the margin of its own joint."""
+    legs, load = rests_on.nonzero()[0], load_of(mass, piece[0], piece[1])
+    share_out(load, solids, legs, added)
+    if len(legs) == 1:
+        return inside(solids[legs[0]], piece[0], piece[1])
+    footings = np.empty((1, MAX_SIDES, 4))
+    on_several(piece, solids, legs, footings[0])
+    return margin(footings, 0, load, LEAST_MASS)
+
+
+@kernel
+def least_margin_under(survey: Survey, added: Floats) -> float:
+    """As `least_margin`, with a load added to each block. It uses `added` up."""
+    least = AMPLE
+    for row in survey.downward:
+        if added[row, 0]:
+            load = plus(borne(survey.loads, row), borne(added, row))
+            least = min(least, margin(survey.footings, row, load, LEAST_MASS))
+            for k in range(3 if survey.beneath[row] else 0):
+                added[survey.support[row], k] += added[row, k]
     return least
 
 
@@ -83,8 +115,8 @@ def riders_of(solids: Records, joints: Joints, survey: Survey) -> tuple[Ints, In
             if carries[row, rider]:
                 heights += solids[rider].position[2]
                 riders[row] += rider != row
-        inside = margin(survey.footings, row, borne(survey.loads, row), LEAST_MASS)
-        tilts[row] = math.atan2(inside, heights / (riders[row] + 1) - solids[row].bottom)
+        room = margin(survey.footings, row, borne(survey.loads, row), LEAST_MASS)
+        tilts[row] = math.atan2(room, heights / (riders[row] + 1) - solids[row].bottom)
     for row in range(count):
         first_tilts[row] = SLIDING_TILT
         for rider in range(count):

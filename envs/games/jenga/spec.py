@@ -7,8 +7,8 @@ from teeter.envs.games.jenga.observer import OBSERVER
 from teeter.envs.games.jenga.options import JengaOptions
 from teeter.envs.games.jenga.presenter import PRESENTER
 from teeter.envs.games.jenga.rules import RULES
-from teeter.envs.games.jenga.tower import LENGTH, THICKNESS, WIDTH
-from teeter.envs.games.jenga.unseen import redraw_unseen
+from teeter.envs.games.jenga.tower import LENGTH, THICKNESS
+from teeter.envs.games.jenga.unseen import as_seen, fits_the_taps, redraw_unseen
 from teeter.envs.render.pixels import Room
 
 _SCRIPTS = "teeter.agents.scripted.jenga"
@@ -17,8 +17,8 @@ _MARGIN = 0.0125
 
 
 def room(options: JengaOptions) -> Room:
-    """The tower can double its height. No eye tells the blocks' thicknesses apart."""
-    return Room(LENGTH / 2 + _MARGIN, 2 * options.levels * THICKNESS, (LENGTH, WIDTH, THICKNESS))
+    """The tower can double its height."""
+    return Room(LENGTH / 2 + _MARGIN, 2 * options.levels * THICKNESS)
 
 
 SPEC = GameSpec(
@@ -39,4 +39,6 @@ SPEC = GameSpec(
     trained="jenga_v1.safetensors",
     room=room,
     redraw_unseen=redraw_unseen,
+    fits_materials=fits_the_taps,
+    as_seen=as_seen,
 )

@@ -5,6 +5,7 @@ anew, and physics then finds its height, its tilt and its load. The true ones ar
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,25 +14,29 @@ from teeter.envs.arrays import Bools, Floats, Ints
 from teeter.envs.core import materials
 from teeter.envs.games.jenga import rules
 from teeter.envs.games.jenga.apparatus import MASS, thicknesses
+from teeter.envs.games.jenga.options import JengaOptions
 from teeter.envs.games.jenga.rules import TAP_FLOOR, TAP_LIMIT, TAP_NOISE, Decision, State
 from teeter.envs.games.jenga.tower import LENGTH, THICKNESS, WIDTH
 from teeter.envs.geometry.block import Block, BlockId
 from teeter.envs.geometry.clearance import UP, sweep
 from teeter.envs.geometry.footprints import EYE
+from teeter.envs.geometry.rotations import compose
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics import proof
 from teeter.envs.physics.bearing import supports_and_resistance
 from teeter.envs.physics.hand import FORCE_LIMIT
+from teeter.envs.physics.laws import LONG
 from teeter.envs.physics.mujoco_table import MujocoTable
-from teeter.envs.physics.scene import Rest
+from teeter.envs.physics.scene import Rest, Scene, World, furthest
 
 # Levels that disagree with what was felt are drawn again, for up to this many rounds.
 ROUNDS = 12
 # In each round, a level's thicknesses are the first of this many draws that look right.
 DRAWS = 64
-# The share of the usual spread of thickness in each attempt at a tower that stands. An even tower
-# stands wherever the blocks' places allow it.
-ATTEMPTS = (1.0, 1.0, 0.5, 0.0)
+# Each attempt at a tower that stands has this share of the usual spread of thickness, and takes up
+# its weight in these shares. A tower that leans far finds its balance only if it is loaded slowly.
+_AT_ONCE, _SLOWLY = (1.0, 1.0), (0.2, 0.5, 0.75, 0.9, 1.0, 1.0)
+ATTEMPTS = ((1.0, _AT_ONCE), (1.0, _SLOWLY), (0.5, _SLOWLY), (0.0, _SLOWLY))
 # A force agrees with a reading that is within this many standard deviations of its noise.
 AGREEMENT = 3
 # A block that takes less than this many times the force that slides it bare carries nothing.
@@ -40,6 +45,7 @@ BARE = 1.3
 GIVE = 3e-5
 # m. From how far above a block is lowered onto the tower.
 _LIFT = 0.01
+_BLOCK = Block((LENGTH, WIDTH, THICKNESS), (0, 0, 0), mass=MASS)
 
 
 @dataclass(frozen=True)
@@ -56,35 +62,94 @@ class _Known:
 
 
 def redraw_unseen(state: State, seat: int) -> None:
-    """All seats see the same. If no other tower stands where this one does, it is kept."""
+    """All seats see the same."""
     table = state.table
     assert isinstance(table, MujocoTable)
     if state.in_hand is not None:
-        state.in_hand = _drawn_anew(state, state.in_hand)
+        state.in_hand = _drawn_anew(state, _BLOCK)
     real = table.structure
     # A block that has just been let go is not at rest, and is laid on the new tower afterward.
     dropped = state.tried[-1:] if state.progress.decision == Decision.TOUCH else []
     known = _known(state, real.without(dropped))
-    for share in ATTEMPTS:
-        tower = _agreeing_tower(state, table, known, share)
-        if tower is not None and table.replace_blocks(tower, within=EYE):
-            table.structure = _where_seen(table.structure, known)
-            for block in dropped:
-                table.structure = table.structure.plus(_lowered(state, real, block))
-            return
+    table.replace_blocks(_standing_tower(state, table, known) or _even_tower(state, table, known))
+    table.structure = _where_seen(table.structure, known)
+    for block in dropped:
+        table.structure = table.structure.plus(_lowered(state, real, block))
+
+
+def as_seen(state: State) -> Structure:
+    """Equal blocks at the heights of their levels, since true heights would tell which are thin."""
+    real = state.table.structure
+    return real.derived(_levelled, [state.tower.places[block].level for block in real.ids.tolist()])
+
+
+def _levelled(real: Structure, levels: list[int]) -> Structure:
+    return _flat(real, (np.array(levels) + 0.5) * THICKNESS, _BLOCK)
+
+
+def fits_the_taps(state: State, options: JengaOptions) -> bool:
+    """Whether the readings could come from this friction and density.
+
+    No block slides more easily than a bare one, and those of the top level are bare.
+    """
+    bare, top = _bare_force(options), state.tower.level(state.tower.top_level)
+    ranges = {block: _read(reading.force) for block, reading in state.readings.items()}
+    return all(
+        bare <= most and (least <= bare or block not in top)
+        for block, (least, most) in ranges.items()
+    )
+
+
+def _standing_tower(state: State, table: MujocoTable, known: _Known) -> Rest | None:
+    """A tower that comes to rest where the real one is seen, if one is found."""
+    for share, loading in () if state.progress.is_decided else ATTEMPTS:
+        if rest := _agreeing_tower(state, table, known, share, loading):
+            with Scene(rest.structure, table.world) as scene:
+                rest = table.world.mode.wait_for_rest(scene, doubted=False)
+                if not scene.fallen() and furthest(scene.start.pose, rest.structure.pose, 0) < EYE:
+                    return rest
+    return None
+
+
+def _even_tower(state: State, table: MujocoTable, known: _Known) -> Rest:
+    """Equal blocks that lie flat where the real ones are seen, whether or not they will stay."""
+    blocks = _stacked(state, known, np.full(len(known.level), THICKNESS))
+    with Scene(blocks, table.world) as scene:
+        scene.step(LONG)  # For the contacts' forces.
+        contacts, forces = scene.engine.contacts()
+        return Rest(blocks, contacts.copy(), forces.copy())
+
+
+def _plain(options: JengaOptions) -> Block:
+    return materials.wooden(_BLOCK, options)
+
+
+def _bare_force(options: JengaOptions) -> float:
+    """What slides a block that carries nothing, in newtons."""
+    return materials.friction(options) * World.gravity * _plain(options).mass
+
+
+def _flat(real: Structure, heights: Floats, plain: Block) -> Structure:
+    """Plain blocks with the x, y and heading of the real ones, lying flat at these heights."""
+    pose = np.column_stack([real.pose[:, :2], heights, _yaws(_headings(real))])
+    size, mass = np.tile(plain.size, (len(real), 1)), np.full(len(real), plain.mass)
+    return Structure(real.ids, size, pose, mass, real.cylinder)
+
+
+def _headings(blocks: Structure) -> Floats:
+    headings: Floats = np.arctan2(blocks.rotation[:, 1, 0], blocks.rotation[:, 0, 0])
+    return headings
+
+
+def _yaws(angles: Floats) -> Floats:
+    return np.column_stack([np.cos(angles / 2), np.zeros((len(angles), 2)), np.sin(angles / 2)])
 
 
 def _known(state: State, real: Structure) -> _Known:
     places = np.array([state.tower.places[block] for block in real.ids.tolist()])
-    heading = np.arctan2(real.rotation[:, 1, 0], real.rotation[:, 0, 0])
-    pose = np.zeros((len(real), 7))
-    pose[:, :2], pose[:, 3], pose[:, 6] = real.pose[:, :2], np.cos(heading / 2), np.sin(heading / 2)
-    plain = materials.wooden(Block((LENGTH, WIDTH, THICKNESS), (0, 0, 0), mass=MASS), state.options)
-    size, mass = np.tile(plain.size, (len(real), 1)), np.full(len(real), plain.mass)
-    assert isinstance(state.table, MujocoTable)
-    bare = BARE * state.table.world.friction * state.table.world.gravity * plain.mass
+    bare = BARE * _bare_force(state.options)
     least, most = np.array([_felt(state, block, bare) for block in real.ids.tolist()]).T
-    blocks = Structure(real.ids, size, pose, mass, real.cylinder)
+    blocks = _flat(real, np.zeros(len(real)), _plain(state.options))
     return _Known(blocks, places[:, 0], places[:, 1] + 1, least, most, bare)
 
 
@@ -94,20 +159,22 @@ def _felt(state: State, block: BlockId, bare: float) -> tuple[float, float]:
     reading = state.readings.get(block)
     if block in state.pulls and state.pulls[block].stuck and (is_held or reading is None):
         return FORCE_LIMIT / 2, math.inf  # A block that jams may have less on it than stopped it.
-    least, most = 0.0, math.inf
-    if reading is not None:
-        noise = AGREEMENT * math.hypot(TAP_NOISE * reading.force, TAP_FLOOR)
-        least = reading.force - noise
-        most = math.inf if reading.force >= TAP_LIMIT else reading.force + noise
-    if is_held and rules.may_give_up(state):
+    least, most = (0.0, math.inf) if reading is None else _read(reading.force)
+    if is_held and not state.progress.is_decided and rules.may_give_up(state):
         # Whether the block may be left says whether it bears a load.
         return (max(least, bare), math.inf) if rules.may_leave(state) else (0.0, bare)
     return least, most
 
 
+def _read(force: float) -> tuple[float, float]:
+    """The least and the most that a force could be, which a tap reads as this."""
+    noise = AGREEMENT * math.hypot(TAP_NOISE * force, TAP_FLOOR)
+    return force - noise, math.inf if force >= TAP_LIMIT else force + noise
+
+
 def _agreeing_tower(
-    state: State, table: MujocoTable, known: _Known, share: float
-) -> Structure | None:
+    state: State, table: MujocoTable, known: _Known, share: float, loading: Sequence[float]
+) -> Rest | None:
     """Rejection sampling, for all levels at once, since each has little to do with the others."""
     spread, levels = share * state.options.thickness_sd, int(known.level.max()) + 1
     kept, kept_misfit = np.zeros(len(known.level)), np.full(levels, math.inf)
@@ -116,14 +183,16 @@ def _agreeing_tower(
         # The last round tries the best of every level together.
         again = kept_misfit > 0 if number < ROUNDS - 1 else np.isinf(kept_misfit)
         thickness = np.where(again[known.level], _likely(known, spread, state.rng), kept)
-        if (rest := _bedded(state, table, known, thickness)) is None:
+        if (
+            rest := _bedded(_stacked(state, known, thickness), table.world, known, loading)
+        ) is None:
             continue
         misfit = _misfit(known, rest, table.world.friction)
         better = ~again | (misfit < kept_misfit)
         kept = np.where(better[known.level], thickness, kept)
         kept_misfit = np.where(better, misfit, kept_misfit)
         if misfit.sum() < best_misfit:
-            best, best_misfit = rest.structure, misfit.sum()
+            best, best_misfit = rest, misfit.sum()
         if not best_misfit:
             break
     return best
@@ -150,21 +219,34 @@ def _likely(known: _Known, spread: float, rng: np.random.Generator) -> Floats:
     return chosen
 
 
-def _bedded(state: State, table: MujocoTable, known: _Known, thickness: Floats) -> Rest | None:
-    """The blocks in balance where they are seen, or None if they find no balance there."""
+def _stacked(state: State, known: _Known, thickness: Floats) -> Structure:
+    """Flat where they are seen, with each level on the thickest block of the one below."""
     thickest = np.zeros(known.level.max() + 1)
     np.maximum.at(thickest, known.level, thickness)
     size, pose, mass = known.blocks.size.copy(), known.blocks.pose.copy(), known.blocks.mass
     size[:, 2], pose[:, 2] = thickness, (thickest.cumsum() - thickest)[known.level] + thickness / 2
     if state.options.density is not None:
         mass = mass * thickness / THICKNESS
-    # As its gaps close, a tower leans. Each block is then put back, and keeps its new tilt.
-    leant = proof.bed_in(replace(known.blocks, size=size, pose=pose, mass=mass), table.world)
-    return leant and proof.bed_in(_where_seen(leant.structure, known), table.world)
+    return replace(known.blocks, size=size, pose=pose, mass=mass)
+
+
+def _bedded(
+    blocks: Structure, world: World, known: _Known, loading: Sequence[float]
+) -> Rest | None:
+    """The blocks in balance where they are seen, or None if they find no balance there."""
+    for share in loading:
+        # As its gaps close, a tower leans. Each block is then put back, and keeps its new tilt.
+        lighter = replace(world, gravity=share * world.gravity)
+        if (rest := proof.bed_in(_where_seen(blocks, known), lighter)) is None:
+            return None
+        blocks = rest.structure
+    return rest
 
 
 def _where_seen(blocks: Structure, known: _Known) -> Structure:
-    return blocks.at(np.hstack([known.blocks.pose[:, :2], blocks.pose[:, 2:]]))
+    """The blocks keep only their heights and tilts."""
+    turns = compose(_yaws(_headings(known.blocks) - _headings(blocks)), blocks.pose[:, 3:])
+    return blocks.at(np.hstack([known.blocks.pose[:, :2], blocks.pose[:, 2:3], turns]))
 
 
 def _misfit(known: _Known, rest: Rest, friction: float) -> Floats:
@@ -185,7 +267,8 @@ def _drawn_anew(state: State, block: Block) -> Block:
 
 def _lowered(state: State, real: Structure, block: BlockId) -> Structure:
     """A block that was just let go, on top of the new tower."""
-    piece = Structure.of({block: _drawn_anew(state, real.block(block))})
+    seen = _flat(real.only([block]), np.zeros(1), _BLOCK).block(block)
+    piece = Structure.of({block: _drawn_anew(state, seen)})
     tower = state.table.structure
     piece = piece.shifted(UP * (tower.top.max() + _LIFT - piece.bottom[0]))
     below = tower.only(state.tower.level(state.tower.places[block].level - 1))

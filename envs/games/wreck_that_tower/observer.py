@@ -70,7 +70,7 @@ _KIND = (
 )
 _SPOT = (
     *placing_rows.SPOT_FIELDS,
-    Hint("balance", "The header's `balance`, with the block exactly here.", 0.015),
+    Hint("balance", placing_rows.SPOT_BALANCE, 0.015),
     Hint("lean", "The level distance from the centre of the tower's weight.", 0.03),
 )
 _SIDE = (

@@ -14,11 +14,12 @@ from teeter.envs.geometry.footings import (
     MAX_CORNERS,
     MAX_SIDES,
     moments_of,
+    on_several,
     outline,
     shared_area,
-    span,
     wrap,
 )
+from teeter.envs.geometry.footprints import footprint
 from teeter.envs.geometry.loads import by_lever, joints_of, unit_loads
 from teeter.envs.geometry.structure import Structure
 
@@ -40,10 +41,15 @@ def test_weight_passes_down_a_stack_and_divides_under_a_bridge():
     assert loads[2, 1:] / loads[2, 0] == pytest.approx([0, 0.005])
 
 
-def test_a_bridge_bears_on_the_span_of_its_legs():
-    both, one = (span(BRIDGE.solids[2], BRIDGE.solids, np.array(legs)) for legs in ([0, 1], [1]))
-    assert both == pytest.approx([0, 0, 1, 0, 0.0375, 0.0125])
-    assert one == pytest.approx([0.025, 0, 1, 0, 0.0125, 0.0125])
+@pytest.mark.parametrize(
+    ("legs", "margins"), [([0, 1], [0.0125, 0.0025]), ([1], [-0.0125, 0.0025])]
+)
+def test_a_bridge_bears_on_the_outline_around_what_it_shares_with_its_legs(legs, margins):
+    sides = np.empty((2, MAX_SIDES, 4))
+    for row in sides:
+        on_several(footprint(BRIDGE.solids[2]), BRIDGE.solids, np.array(legs), row)
+    found = Balance(unit_loads(np.array([[0, 0], [0.035, 0]])), sides).margins
+    assert found == pytest.approx(margins)
 
 
 def test_two_squares_at_45_degrees_share_an_octagon():

@@ -1,12 +1,15 @@
 """`imagine` for an observer: all that is seen stays, and nothing that is hidden shows through."""
 
 import itertools
+import lzma
+from pathlib import Path
 
 import numpy as np
 import pytest
 from playing import actions, over, snapshot
 
 import teeter
+from teeter.envs.games.jenga import unseen
 
 
 def thicknesses(env):
@@ -28,6 +31,36 @@ def test_an_observer_cannot_tell_an_imagined_tower_from_the_real_one(options):
         redrawn.append((thicknesses(twin) != thicknesses(env)).mean())
         env.step(action)
     assert min(redrawn) > 0.9
+
+
+def test_a_tall_tower_that_leans_far_is_imagined_anew_and_stands():
+    """The position is turn 38 of the shipped policy against itself, from seed 102."""
+    env, file = teeter.make("jenga"), Path(__file__).with_name("leaning.json.xz")
+    env.reset(options={"position": lzma.decompress(file.read_bytes()).decode()})
+    twin = env.imagine(0, observer="player_0")
+    assert (thicknesses(twin) != thicknesses(env)).all()
+    assert not twin.match.table.wait().fallen
+
+
+@pytest.mark.parametrize("ended", [False, True])
+def test_where_no_other_tower_stands_the_copy_still_has_nothing_of_the_real_one(ended, monkeypatch):
+    env = teeter.make("jenga", levels=5)
+    env.reset(seed=0)
+    for action in actions(env, daring=1) if ended else ():
+        env.step(action)
+    monkeypatch.setattr(unseen, "_bedded", lambda *given: None)
+    twin = env.imagine(0, observer="player_0")
+    assert set(thicknesses(twin)) == {0.015}
+    assert len({block.position[2] for block in twin.blocks()}) <= 8
+    assert twin.match.table.resistance != env.match.table.resistance
+
+
+def test_an_imagined_friction_fits_the_taps():
+    env = teeter.make("jenga", levels=5, friction=(0.1, 1.0))
+    for seed in range(5):
+        env.reset(seed=seed)
+        twin = env.imagine(seed, observer="player_0")
+        assert twin.match.options.friction == pytest.approx(env.match.options.friction, abs=0.12)
 
 
 def test_without_taps_an_imagined_tower_says_nothing_of_which_blocks_are_thin():
