@@ -135,9 +135,9 @@ def own_spots(column: Records) -> Floats:
 @kernel
 def best_chance(column: Records, weight: float, miss: float) -> float:
     """The chance that a weight stands on the best spot of the top block."""
-    best, footings = 0.0, _footings(column)
-    for x, y in own_spots(column):
-        best = max(best, _bears(column, footings, x, y, weight, miss))
+    best, footings, points = 0.0, _footings(column), own_spots(column)
+    for i in range(len(points)):
+        best = max(best, _bears(column, footings, points[i, 0], points[i, 1], weight, miss))
         if best > CERTAIN:
             break
     return best

@@ -302,11 +302,9 @@ def test_bench_shares_out_the_time_of_one_run_that_goes_on_in_each_round(monkeyp
     assert all(speed.shares[part] > 0 for part in ("physics", "observing", "inference", "updates"))
 
 
-def test_the_studies_run_and_play_under_the_names_that_the_docs_give(command):
-    study = [sys.executable, "-m", "teeter.experiments.studies.agnej", "careful", "--games", "2"]
-    assert "Clear the field" in subprocess.check_output([*study, "--blocks", "4"], text=True)
-    line = "eval agnej teeter.experiments.studies.agnej:Hasty --option blocks=4 --games 1"
-    assert command(f"{line} --workers 1 --json")["games"] == 1
+def test_a_study_runs_under_the_name_that_the_docs_give():
+    study = [sys.executable, "-m", "teeter.experiments.studies.agnej", "odds", "--carries", "2"]
+    assert "| 2 riders | 100 % |" in subprocess.check_output(study, text=True)
 
 
 def test_the_mirror_study_says_how_games_end_and_what_not_all_of_them_reach(capsys):

@@ -8,12 +8,12 @@ from playing import actions, over
 
 import teeter
 from teeter.agents.scripted.agnej.careful import Careful
-from teeter.agents.scripted.base import RandomAgent
 from teeter.envs.core import presenting
-from teeter.experiments.studies import agnej as study
+from teeter.envs.games.agnej.offers import STANCES
+from teeter.envs.geometry.placements import Posture, Stance
 
 CENTRE = 24
-CROSSWISE_ON_END = study.CROSSWISE_ON_END
+CROSSWISE_ON_END = STANCES.index(Stance(Posture.ON_END, np.pi / 2))
 
 
 def do(env, *moves):
@@ -130,13 +130,17 @@ def test_rewards_add_up_to_scores_and_no_block_goes_missing(players, buy_in, dar
 
 
 def test_careful_builds_the_whole_set_and_never_proposes():
-    for game in study.series([Careful, Careful], 2):
-        assert (game.placed, game.built_down, game.verbs["propose"]) == (54, True, 0)
+    env, verbs = teeter.make("agnej"), set()
+    env.reset(seed=0)
+    for action in actions(env, daring=0):
+        verbs.add(env.layout.moves[action].verb)
+        env.step(action)
+    assert (len(env.match.state.placers), "carry" in verbs, "propose" in verbs) == (54, True, False)
 
 
 def test_careful_beats_random():
-    games = study.series([Careful, RandomAgent], 20, blocks=18)
-    assert sum(game.result.verdict(game.seat) == "wins" for game in games) >= 18
+    result = teeter.evaluate("agnej", ["careful", "random"], 20, options={"blocks": 18})
+    assert result.summary()["agents"][0]["wins"]["count"] >= 18
 
 
 def test_the_view_shows_the_field_and_the_phase():

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from playing import actions
 
 import teeter
-from teeter.agents.scripted.base import RandomAgent
 from teeter.agents.scripted.wreck_that_tower.careful import Careful
 from teeter.agents.scripted.wreck_that_tower.styles import Trapper
 from teeter.envs.core.presenting import view
@@ -251,9 +250,10 @@ def test_careful_weighs_a_leaning_tower_back_where_centring_topples_it():
     for kind, along in ((BRICK, 0), (PLATE, 5), (PLATE, 2)):
         put(env, kind, along)
     pick(env, CUBE)
-    for player, standing in ((Careful, 4), (studies.Centring, 1)):
+    centre = env.layout.action("place", studies.CENTRE)
+    for action, standing in ((Careful(env).act(env.last()[0]), 4), (centre, 1)):
         twin = copy.deepcopy(env)
-        twin.step(player(twin).act(twin.last()[0]))
+        twin.step(action)
         assert len(twin.match.state.tower) == standing
 
 
@@ -266,7 +266,8 @@ def test_careful_lays_a_plate_when_level_and_a_taller_block_when_behind():
 
 
 def test_careful_beats_random():
-    assert studies.series([Careful, RandomAgent], 8).wins >= 6
+    result = teeter.evaluate(GAME, ["careful", "random"], 8)
+    assert result.summary()["agents"][0]["wins"]["count"] >= 6
 
 
 def test_the_trappers_two_blocks_stand_and_carefuls_next_one_topples_them():
