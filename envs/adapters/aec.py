@@ -11,7 +11,7 @@ from pettingzoo import AECEnv
 
 from teeter.envs.adapters.opening import DealSeeds, Opening
 from teeter.envs.arrays import Pixels, Vector
-from teeter.envs.core import figures, presenting
+from teeter.envs.core import presenting
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.core.positions import position
@@ -168,7 +168,7 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
 
     def picture(
         self,
-        size: str | tuple[int, int] = figures.SIZE,
+        size: str | tuple[int, int] = presenting.STILL_SIZE,
         camera: str | tuple[float, float] = "corner",
         captions: bool = False,
         background: str | tuple[int, int, int] | None = None,
@@ -182,11 +182,11 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
             background: A colour like "white", "#f0f0f0" or (240, 240, 240). None is the videos'.
                 "transparent" gives a fourth channel, the opacity.
         """
-        return figures.still(self.match, size, camera, captions, background)
+        return presenting.still(self.match, size, camera, captions, background)
 
     def to_mjcf(self) -> str:
         """The blocks as they stand, as a model for `mujoco.MjModel.from_xml_string`."""
-        return figures.mjcf(self.match)
+        return presenting.mjcf(self.match)
 
     def render(self) -> Any:
         return self._display.render(self._view(), self._last_move)

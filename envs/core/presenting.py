@@ -1,5 +1,9 @@
-"""A match as people see it, through its game's presenter."""
+"""A match as people see it: in words, as a view or a still, and as a model for MuJoCo.
 
+The painter and MuJoCo load when they are used.
+"""
+
+from teeter.envs.arrays import Pixels
 from teeter.envs.core.match import Match
 from teeter.envs.errors import InputError
 from teeter.envs.render.text import elevation
@@ -7,6 +11,8 @@ from teeter.envs.render.views import View, actors
 from teeter.envs.spaces.actions import parts
 from teeter.envs.spaces.decoder import PLACE
 from teeter.envs.spaces.layout import IDLE
+
+STILL_SIZE = (960, 720)
 
 
 def describe(match: Match, action: object) -> str:
@@ -42,3 +48,20 @@ def view(match: Match) -> View:
         diagram=presenter.diagram(state) if presenter.diagram else elevation(structure),
         result=result,
     )
+
+
+def still(
+    match: Match, size: object, camera: object, captions: object, background: object
+) -> Pixels:
+    from teeter.envs.render.stills import Still
+
+    return Still(size, camera, captions, background).draw([(view(match), "")])
+
+
+def mjcf(match: Match) -> str:
+    from teeter.envs.physics.mjcf import as_mjcf
+    from teeter.envs.physics.mujoco_table import MujocoTable
+
+    table, colours = match.table, match.game.spec.presenter.colours(match.state)
+    assert isinstance(table, MujocoTable)
+    return as_mjcf(str(match.game.id), table.structure, table.world, colours)

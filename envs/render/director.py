@@ -1,4 +1,4 @@
-"""From views and motions to frames: what to show when, and from where. It paints nothing."""
+"""From views and motions to frames: what to show when and from where, and a camera to draw it."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -6,8 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from teeter.envs.render.caption import BAR, Caption
-from teeter.envs.render.lens import ELEVATION, FIELD_OF_VIEW, Shot
+from teeter.envs.arrays import Pixels
+from teeter.envs.render.canvas import Canvas
+from teeter.envs.render.caption import BAR, Caption, captioned
+from teeter.envs.render.lens import ELEVATION, FIELD_OF_VIEW, Lens, Shot
+from teeter.envs.render.painting import Finish
 from teeter.envs.render.shapes import Shapes
 from teeter.envs.render.staging import Thing, duration, left_behind, moving, standing
 from teeter.envs.render.views import Motion, View
@@ -111,3 +114,16 @@ class Director:
 
 def _heading(view: View) -> dict[str, object]:
     return {"turn": view.turn, "mover": view.mover, "caption": view.caption}
+
+
+class Camera:
+    """While it stays where it is, a frame costs only what has changed since the last."""
+
+    def __init__(self, size: tuple[int, int]) -> None:
+        self._size = size
+        self._last: tuple[Shot, Canvas] | None = None
+
+    def draw(self, frame: Frame) -> Pixels:
+        if self._last is None or self._last[0] != frame.shot:
+            self._last = frame.shot, Canvas(Lens.of(frame.shot, *self._size), Finish())
+        return captioned(self._last[1].draw(frame.shapes), frame.caption)

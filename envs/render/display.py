@@ -10,8 +10,7 @@ from teeter.envs.render.views import Motion, View
 from teeter.envs.render.window import Window, has_screen
 
 if TYPE_CHECKING:
-    from teeter.envs.render.camera import Camera
-    from teeter.envs.render.director import Director
+    from teeter.envs.render.director import Camera, Director
 
 RENDER_MODES = ("human", "ansi", "rgb_array")
 RENDER_FPS = 30
@@ -67,7 +66,6 @@ class Display:
 
 
 def _crew() -> tuple["Director", "Camera"]:
-    from teeter.envs.render.camera import Camera
-    from teeter.envs.render.director import Director
+    from teeter.envs.render.director import Camera, Director
 
     return Director(_SIZE, RENDER_FPS), Camera(_SIZE)

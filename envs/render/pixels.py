@@ -16,7 +16,6 @@ from teeter.envs.render.shapes import BOX, CYLINDER, Shapes
 from teeter.envs.render.staging import Thing
 from teeter.envs.render.views import Actor, Colour
 
-MIN_SIDE, MAX_SIDE = 8, 512
 # The camera stands this many times as far from the middle of the room as the room is large.
 _DISTANCE = 3
 # Quaternions are rounded to this, which is about half a degree.

@@ -20,8 +20,7 @@ from pydantic import Field
 from teeter.envs.arrays import Pixels
 from teeter.envs.errors import InputError
 from teeter.envs.files import check_output, replacing
-from teeter.envs.render.camera import Camera
-from teeter.envs.render.director import Director, Frame
+from teeter.envs.render.director import Camera, Director, Frame
 from teeter.envs.render.lens import parse_size
 from teeter.envs.settings import Settings
 from teeter.experiments.execution.runner import Runner, checked_workers, in_tasks

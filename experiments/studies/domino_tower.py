@@ -10,9 +10,9 @@ import numpy as np
 import typer
 
 from teeter.envs.arrays import Floats
-from teeter.envs.games.domino_tower.apparatus import fresh_table
 from teeter.envs.games.domino_tower.options import MAX_STICKS, DominoTowerOptions
 from teeter.envs.games.domino_tower.pieces import STICK, STICK_WIDTH, Tunnel
+from teeter.envs.games.domino_tower.spec import fresh_table
 from teeter.envs.geometry.block import Block
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics.modes import MODES

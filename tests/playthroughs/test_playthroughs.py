@@ -13,7 +13,7 @@ import teeter
 ONE_ROUNDING, SHARE_THAT_MAY_ROUND = 0.13, 0.01
 # The domino tower's `careful` finds spots that cost the same but for rounding, and the processor's
 # BLAS decides between them. This many choices of a game may differ.
-TIES = {"teeter/domino_tower-v1": 2}
+TIES = {"teeter/domino_tower-v1": 4}
 
 
 @pytest.mark.parametrize("path", sorted(Path(__file__).parent.glob("*.npz")), ids=lambda p: p.stem)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from teeter.envs.arrays import Bools, Floats, Ints
+from teeter.envs.arrays import Bools, Floats
 from teeter.envs.compiled import kernel
 from teeter.envs.games.domino_tower.bans import Origin
 from teeter.envs.games.domino_tower.offers import ACROSS, ALONG, UPRIGHT, Offers
@@ -23,7 +23,6 @@ from teeter.envs.geometry.clearance import sweep
 from teeter.envs.geometry.contacts import contacts
 from teeter.envs.geometry.footprints import EYE
 from teeter.envs.geometry.landing import SAME_HEIGHT
-from teeter.envs.geometry.loads import MIN_AREA
 from teeter.envs.geometry.nudging import NUDGE, nudge_direction
 from teeter.envs.geometry.placements import Extent, Posture, Spots, extent
 from teeter.envs.geometry.structure import Structure
@@ -53,7 +52,7 @@ class Planner:
     def __init__(
         self, options: DominoTowerOptions, structure: Structure, origin: Origin | None
     ) -> None:
-        self.structure, self.survey = structure, survey(structure, _by_inversion)
+        self.structure, self.survey = structure, survey(structure)
         self.offers = Offers(options, self.survey.supports, origin)
         self.strain = float(strain(self.survey.margins).sum())
         self._posts: list[bool] = is_post(structure).tolist()
@@ -141,19 +140,6 @@ def has_room(piece: Structure, others: Structure, direction: Floats, distance: f
 
 def strain(margin: Floats) -> Floats:
     return np.exp(np.minimum(-margin / STRAIN_LENGTH, 20))
-
-
-def _by_inversion(moments: Floats, own: Floats, upward: Ints) -> tuple[Floats, Floats]:
-    """A `LoadSolver` that differs from the observer's only in rounding.
-
-    Many spots cost the same but for rounding, so this player's choices among them depend on it.
-    """
-    count, totals = len(moments), moments.sum(axis=1)
-    totals = np.where(totals[:, :1, :1] > MIN_AREA, totals, np.eye(3))  # These hand nothing on.
-    shares = moments[:, :count] @ np.linalg.inv(totals)[:, None]
-    handed_down = shares.transpose(1, 2, 0, 3).reshape(3 * count, 3 * count)
-    matrix = np.asarray(np.linalg.inv(np.eye(3 * count) - handed_down), float)
-    return matrix.T.copy().reshape(count, 3, 3 * count), (matrix @ own.ravel()).reshape(count, 3)
 
 
 @kernel

@@ -1,20 +1,57 @@
-"""The domino tower, put together with its spots and what its camera takes in."""
+"""The domino tower, put together with its table, its spots and what its camera takes in."""
 
-from teeter.envs.core.materials import wooden
+import numpy as np
+
+from teeter.envs.core.materials import friction, wooden
 from teeter.envs.core.spec import GameSpec
-from teeter.envs.games.domino_tower.apparatus import fresh_table
+from teeter.envs.errors import SimulationError
 from teeter.envs.games.domino_tower.observer import OBSERVER
 from teeter.envs.games.domino_tower.offers import THROUGH
 from teeter.envs.games.domino_tower.options import DominoTowerOptions
-from teeter.envs.games.domino_tower.pieces import STICK_LENGTH, STICK_WIDTH, STOREY_HEIGHT
+from teeter.envs.games.domino_tower.pieces import (
+    STICK_LENGTH,
+    STICK_WIDTH,
+    STOREY_HEIGHT,
+    dominoes,
+    roof,
+)
 from teeter.envs.games.domino_tower.presenter import PRESENTER
 from teeter.envs.games.domino_tower.rules import RULES, Decision, State, offers, spots
+from teeter.envs.games.domino_tower.tunnel import MujocoTunnelTable
 from teeter.envs.geometry import adjusting
-from teeter.envs.geometry.block import Adjust, Placement
+from teeter.envs.geometry.block import Adjust, Block, BlockId, Placement
+from teeter.envs.geometry.rotations import compose, yaw
+from teeter.envs.physics.modes import MODES
+from teeter.envs.physics.scene import World
 from teeter.envs.render.pixels import Room
 from teeter.envs.spaces.decoder import Decoder
 
 _SCRIPTS = "teeter.agents.scripted.domino_tower"
+# A straightened tower is still off by up to this much (m and radians) at each domino.
+JITTER, HEADING_JITTER = 1e-4, 0.002
+# The halves of a roof are set this share further from the axis, so that jitter cannot push them
+# into each other. It leaves half a millimetre between them.
+_ROOF_SPREAD = 0.02
+
+
+def fresh_dominoes(options: DominoTowerOptions, rng: np.random.Generator) -> dict[BlockId, Block]:
+    blocks = dominoes(options)
+    spread = {slab for storey in range(options.storeys) for slab in roof(storey)}
+    for block, domino in blocks.items():
+        x, y, turn = rng.uniform(-1, 1, 3) * (JITTER, JITTER, HEADING_JITTER)
+        outward = 1 + _ROOF_SPREAD * (block in spread)
+        position = np.multiply(domino.position, (outward, outward, 1)) + np.array([x, y, 0])
+        blocks[block] = domino.at(position, compose(yaw(turn), domino.quaternion))
+    return blocks
+
+
+def fresh_table(options: DominoTowerOptions, rng: np.random.Generator) -> MujocoTunnelTable:
+    table = MujocoTunnelTable(
+        World(MODES[options.physics], friction(options)), options.hand_error, rng
+    )
+    if table.build(fresh_dominoes(options, rng)).fallen:
+        raise SimulationError("a fresh tower fell by itself")
+    return table
 
 
 def open_spots(state: State) -> list[int]:

@@ -5,7 +5,6 @@ outline around all that a stick rests on.
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -74,19 +73,14 @@ class Survey:
         return _forecast(self.solids, *standing, *held, which.nonzero()[0])
 
 
-# From the moments (s, n, 3, 3) of the area that each stick shares with each block, the sticks' own
-# loads and their order from the lowest up: a survey's `influence`, and the loads that they bear.
-LoadSolver = Callable[[Floats, Floats, Ints], tuple[Floats, Floats]]
+def survey(structure: Structure) -> Survey:
+    return structure.derived(_survey)
 
 
-def survey(structure: Structure, solver: LoadSolver | None = None) -> Survey:
-    return structure.derived(_survey, solver or _from_the_bottom_up)
-
-
-def _survey(structure: Structure, solver: LoadSolver) -> Survey:
+def _survey(structure: Structure) -> Survey:
     count = len(sticks(structure))
     moments, footings, own = _shared_areas(structure.solids, count)
-    influence, loads = solver(moments, own, structure.position[:count, 2].argsort())
+    influence, loads = _from_the_bottom_up(moments, own, structure.position[:count, 2].argsort())
     balance, rests_on = Balance(loads, footings, LEAST_LOAD), moments[..., 0, 0] > MIN_AREA
     return Survey(structure.ids, structure.solids, rests_on, balance, balance.margins, influence)
 
@@ -178,7 +172,10 @@ def _area(moments: Floats, upper: int, lower: int) -> Moments:
 
 @kernel
 def _from_the_bottom_up(moments: Floats, own: Floats, upward: Ints) -> tuple[Floats, Floats]:
-    """A `LoadSolver`. A load on a stick goes wherever those on its supports would go."""
+    """A survey's `influence`, and the loads that the sticks bear.
+
+    A load on a stick goes wherever those on its supports would go.
+    """
     total = len(upward)
     influence, loads = np.zeros((total, 3, 3 * total)), np.zeros((total, 3))
     for row in upward:
