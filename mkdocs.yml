@@ -23,7 +23,7 @@ nav:
       - files/notebooks/1_tour.ipynb.md
       - files/notebooks/2_training.ipynb.md
       - files/notebooks/3_your_own_agent.ipynb.md
-  - Reference: [interface.md, reference.md]
+  - Reference: [interface.md, reference.md, changelog.md]
   - Physics and measurements: [physics.md, fidelity.md, speed.md, results.md]
   - The code: [architecture.md, adding_a_game.md, contributing.md]
 

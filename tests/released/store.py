@@ -27,8 +27,7 @@ SMALL = {
 }
 # The files of each case are named after it: a game's id, and its options.
 CASES = {
-    **{f"{game}-v{n}": (f"{game}-v{n}", SMALL[game]) for game in SMALL for n in (0, 1)},
-    "jenga-mixed": ("jenga-v1", {"levels": 4, "physics": "fast", "heights": "measured"}),
+    **{f"{game}-v1": (f"{game}-v1", options) for game, options in SMALL.items()},
     "agnej-continuous": ("agnej-v1", {"blocks": 10, "placing": "continuous"}),
 }
 # Networks other than `rows`, with the options of Jenga that they need.
@@ -49,7 +48,6 @@ steps = 60
 [options]
 levels = 4
 max_taps = "none"
-leaving = "if_loaded"
 
 [collection]
 games_per_update = 5
@@ -99,7 +97,6 @@ value_weight = 0.4
 [[curriculum]]
 until = 20
 levels = 3
-heights = "nominal"
 
 [[variants]]
 share = 0.3
@@ -108,7 +105,7 @@ players = 3
 COMMANDS = [
     "eval jenga careful random --option levels=3 --games 5 --seed 2 --workers 1",
     "eval agnej careful random --option blocks=6 --option players=3 --games 4 --workers 1",
-    "eval jenga careful random jenga-v0.safetensors --option levels=3 --games 3 --workers 1",
+    "eval jenga careful random jenga-v1.safetensors --option levels=3 --games 3 --workers 1",
     "eval jenga careful random --option levels=3 --option players=1 --games 2 --workers 1",
     "eval wreck_that_tower style:trapper trained --option max_turns=6 --games 1 --workers 1",
     "eval jenga search:2 run --option levels=3 --games 2 --workers 1",
@@ -192,10 +189,10 @@ def store_runs():
     command("train jenga --out scratch/resumed --resume --steps 180 --workers 1")
     shutil.copy("scratch/resumed/policy.safetensors", "resumed.safetensors")
     own = {"network": "own_networks:Flat", **TINY}
-    teeter.train("jenga-v0", "run-flat", options={"levels": 4}, **own)
-    rivals = ["lookahead:1", "teeter.agents.trapper:Trapper", "wreck_that_tower-v0.safetensors"]
+    teeter.train("jenga", "run-flat", options={"levels": 4}, **own)
+    rivals = ["search:1", "style:trapper", "wreck_that_tower-v1.safetensors"]
     league = {"opponents": rivals, "opponent_share": 0.9, "baselines": rivals[:1], **TINY}
-    teeter.train("wreck_that_tower-v0", "run-rivals", options={"max_turns": 4}, width=8, **league)
+    teeter.train("wreck_that_tower", "run-rivals", options={"max_turns": 4}, width=8, **league)
     for lock in Path().glob("*/.lock"):
         lock.unlink()
 
