@@ -34,7 +34,7 @@ class Analysis(NamedTuple):
     action: int
     # For all actions: the network's probabilities, as improved by the trials.
     weights: Floats
-    # To the mover, in the unit of the network's values.
+    # What the action is worth to the mover, in the unit of the network's values.
     value: float
 
 
@@ -101,10 +101,8 @@ class Search(PlayerFactory):
             left -= len(worlds) * len(tried)
             ranked = sorted(actions, key=(-root.scores(log_probs, value)).__getitem__)
             actions = ranked[: math.ceil(len(actions) / 2)]
-        weights, values = softmax(root.scores(log_probs, value)), np.full(len(log_probs), value)
-        for action, returns in root.returns.items():
-            values[action] = np.mean(returns)
-        return Analysis(actions[0], weights, float(weights @ values))
+        worth = np.mean(root.returns.get(actions[0], value))
+        return Analysis(actions[0], softmax(root.scores(log_probs, value)), float(worth))
 
     def _likeliest(self, log_probs: Floats) -> list[int]:
         count = min(max(2, self.budget // TRIALS_AN_ACTION), MOST_ACTIONS)

@@ -115,4 +115,6 @@ def test_it_survives_turns_in_which_its_network_brings_the_tower_down():
         while not over(before) and before.last()[4]["turn"] == turn:
             before.step(search.act(before.last()[0]))
         saved.append(not over(before))
-    assert sum(saved) >= 4
+        if sum(saved) == 4:
+            break
+    assert sum(saved) == 4

@@ -37,10 +37,9 @@ def test_a_shipped_policy_beats_careful_far_more_often_than_an_untrained_one(gam
     """A policy that is damaged, or that reads its fields wrongly, cannot do that."""
     untrained = teeter.train(game, tmp_path, minutes=1e-9)
     options = {"levels": 8} if game == "jenga" else {}  # Whole towers take long to fall.
-    shipped, blank = (
-        teeter.evaluate(game, [agent, "careful"], 12, options=options).summary()["agents"][0][
-            "wins"
-        ]["count"]
-        for agent in ("trained", untrained)
-    )
-    assert shipped >= blank + 3
+
+    def wins(agent):
+        games = teeter.evaluate(game, [agent, "careful"], 12, options=options).games
+        return sum(record.verdict(number % 2) == "wins" for number, record in enumerate(games))
+
+    assert wins("trained") >= wins(untrained) + 3

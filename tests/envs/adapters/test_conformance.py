@@ -269,16 +269,16 @@ def test_rendering_and_filming_do_not_change_the_game(game):
     drawn.close()
 
 
-@each_game
-def test_two_environments_render_side_by_side_and_exit_in_silence(game):
+def test_two_environments_render_side_by_side_and_exit_in_silence():
     program = f"""
 import teeter
-a, b = (teeter.make({game!r}, render_mode="rgb_array", **{variants(game)[0]!r}) for _ in "ab")
-a.reset(seed=0), b.reset(seed=0)
-first = a.render()
-assert first.std() > 5 and (b.render() == first).all()
-a.close()
-assert (b.render() == first).all()
+for game, options in { {game: variants(game)[0] for game in teeter.GAMES}!r}.items():
+    a, b = (teeter.make(game, render_mode="rgb_array", **options) for _ in "ab")
+    a.reset(seed=0), b.reset(seed=0)
+    first = a.render()
+    assert first.std() > 5 and (b.render() == first).all(), game
+    a.close()
+    assert (b.render() == first).all(), game
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")

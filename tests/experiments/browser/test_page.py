@@ -97,10 +97,11 @@ def test_three_play_agnej_through_both_phases_to_a_cleared_field(browser):
         visit.key("Enter").click(1).key("Enter")
         visit.reads("log", "The build-up is over.")
         visit.reads("sentence", "Click the block to carry")
-        visit.click(4).press("Nudge first").click(4).reads("notice", "that you are taking")
-        visit.click(3).reads("warning", "you must take block 4")
-        assert visit.key("Enter").tags() == {4: "bound to"}
-        visit.click(0).reads("notice", "You are bound to block 4.")
+        expect(visit.click(4).button("Nudge first")).to_be_hidden()  # It is under a load.
+        visit.click(5).press("Nudge first").click(5).reads("notice", "that you are taking")
+        visit.click(3).reads("warning", "you must take block 5")
+        assert visit.key("Enter").tags() == {5: "bound to"}
+        visit.click(0).reads("notice", "You are bound to block 5.")
         visit.press("Carry it off")
         while not visit.match.is_over:
             structure = visit.match.table.structure

@@ -32,9 +32,9 @@ def tell(page, name, actions=()):
     return json.loads(json.dumps(page.commands[name](json.dumps(body).encode()), allow_nan=False))
 
 
-def some_move(page, rng):
+def some_move(page, offer, rng):
     """Choose at random at each fork, and then among the moves."""
-    offer, wishes = tell(page, "offer"), []
+    wishes = []
     while len(wishes) < len(offer["forks"]):
         wishes.append(
             int(rng.choice([o["action"] for o in offer["forks"][len(wishes)]["options"]]))
@@ -55,7 +55,7 @@ def test_whatever_is_legal_is_offered_and_whatever_is_offered_is_played(game, va
         firsts = {move["actions"][0] for move in offer["acts"] + offer["spots"]}
         assert firsts.union(forks) == set(page.match.legal_actions())
         assert offer["sentence"].endswith((".", "?"))
-        actions = some_move(page, rng)
+        actions = some_move(page, offer, rng)
         tell(page, "move", actions)
         steps, log = page.recorder.steps[made:], page.questions["news"]({})["log"][made:]
         assert page.fault == ""

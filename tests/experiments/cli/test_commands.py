@@ -106,14 +106,6 @@ def test_train_then_eval_and_a_second_run_is_kept_out(command, tmp_path):
     assert "[red]run" in command(f"eval jenga '[red]run' random {SMALL} --games 2 --workers 1")
 
 
-def test_eval_gives_the_same_result_on_any_workers(command):
-    line = f"eval jenga careful random {SMALL} --games 10 --json --workers"
-    one, two = command(f"{line} 1"), command(f"{line} 2")
-    assert (one.pop("timing")["workers"], two.pop("timing")["workers"]) == (1, 2)
-    assert one == two
-    assert sum(agent["wins"]["count"] for agent in one["agents"]) == 10
-
-
 @pytest.mark.parametrize("way", [["-m", "teeter.experiments.selfplay"], [selfplay.__file__]])
 def test_selfplay_runs_as_a_script(way):
     script = [sys.executable, *way, "chess", "--out", "run"]

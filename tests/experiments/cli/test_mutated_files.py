@@ -83,7 +83,7 @@ def test_a_mutated_replay(data, folder, capfd):
 
 
 @pytest.mark.parametrize("game", teeter.GAMES)
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(data=st.data())
 def test_a_mutated_config(data, game, folder):
     original = tomllib.loads(

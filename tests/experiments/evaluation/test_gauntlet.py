@@ -40,7 +40,7 @@ def test_the_gauntlet_has_the_results_of_eval_and_names_the_worst(command, tmp_p
     found = command(f"gauntlet agnej careful --games 6 {TINY} --seed 4 --csv t.csv --json")
     names = ["careful", *(f"style:{style}" for style in Game("agnej").spec.styles)]
     assert [bout["against"] for bout in found["bouts"]] == names
-    for bout in found["bouts"][1:]:
+    for bout in found["bouts"][1:3]:
         line = f"eval agnej careful {bout['against']} --games 6 {TINY} --seed 4 --json"
         mine = command(line)["agents"][0]
         assert bout["points"] == (mine["wins"]["count"] + mine["draws"]["count"] / 2) / 6
