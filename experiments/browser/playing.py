@@ -85,15 +85,11 @@ class PlayPage:
         self._news.publish({**self._story.news(), **own, "saved": self._saved})
 
     def _on_turn(self, body: bytes) -> Command:
-        command, match = self._current(body), self.match
-        if self.fault or match.is_over or match.mover not in self._people:
-            raise InputError("It is not your turn.")
-        return command
-
-    def _current(self, body: bytes) -> Command:
-        command = Command.model_validate_json(body)
+        command, match = Command.model_validate_json(body), self.match
         if (command.deal, command.step) != (self._deal_name, len(self.recorder.steps)):
             raise InputError("The game has moved on since then.")
+        if self.fault or match.is_over or match.mover not in self._people:
+            raise InputError("It is not your turn.")
         return command
 
     def _move(self, body: bytes) -> Json:

@@ -182,17 +182,13 @@ class Batch:
         try:
             if self.workers == 1:
                 return [getattr(self._shards[0], method)(argument)]
-            return self._started().call(method, argument)
+            from teeter.experiments.execution.pool import Subprocesses
+
+            self._subprocesses = self._subprocesses or Subprocesses(self._shards)
+            return self._subprocesses.call(method, argument)
         except BaseException:  # Also Ctrl-C: some games have moved and others have not.
             self.close()
             raise
-
-    def _started(self) -> "Subprocesses":
-        from teeter.experiments.execution.pool import Subprocesses
-
-        if self._subprocesses is None:
-            self._subprocesses = Subprocesses(self._shards)
-        return self._subprocesses
 
     def _as_array(self, actions: Any) -> NDArray[np.integer[Any]]:
         wanted = f"step takes an integer for each game, in the shape {(self.count,)}"

@@ -1,5 +1,7 @@
 import json
 import pickle
+import shutil
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from hypothesis import strategies as st
 from playing import over, small
 
 import teeter
+from teeter.agents.loading import distinct_names, resolve_agents
 from teeter.agents.networks.architecture import Architecture
 from teeter.agents.networks.building import arrays_of
 from teeter.agents.networks.rows import RowNetwork
@@ -135,6 +138,22 @@ def test_a_changed_byte_is_refused_unless_it_changes_no_weight(weights, place, b
     if outcome != str(changed):
         found, stored = map(safetensors.numpy.load_file, (changed, weights))
         assert all(np.array_equal(found[name], array) for name, array in stored.items())
+
+
+@given(st.lists(st.sampled_from(["careful", "Careful", Careful, object(), object()])))
+def test_two_agents_have_one_name_only_if_they_are_the_same(agents):
+    named = list(zip(distinct_names(agents), agents, strict=True))
+    for (name, agent), (other_name, other) in combinations(named, 2):
+        both_spell_careful = isinstance(agent, str) and isinstance(other, str)
+        assert (name == other_name) == (agent is other or both_spell_careful)
+
+
+def test_a_folder_that_is_named_like_a_built_in_agent_needs_its_dot(weights, tmp_path, monkeypatch):
+    shutil.copytree(weights.parent, tmp_path / "search")
+    monkeypatch.chdir(tmp_path)
+    with pytest.warns(UserWarning, match="for the run, write ./search"):
+        built_in, run = resolve_agents(["search", "./search"], small("jenga").game)
+    assert (built_in.factory.budget, run.provenance.steps) == (32, 0)
 
 
 def test_a_class_is_made_and_an_object_is_given_back():
