@@ -163,7 +163,7 @@ class TrainingConfig(Settings):
     steps: int = Field(1_000_000, ge=1, le=10**12)
     """Training ends after the update that reaches this many decisions."""
     algorithm: Annotated[str, AfterValidator(canonical)] = "ppo"
-    """How the network learns. `ppo` is the only one so far."""
+    """How the network learns. Teeter has `ppo`."""
     options: dict[str, Any] = Field(default_factory=dict)
     """The game's options, as a table."""
     curriculum: list[dict[str, Any]] = Field([], max_length=100)

@@ -5,6 +5,7 @@ import importlib
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numba
 import pytest
@@ -120,20 +121,31 @@ def test_kernels_run_where_nothing_can_be_written(package, monkeypatch, caplog):
     assert caplog.text.count("NUMBA_CACHE_DIR") == 1
 
 
-def test_the_process_that_compiles_plays_the_same_bits_as_those_that_load(tmp_path):
-    program = """
-import teeter
-env = teeter.make("jenga", levels=4)
-for seed in range(8):
-    env.reset(seed=seed)
-    agent = teeter.agents.load("random", env, seed)
-    while not env.match.is_over:
-        env.step(agent.act(env.last()[0]))
-    print(env.blocks())
+SOLVING = """
+import numpy as np
+from teeter.envs.compiled import kernel
+from teeter.envs.physics.solver.banded import solve_in_place
+
+@kernel
+def solve(band, first, x): solve_in_place(band, first, x)
+
+rng = np.random.default_rng(0)
+band, x = rng.random((20, 3, 36)), rng.random((20, 6))
+band[:, 0, ::7] += 50
+solve(band, np.maximum(np.arange(20) - 2, 0), x)
+print(len(solve.stats.cache_misses), x.tobytes().hex())
 """
-    fresh = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
-    first, second = (
-        subprocess.check_output([sys.executable, "-c", program], env=fresh) for _ in "ab"
+
+
+def test_the_process_that_compiles_gets_the_same_bits_as_those_that_load(tmp_path):
+    (tmp_path / "solving.py").write_text(SOLVING)
+    (compiled_first, first), (compiled_second, second) = (
+        subprocess.check_output([sys.executable, tmp_path / "solving.py"]).split() for _ in "ab"
     )
-    assert list(tmp_path.rglob("*.nbi"))
-    assert first == second
+    assert (compiled_first, compiled_second, first) == (b"1", b"0", second)
+
+
+def test_no_kernel_has_fastmath_with_which_those_bits_would_differ():
+    sources = Path(compiled.__file__).parent.rglob("*.py")
+    assert [path.name for path in sources if "fastmath" in path.read_text()] == ["compiled.py"]
+    assert not compiled.kernel(lambda: 0).targetoptions["fastmath"]

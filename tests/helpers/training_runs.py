@@ -8,6 +8,7 @@ import teeter
 TINY_TOML = """
 width = 8
 games_per_update = 4
+games_at_once = 2
 updates_per_checkpoint = 1
 baseline_games = 0
 pool_share = 0.5
@@ -17,6 +18,8 @@ opponent_share = 0.25
 imitation_games = 2
 imitation_epochs = 1
 rewinds = 1
+rewind_turns = 1
+epochs = 2
 half_life = 100
 [options]
 levels = 3

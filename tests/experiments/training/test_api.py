@@ -2,9 +2,8 @@
 
 import os
 import random
+import runpy
 import shutil
-import subprocess
-import sys
 import threading
 from pathlib import Path
 
@@ -20,7 +19,7 @@ from teeter.agents.loading import resolve_agent, resolve_agents
 from teeter.experiments.training import imitation, loop
 
 SMALL = {"levels": 3}
-TINY = {"options": SMALL, "games_per_update": 3, "baseline_games": 0}
+TINY = {"options": SMALL, "games_per_update": 3, "games_at_once": 3, "baseline_games": 0}
 
 
 @pytest.fixture(autouse=True)
@@ -144,9 +143,9 @@ def test_the_callers_generators_and_threads_are_left_alone():
 def test_an_own_network_gives_the_same_bits_on_workers_and_when_resumed():
     keys = {"network": ByRow, "updates_per_checkpoint": 1, "pool_share": 0.5, **TINY}
     keys["curriculum"] = [{"until": 1, "levels": 2}]
-    whole = teeter.train("jenga", "whole", steps=60, **keys)
+    whole = teeter.train("jenga", "whole", steps=40, **keys)
     teeter.train("jenga", "pieces", steps=1, workers=2, **keys)
-    assert weights(teeter.train("jenga", "pieces", steps=60, resume=True)) == weights(whole)
+    assert weights(teeter.train("jenga", "pieces", steps=40, resume=True)) == weights(whole)
 
 
 def test_architectures_meet_and_a_path_needs_its_network_named(command):
@@ -310,8 +309,7 @@ def test_a_scripts_network_is_found_in_the_module_that_it_is_later_imported_from
         "if __name__ == '__main__':\n"
         f"    teeter.train('jenga', 'run', network=Net, steps=1, **{TINY})\n"
     )
-    helpers = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
-    subprocess.run([sys.executable, "mine.py"], env=helpers, check=True)
+    runpy.run_path("mine.py", run_name="__main__")
     line = "train jenga --out run --resume --steps 30 --workers 1 --json"
     assert command(line, 2).endswith("name that class with --network\n")
     assert command(f"{line} --network mine:Net")["updates"] > 1

@@ -19,7 +19,9 @@ from teeter.experiments.training.ppo import Rollouts
 
 def rollouts(name, options, games, seat=0, opponent=None, **keys):
     """Of a policy that is uniform, and whose values are 0."""
-    config = resolve(name, [], {"gamma": 1, "gae_lambda": 1, "options": options, **keys})
+    config = resolve(
+        name, [], {"gamma": 1, "gae_lambda": 1, "games_at_once": 8, "options": options, **keys}
+    )
     game, architecture = config.game_at(), Architecture("rows", 8)
     weights = {key: 0 * array for key, array in arrays_of(build(architecture, game.layout)).items()}
     rival = opponent and resolve_agents([opponent], game)[0]

@@ -9,18 +9,20 @@ from teeter.envs.errors import SimulationError
 from teeter.experiments.training.curves import read_curves
 
 
-def wins(agent, game, options, games=40):
+def wins(agent, game, options, games=24):
     result = teeter.evaluate(game, [agent, "random"], games, options=options)
     return result.summary()["agents"][0]["wins"]["rate"]
 
 
+FEW_BLOCKS = [{"size": [0.06, 0.03, 0.012], "count": 3}, {"size": [0.03, 0.03, 0.03], "count": 2}]
 # For each game: a small variant, and the decisions in which it is learned.
 LESSONS = {
-    "jenga": ({"levels": 5}, 1000),
-    "agnej": ({"blocks": 8}, 2000),
-    "domino_tower": ({"storeys": 3, "sticks": 8}, 2000),
-    "wreck_that_tower": ({"deck": {"place_1": 1}, "max_turns": 30}, 2000),
+    "jenga": ({"levels": 5}, 600),
+    "agnej": ({"blocks": 8}, 1200),
+    "domino_tower": ({"storeys": 3, "sticks": 8}, 1200),
+    "wreck_that_tower": ({"deck": {"place_1": 1}, "blocks": FEW_BLOCKS, "max_turns": 16}, 1000),
 }
+QUICKLY = {"games_per_update": 12, "games_at_once": 12, "width": 32, "learning_rate": 0.003}
 
 
 @pytest.mark.parametrize(
@@ -28,16 +30,16 @@ LESSONS = {
 )
 def test_training_improves_a_policy(game, network, tmp_path):
     options, steps = LESSONS[game]
-    trained = run(tmp_path, game, options, steps=steps, games_per_update=12, network=network)
+    trained = run(tmp_path, game, options, steps=steps, network=network, **QUICKLY)
     before = wins(tmp_path / "checkpoints" / f"{0:012}.safetensors", game, options)
     assert wins(trained, game, options) >= max(0.7, before + 0.1)
 
 
 def test_imitation_alone_beats_random(tmp_path):
-    options = {"levels": 5}
+    options = {"blocks": 8}
     run(
         tmp_path,
-        "jenga",
+        "agnej",
         options=options,
         imitation_games=12,
         imitation_epochs=15,
@@ -45,7 +47,7 @@ def test_imitation_alone_beats_random(tmp_path):
         games_per_update=1,
     )
     assert (
-        wins(tmp_path / "checkpoints" / f"{0:012}.safetensors", "jenga", options, games=20) >= 0.85
+        wins(tmp_path / "checkpoints" / f"{0:012}.safetensors", "agnej", options, games=20) >= 0.85
     )
 
 

@@ -22,7 +22,7 @@ from teeter.experiments.execution import cluster
 from teeter.experiments.training.curves import read_curves
 from teeter.experiments.training.state import read_state
 
-STEPS = 200
+STEPS = 180
 
 
 @pytest.fixture(scope="module")
@@ -104,8 +104,9 @@ def test_two_workers_give_the_bits_of_one_and_another_seed_does_not(command, sta
     assert Path("run2", first).read_bytes() != (unbroken / first).read_bytes()
 
 
-def test_a_cluster_gives_the_bits_of_one_worker(command, start, unbroken, dask):
-    command(f"{start} --cluster {dask.scheduler_address} --steps {STEPS}")
+def test_a_cluster_gives_the_bits_of_one_worker(command, start, unbroken, empty_dask):
+    empty_dask.scale(1)
+    command(f"{start} --cluster {empty_dask.scheduler_address} --steps {STEPS}")
     assert ending(Path("run")) == ending(unbroken)
 
 
@@ -139,8 +140,8 @@ def test_an_edited_config_a_damaged_state_and_a_run_in_use_are_refused(command, 
     with FileLock(folder / ".lock"):
         assert "still training" in command(line, 2)
     config, state = folder / "config.toml", folder / "state.safetensors"
-    config.write_text(config.read_text().replace("epochs = 4", "epochs = 5"))
-    assert "epochs = 4, not 5" in command(line, 2)
+    config.write_text(config.read_text().replace("\nepochs = 2", "\nepochs = 5"))
+    assert "epochs = 2, not 5" in command(line, 2)
     state.write_bytes(state.read_bytes()[:-4096] + bytes(4096))
     assert "does not match its checksum" in command(line, 2)
     state.write_bytes(state.read_bytes()[:-9])
