@@ -11,8 +11,8 @@ from torch.nn.parameter import is_lazy
 
 from teeter.agents.networks.architecture import Architecture, MisfitError
 from teeter.agents.networks.attention import AttentionNetwork
-from teeter.agents.networks.inference import torch_seed, torch_threads
 from teeter.agents.networks.rows import PixelNetwork, RowNetwork
+from teeter.agents.networks.torch_calls import torch_seed, torch_threads
 from teeter.envs.arrays import Arrays
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match

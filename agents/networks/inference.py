@@ -1,17 +1,13 @@
-"""Asking a network what to play, without leaving a trace in the caller's threads or generators."""
+"""Asking a network what to play. Nothing here loads torch."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
-import torch
-from torch import nn
 
-from teeter.agents.user_code import Blame
-from teeter.envs import forks
 from teeter.envs.adapters.lockstep import BatchedAgent, Play, Query
-from teeter.envs.arrays import Floats, Pixels
+from teeter.envs.arrays import Floats, Pixels, Vector
 from teeter.envs.errors import InputError
 from teeter.envs.spaces.layout import Layout, Observation
 
@@ -19,62 +15,27 @@ from teeter.envs.spaces.layout import Layout, Observation
 NEAR_TIE = 1e-4
 
 
-@contextmanager
-def torch_threads(count: int) -> Iterator[None]:
-    """Use this many threads for a while, and then as many as the caller had."""
-    if count > 1 and forks.is_inherited(forks.TORCH):
-        raise InputError(
-            f"torch's threads would hang in this forked process; set threads = 1, or {forks.ADVICE}"
-        )
-    before = torch.get_num_threads()
-    if before == count:
-        yield
-        return
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
+class Network(Protocol):
+    def __call__(self, vectors: Vector, *pixels: Pixels) -> tuple[Vector, Vector]:
+        """Logits and values for a batch. An illegal action's logit may be anything."""
 
 
-@contextmanager
-def torch_seed(seed: int, device: torch.device | None = None) -> Iterator[None]:
-    """Seed torch for a while, and leave the caller's generators as they were."""
-    on_gpu = device is not None and device.type == "cuda"
-    with torch.random.fork_rng(devices=[device] if on_gpu else []):
-        torch.default_generator.manual_seed(seed)
-        if on_gpu:
-            with torch.cuda.device(device):
-                torch.cuda.manual_seed(seed)
-        yield
-
-
-def pictures(observations: Sequence[Observation]) -> tuple[Pixels, ...]:
-    """Their pictures as one array, if they have any: the last arguments of a network."""
-    if not (observations and "pixels" in observations[0]):
-        return ()
-    return (np.array([each["pixels"] for each in observations], np.uint8),)
-
-
-def predict(network: nn.Module, observations: Sequence[Observation]) -> tuple[Floats, Floats]:
-    """For each observation: each action's log-probability, -inf if it is masked, and the value.
-
-    It takes one thread. That is quicker for so little work, gives the same bits anywhere, and works
-    in a forked process, which has lost its parent's threads.
-    """
+def predict(network: Network, observations: Sequence[Observation]) -> tuple[Floats, Floats]:
+    """For each observation: each action's log-probability, -inf if it is masked, and the value."""
     vectors = np.array([each["observation"] for each in observations], np.float32)
     masks = np.array([each["action_mask"] for each in observations], bool)
-    with torch.inference_mode(), torch_threads(1), Blame(f"the network {type(network).__name__}"):
-        outputs = network(*map(torch.from_numpy, (vectors, *pictures(observations))))
-        logits, values = (each.detach().double().numpy() for each in outputs)
+    pictures = [each["pixels"] for each in observations if "pixels" in each]
+    logits, values = (
+        network(vectors, np.array(pictures, np.uint8)) if pictures else network(vectors)
+    )
     if logits.shape != masks.shape:
         raise InputError(f"a network gave logits of shape {logits.shape}, not {masks.shape}")
-    logits = np.where(masks, logits, -np.inf)
-    most = logits.max(axis=1, keepdims=True)
+    legal = np.where(masks, logits.astype(float), -np.inf)
+    most = legal.max(axis=1, keepdims=True)
     if not np.isfinite(most).all():
         raise InputError("a network gave logits that are NaN or infinite for the legal actions")
-    logits -= most
-    return logits - np.log(np.exp(logits).sum(axis=1, keepdims=True)), values.flatten()
+    legal -= most
+    return legal - np.log(np.exp(legal).sum(axis=1, keepdims=True)), values.astype(float).ravel()
 
 
 def sample(log_probs: Floats, rng: np.random.Generator) -> int:
@@ -86,7 +47,7 @@ def sample(log_probs: Floats, rng: np.random.Generator) -> int:
 class Predictions:
     """An evaluator whose answer is an observation's log-probabilities, and its value."""
 
-    network: nn.Module
+    network: Network
 
     def __call__(self, observations: Sequence[Observation]) -> list[tuple[Floats, float]]:
         log_probs, values = predict(self.network, observations)
@@ -100,7 +61,7 @@ class LikeliestActions:
     So a game of a tournament goes the same way when it is played by itself, as for a video.
     """
 
-    network: nn.Module
+    network: Network
 
     def __call__(self, observations: Sequence[Observation]) -> list[int]:
         log_probs, _ = predict(self.network, observations)
@@ -116,7 +77,7 @@ class NetworkAgent(BatchedAgent):
     """Plays the action that the network finds most likely or, given a generator, draws one."""
 
     def __init__(
-        self, network: nn.Module, layout: Layout, rng: np.random.Generator | None = None
+        self, network: Network, layout: Layout, rng: np.random.Generator | None = None
     ) -> None:
         self.network, self.layout, self._rng = network, layout, rng
 

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from gymnasium import spaces
 
-from teeter.agents.networks.inference import torch_threads
+from teeter.agents.networks.torch_calls import torch_threads
 from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match

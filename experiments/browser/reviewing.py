@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from teeter.agents.loading import resolve_agent
+from teeter.agents.networks.inference import predict
 from teeter.agents.policy import Policy
 from teeter.envs.core.match import Match
 from teeter.envs.core.registry import split_id
@@ -80,7 +81,6 @@ class _Values:
             for side, curve in zip(self._sides, self._curves, strict=True):
                 curve.append(Point(step, result.payoff(side)))
             return
-        from teeter.agents.networks.inference import predict  # It loads torch.
 
         seen = match.observe(match.mover, self._policy.architecture.sight)
         [value] = predict(self._policy.network(match.game), [seen])[1].clip(-1, 1).tolist()

@@ -129,7 +129,7 @@ def _networks_seeded(agents: Sequence[AgentFactory], seed: int) -> AbstractConte
     """A user's network may draw random numbers as it plays."""
     if not any(isinstance(each, Policy) and each.architecture.user_class for each in agents):
         return nullcontext()
-    from teeter.agents.networks.inference import torch_seed
+    from teeter.agents.networks.torch_calls import torch_seed
 
     return torch_seed(seed)
 

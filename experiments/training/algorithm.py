@@ -2,14 +2,16 @@
 
 from abc import ABC, abstractmethod
 from pkgutil import resolve_name
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from teeter.configs.training import TrainingConfig
 from teeter.envs.arrays import Arrays
 from teeter.envs.errors import unknown
 from teeter.experiments.training.episodes import Collector
-from teeter.experiments.training.learner import Learner
 from teeter.experiments.training.state import RunState
+
+if TYPE_CHECKING:
+    from teeter.experiments.training.learner import Learner
 
 ALGORITHMS = {"ppo": "teeter.experiments.training.ppo:PPO"}
 
@@ -28,7 +30,7 @@ class Algorithm(ABC):
     # Plays the learner's seats, on the workers.
     collector: type[Collector]
 
-    def __init__(self, config: TrainingConfig, learner: Learner) -> None:
+    def __init__(self, config: TrainingConfig, learner: "Learner") -> None:
         self.config, self.learner = config, learner
 
     @abstractmethod

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from teeter.agents.networks.architecture import MisfitError
 from teeter.agents.networks.building import arrays_of, build, check_trainable
-from teeter.agents.networks.inference import torch_seed, torch_threads
+from teeter.agents.networks.torch_calls import torch_seed, torch_threads
 from teeter.agents.policy import Policy
 from teeter.configs.training import TrainingConfig
 from teeter.envs.arrays import Arrays, Ints
@@ -71,6 +71,12 @@ class Learner:
         logits, values = (self.network if network is None else network)(*seen)
         logits = logits.float().masked_fill(batch["action_mask"] == 0, _MASKED).clamp(min=_MASKED)
         return logits.log_softmax(dim=1), values.float().flatten()
+
+    def evaluate_beside(self, old: nn.Module, batch: Minibatch) -> tuple[Tensor, Tensor, Tensor]:
+        """The old network's log-probabilities, and then `evaluate` under the same random draws."""
+        with torch.random.fork_rng([self.device] * (self.device.type == "cuda")), torch.no_grad():
+            before, _ = self.evaluate(batch, old)
+        return before, *self.evaluate(batch)
 
     def update_statistics(self, batch: Minibatch) -> None:
         """Let batch norm and the like take in a batch, after steps in evaluation mode."""

@@ -14,7 +14,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.logger import Logger
 from torch import Tensor, nn
 
-from teeter.agents.networks.inference import torch_seed
+from teeter.agents.networks.torch_calls import torch_seed
 from teeter.configs.training import PpoSettings
 from teeter.envs.arrays import Arrays
 from teeter.experiments.training.learner import Learner, Minibatch

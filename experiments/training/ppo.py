@@ -11,16 +11,16 @@ where `ratio` is the action's probability over the one with which it was drawn, 
 are standardised within the batch. `PPO._terms` gives it all that depends on the network.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
-from teeter.agents.networks.inference import Predictions, sample, torch_seed
+from teeter.agents.networks.inference import Predictions, sample
 from teeter.configs.training import TrainingConfig
 from teeter.envs.adapters.lockstep import Play, Query
 from teeter.envs.arrays import Arrays, Floats
@@ -28,8 +28,12 @@ from teeter.envs.core.match import Match
 from teeter.envs.spaces.layout import Observation
 from teeter.experiments.training.algorithm import Algorithm, Learned
 from teeter.experiments.training.episodes import Collector, Episode, Transition
-from teeter.experiments.training.learner import Learner, Minibatch
 from teeter.experiments.training.state import RunState
+
+if TYPE_CHECKING:  # Workers import this file to collect, and need not load torch for that.
+    from torch import Tensor, nn
+
+    from teeter.experiments.training.learner import Learner, Minibatch
 
 
 class Rollouts(Collector):
@@ -104,7 +108,7 @@ class PPO(Algorithm):
     collector = Rollouts
 
     def __init__(self, config: TrainingConfig, learner: Learner) -> None:
-        from teeter.experiments.training.maskable import Steps  # Workers need not load the library.
+        from teeter.experiments.training.maskable import Steps
 
         super().__init__(config, learner)
         self._steps, self._entropies = Steps(config.ppo, learner), list[float]()
@@ -137,11 +141,7 @@ class PPO(Algorithm):
             chosen = log_probs.gather(1, actions)[:, 0]
         else:
             # What the network drew as it played is gone, so the ratio is taken under new draws.
-            seed = int(torch.randint(2**32, ()))
-            with torch_seed(seed, actions.device), torch.no_grad():
-                before, _ = self.learner.evaluate(batch, old)
-            with torch_seed(seed, actions.device):
-                log_probs, values = self.learner.evaluate(batch)
+            before, log_probs, values = self.learner.evaluate_beside(old, batch)
             chosen = (log_probs - before).gather(1, actions)[:, 0] + batch["log_prob"]
         entropy = -(log_probs * log_probs.softmax(dim=1)).sum(dim=1)
         self._entropies.append(entropy.mean().item())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from teeter.agents.loading import Entrant
 from teeter.agents.networks.architecture import Architecture, MisfitError, same_network
 from teeter.agents.networks.building import arrays_of, build, check_outputs, check_storable
-from teeter.agents.networks.inference import torch_seed, torch_threads
+from teeter.agents.networks.torch_calls import torch_seed, torch_threads
 from teeter.agents.policy import Policy
 from teeter.agents.weights import check_size
 from teeter.configs.training import TrainingConfig

@@ -6,15 +6,13 @@ import torch
 from playing import actions, small
 
 import teeter
+from teeter.agents.networks import building
 from teeter.agents.networks.architecture import Architecture
 from teeter.agents.networks.building import arrays_of, build
-from teeter.agents.networks.inference import (
-    LikeliestActions,
-    predict,
-    sample,
-    torch_seed,
-    torch_threads,
-)
+from teeter.agents.networks.compiled_rows import CompiledRows
+from teeter.agents.networks.inference import LikeliestActions, predict, sample
+from teeter.agents.networks.torch_calls import TorchNetwork, torch_seed, torch_threads
+from teeter.agents.policy import Policy
 
 each_network = pytest.mark.parametrize("name", ["rows", "attention"])
 
@@ -59,10 +57,15 @@ def test_a_row_gets_the_same_score_wherever_it_is(name):
 
 @each_network
 @pytest.mark.parametrize("game", teeter.GAMES)
-def test_an_observation_is_judged_alike_alone_and_in_a_batch(name, game):
+def test_an_observation_is_judged_alike_alone_in_a_batch_and_by_torch(name, game):
     layout, seen = positions(game)
-    network = uneven(name, layout)
+    module = uneven(name, layout)
+    network = Policy(Architecture(name, 16), arrays_of(module)).network(small(game).game)
+    assert isinstance(network, CompiledRows) == (name == "rows")
     log_probs, values = predict(network, seen)
+    torchs = predict(TorchNetwork(module), seen)
+    assert log_probs == pytest.approx(torchs[0], abs=1e-4)
+    assert values == pytest.approx(torchs[1], abs=1e-4)
     assert np.array_equal(log_probs > -np.inf, [each["action_mask"] for each in seen])
     for number, observation in enumerate(seen):
         [alone], [value] = predict(network, [observation])
@@ -87,7 +90,7 @@ def test_the_rounding_of_a_batch_does_not_decide_between_two_actions():
     seen = [
         {"observation": v, "action_mask": [1, 1, 1]} for v in ([0, 0, -1], [0, 0, 1], [0, 1, 0])
     ]
-    assert LikeliestActions(Unsteady())(seen) == [0, 2, 1]
+    assert LikeliestActions(TorchNetwork(Unsteady()))(seen) == [0, 2, 1]
 
 
 def test_actions_are_drawn_by_their_probabilities_and_never_against_the_mask():
@@ -136,6 +139,23 @@ def test_packing_the_rows_changes_neither_outputs_nor_gradients(game):
     torch.testing.assert_close(*found)
 
 
+def test_a_layer_that_is_added_to_rows_is_played_without_any_other_change(monkeypatch):
+    class Doubted(building.RowNetwork):
+        def __init__(self, layout, width):
+            super().__init__(layout, width)
+            self.doubt = torch.nn.Linear(1, 1)
+
+        def forward(self, observations):
+            logits, values = super().forward(observations)
+            return logits, self.doubt(values)
+
+    monkeypatch.setitem(building._BUILT_IN, "rows", Doubted)
+    layout, seen = positions("agnej")
+    module = uneven("rows", layout)
+    network = Policy(Architecture("rows", 16), arrays_of(module)).network(small("agnej").game)
+    assert predict(network, seen)[1] == pytest.approx(predict(TorchNetwork(module), seen)[1])
+
+
 def test_an_observation_of_another_game_is_refused():
     agent = teeter.agents.load("trained", teeter.make("jenga"))
     with pytest.raises(ValueError, match="here have the sizes"):
@@ -148,5 +168,5 @@ def test_a_module_is_played_on_one_thread_and_the_callers_setting_stays():
             return observations, torch.tensor([torch.get_num_threads()])
 
     with torch_threads(3):
-        _, values = predict(Counting(), [{"observation": [0], "action_mask": [1]}])
+        _, values = predict(TorchNetwork(Counting()), [{"observation": [0], "action_mask": [1]}])
         assert (values[0], torch.get_num_threads()) == (1, 3)

@@ -131,7 +131,7 @@ def test_games_share_calls_in_groups_that_tasks_do_not_change(batches, tmp_path)
     assert max(seen[0][0]) == 3
 
 
-def test_a_worker_plays_64_games_of_the_default_network_in_500_mb():
+def test_a_worker_plays_64_games_of_the_default_network_without_torch_in_500_mb():
     program = """
 import sys, psutil
 from teeter.agents.loading import resolve_agent
@@ -144,7 +144,7 @@ policy = resolve_agent("trained", config.game_at()).factory
 pairings = [Pairing(n, 0, None) for n in range(64)]
 held, _ = collect(Rollouts, config, config.game_at(), policy, pairings)
 memory = psutil.Process().memory_info().rss
-print(len(held), "stable_baselines3" in sys.modules, memory < 500e6)
+print(len(held), "torch" in sys.modules, memory < 500e6)
 """
     assert subprocess.check_output([sys.executable, "-c", program]).split() == [
         b"64",

@@ -9,7 +9,7 @@ from training_runs import run
 
 from teeter.agents.networks.architecture import Architecture
 from teeter.agents.networks.building import arrays_of, build
-from teeter.agents.networks.inference import torch_seed
+from teeter.agents.networks.torch_calls import torch_seed
 from teeter.agents.policy import Policy
 from teeter.configs.loading import resolve
 from teeter.experiments.training.episodes import collect, joined
