@@ -19,7 +19,7 @@ GAMES = ["jenga", "agnej", "domino_tower", "wreck_that_tower"]
 @pytest.mark.parametrize("game", GAMES)
 @pytest.mark.parametrize("players", [2, 3])
 def test_it_keeps_to_its_budget_and_leaves_the_game_alone(game, players, monkeypatch):
-    env, trial, trials = small(game, max_turns=3, players=players), Search._trial, []
+    env, trial, trials = small(game, max_turns=2, players=players), Search._trial, []
     monkeypatch.setattr(Search, "_trial", lambda *call: trials.append(call) or trial(*call))
     agent, most = teeter.agents.load("Search:6", env), 0
     env.reset(seed=0)

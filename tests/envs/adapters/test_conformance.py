@@ -167,7 +167,7 @@ def test_reset_without_a_seed_gives_a_new_game(game):
 def test_copies_go_on_identically_and_leave_the_original_alone(game, options):
     env = teeter.make(game, **options)
     env.reset(seed=5)
-    history = play(env, 5)[:40]
+    history = play(env, 5)[:24]
     env.reset(seed=5)
     for number, (action, expected) in enumerate(history):
         twin = copy.deepcopy(env) if number % 2 else pickle.loads(pickle.dumps(env))

@@ -17,11 +17,12 @@ from teeter.experiments.browser.reviewing import Review
 from teeter.experiments.recording import replays
 
 # Each of Agnej's foundations has thousands of spots, so a crowd would take too long.
+# The physics has no say in what is offered.
 EACH_VARIANT = [
     (game, number)
     for game in teeter.GAMES
     for number, options in enumerate(variants(game))
-    if options.get("players", 2) <= 4
+    if options.get("players", 2) <= 4 and "physics" not in options
 ]
 
 

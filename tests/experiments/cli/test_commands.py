@@ -128,7 +128,8 @@ def test_a_terminated_run_keeps_its_weights(command, monkeypatch):
 
     monkeypatch.setattr(CurveWriter, "write", terminated)
     monkeypatch.setattr(app, "_ECHO", 1e6)
-    result = command(f"train jenga {SMALL} --out run --workers 1 --json", 130)
+    Path("few.toml").write_text("games_per_update = 2")
+    result = command(f"train jenga {SMALL} --config few.toml --out run --workers 1 --json", 130)
     assert (result["interrupted"], result["updates"], echoes) == (True, 1, ["ignored"])
     resumed = command("train jenga --out run --resume --steps 1 --workers 1 --json")
     assert resumed["steps"] == result["steps"] > 0
@@ -149,6 +150,7 @@ def test_sigterm_ends_a_command_and_its_workers_without_a_word(send, tmp_path):
         " def act(self, o): print(flush=True); time.sleep(1e6)"
     )
     line = [sys.executable, "-m", "teeter", "eval", "agnej", "slow:Agent", "--workers", "2"]
+    line += ["--games", "1"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(line, cwd=tmp_path, start_new_session=True, **pipes) as process:
         process.stdout.readline()

@@ -2,12 +2,14 @@
 
 import csv
 import shutil
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 import teeter
 from teeter.agents.loading import resolve_agent, resolve_agents
+from teeter.agents.policy import Policy
 from teeter.agents.weights import write_policy
 from teeter.envs.core.game import Game
 from teeter.experiments.evaluation.comparing import duel_seed
@@ -15,12 +17,16 @@ from teeter.experiments.evaluation.comparing import duel_seed
 FEW = "--games 4 --workers 1"
 
 
+@cache
+def shipped(game):
+    return resolve_agent("trained", Game(game)).factory
+
+
 def run_folder(path, game="jenga", strength=1, **options):
     """The shipped weights, as if trained with these options. Turned round, they play badly."""
     trained_on = Game(game, options)
-    policy = resolve_agent("trained", trained_on).factory
-    for name in policy.weights:
-        policy.weights[name] = policy.weights[name] * strength
+    weights = {name: array * strength for name, array in shipped(game).weights.items()}
+    policy = Policy(shipped(game).architecture, weights)
     Path(path).mkdir(parents=True)
     write_policy(Path(path, "policy.safetensors"), policy, trained_on, steps=7)
     return path

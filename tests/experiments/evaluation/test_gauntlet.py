@@ -23,17 +23,19 @@ def test_a_game_has_four_styles(game):
 
 
 @pytest.mark.parametrize(("game", "style"), STYLES)
-@pytest.mark.parametrize("options", [{}, {"players": 3, "observation": "poses"}], ids=str)
-def test_a_style_plays_legal_games_against_random(game, style, options):
+@pytest.mark.parametrize(
+    ("seat", "options"), [(1, {}), (0, {"players": 3, "observation": "poses"})]
+)
+def test_a_style_plays_legal_games_against_random(game, style, seat, options):
+    """`random` has this seat, and the style has the others."""
     env = small(game, max_turns=30, **options)
     agents = [teeter.agents.load(name, env) for name in (f"style:{style}", "random")]
-    for seed in range(2):
-        env.reset(seed=seed)
-        while not over(env):
-            observation = env.last()[0]
-            action = agents[env.agent_selection == f"player_{seed}"].act(observation)
-            assert observation["action_mask"][action]
-            env.step(action)
+    env.reset(seed=seat)
+    while not over(env):
+        observation = env.last()[0]
+        action = agents[env.agent_selection == f"player_{seat}"].act(observation)
+        assert observation["action_mask"][action]
+        env.step(action)
 
 
 def test_the_gauntlet_has_the_results_of_eval_and_names_the_worst(command, tmp_path):

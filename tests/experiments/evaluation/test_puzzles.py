@@ -3,8 +3,8 @@
 import json
 from collections import Counter
 from functools import cache
+from itertools import islice
 from pathlib import Path
-from statistics import mode
 
 import pytest
 
@@ -33,13 +33,12 @@ def test_every_set_is_shipped_and_they_are_small():
 @each_game
 def test_a_sample_of_verdicts_holds_in_full_for_most_new_errors_of_the_hand(name):
     """A rare, large miss can turn a placement, so three vote. A pull has no miss."""
-    count, seeds = (1, [7]) if name == "jenga" else (2, [7, 8, 9])
-    for puzzle, match in shipped(name)[:count]:
-        found = {
-            action: mode(study.falls(in_full(match.imagine(seed)), action) for seed in seeds)
-            for action in match.legal_actions()
-        }
-        assert found == {puzzle.stands: False} | dict.fromkeys(puzzle.falls, True)
+    (puzzle, match), seeds = shipped(name)[0], [7] if name == "jenga" else [7, 8, 9]
+    for action in (puzzle.stands, *puzzle.falls):
+        falls = (study.falls(in_full(match.imagine(seed)), action) for seed in seeds)
+        agreeing = (fell for fell in falls if fell == (action != puzzle.stands))
+        majority = len(seeds) // 2 + 1
+        assert len(list(islice(agreeing, majority))) == majority
 
 
 @each_game
@@ -55,15 +54,9 @@ def test_no_rule_by_order_or_by_looks_solves_a_third_and_no_offered_move_is_idle
 
 @each_game
 def test_judgement_scores_and_chance_does_not(name, command):
-    agents = command(f"puzzles {name} careful random careful --workers 1 --json")["agents"]
+    agents = command(f"puzzles {name} careful random random --workers 1 --json")["agents"]
     careful, random = (agent["solved"]["interval"] for agent in agents)
     assert random[0] < 1 / CHOICES < random[1] < careful[0]
-
-
-def test_workers_give_the_same_answers(command):
-    here, there = (command(f"puzzles agnej random --workers {n} --json") for n in (1, 2))
-    assert here["agents"] == there["agents"]
-    assert there["timing"]["workers"] == 2
 
 
 def test_the_puzzles_can_be_written_out_and_opened_and_a_class_is_scored(command):

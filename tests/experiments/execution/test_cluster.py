@@ -12,6 +12,7 @@ from teeter.experiments.execution.runner import Runner
 def test_a_cluster_evaluates_validates_and_outlives_a_worker(command, dask, tmp_path, monkeypatch):
     for line in (
         "eval jenga careful random --option levels=3 --games 10",
+        "puzzles agnej random",
         "validate jenga --part zwick",
     ):
         here, there = (
