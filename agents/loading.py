@@ -34,7 +34,7 @@ from teeter.envs.core.game import Game
 from teeter.envs.core.match import checked_seed
 from teeter.envs.errors import InputError, canonical, unknown
 from teeter.envs.spaces.layout import Layout
-from teeter.envs.spaces.sight import FEATURES, Sight
+from teeter.envs.spaces.levels import FEATURES, ObservationType
 
 BUILT_IN = ("random", "careful", "trained", "search")
 # The trials that a search makes for a decision, unless it is named like "search:64".
@@ -175,7 +175,7 @@ def _existing(name: str) -> Path | None:
 def _built_in(name: str, game: Game, networks: Sequence[Architecture]) -> Entrant:
     kind, colon, rest = name.partition(":")
     if kind == "random":
-        return Entrant(name, _Script(RandomAgent, game.sight))
+        return Entrant(name, _Script(RandomAgent, game.obs_type))
     if kind == "careful":
         return Entrant(name, _Script(resolve_name(game.spec.careful)))
     if kind == "style":
@@ -209,7 +209,7 @@ def _checked_class(found: Any, name: str, game: Game) -> AgentFactory:
     except TypeError:
         call = f"{name.partition(':')[2]}(env, seed)"
         raise InputError(f'agent "{name}" must take two arguments: {call}') from None
-    lacks_hints = Scripted in getattr(found, "__mro__", ()) and game.sight != FEATURES
+    lacks_hints = Scripted in getattr(found, "__mro__", ()) and game.obs_type != FEATURES
     factory: AgentFactory = _Script(found) if lacks_hints else found
     return factory
 
@@ -239,10 +239,10 @@ class _Script(PlayerFactory):
     """A script reads the hints, whatever the other players are shown."""
 
     kind: Callable[[Game, int], Agent]
-    sight: Sight = FEATURES
+    obs_type: ObservationType = FEATURES
 
     def player(self, game: Game, seed: int) -> Player:
-        return ObservingPlayer(self.kind(game.seen_with(self.sight), seed), self.sight)
+        return ObservingPlayer(self.kind(game.seen_with(self.obs_type), seed), self.obs_type)
 
 
 @dataclass(frozen=True)

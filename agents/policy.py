@@ -28,15 +28,15 @@ class Policy(PlayerFactory):
 
     def network(self, game: Game) -> Network:
         """The network with these weights, for its own level of observation. Agents share it."""
-        layout = game.seen_with(self.architecture.sight).layout
+        layout = game.seen_with(self.architecture.obs_type).layout
         if layout not in self._networks:
             self._networks[layout] = self._made_for(layout)
         return self._networks[layout]
 
     def player(self, game: Game, seed: int) -> Player:
         rng = None if self.greedy else np.random.default_rng(seed)
-        own = game.seen_with(self.architecture.sight)
-        return ObservingPlayer(NetworkAgent(self.network(own), own.layout, rng), own.sight)
+        own = game.seen_with(self.architecture.obs_type)
+        return ObservingPlayer(NetworkAgent(self.network(own), own.layout, rng), own.obs_type)
 
     def _made_for(self, layout: Layout) -> Network:
         architecture, weights = self.architecture, self.weights

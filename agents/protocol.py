@@ -19,7 +19,7 @@ from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.errors import InputError, about
 from teeter.envs.spaces.layout import Observation
-from teeter.envs.spaces.sight import Sight
+from teeter.envs.spaces.levels import ObservationType
 
 # Makes an agent for one game and seat, from the environment and a seed.
 AgentFactory = Callable[[TeeterEnv, int], Agent]
@@ -42,14 +42,14 @@ class ObservingPlayer(Player):
     """An agent that gets its own level of observation, whatever the others at the table get."""
 
     agent: Agent
-    sight: Sight
+    obs_type: ObservationType
 
     def decide(self, match: Match) -> Play[int]:
-        return ask(self.agent, match.observe(match.mover, self.sight))
+        return ask(self.agent, match.observe(match.mover, self.obs_type))
 
     def probabilities(self, match: Match) -> dict[int, float] | None:
         say = getattr(self.agent, "probabilities", None)
-        return say(match.observe(match.mover, self.sight)) if say else None
+        return say(match.observe(match.mover, self.obs_type)) if say else None
 
 
 class PlayerFactory(ABC):
@@ -60,7 +60,7 @@ class PlayerFactory(ABC):
 
     def __call__(self, env: TeeterEnv, seed: int) -> Agent:
         player = self.player(env.game, seed)
-        if isinstance(player, ObservingPlayer) and player.sight == env.game.sight:
+        if isinstance(player, ObservingPlayer) and player.obs_type == env.game.obs_type:
             return player.agent  # It can act on any observation, and does not keep the environment.
         return PlayerInEnv(player, env)
 
@@ -74,7 +74,7 @@ class PlayerInEnv(BatchedAgent):
     def decide(self, observation: Observation) -> Play[int]:
         match = self.env.match
         if not np.array_equal(
-            observation["observation"], match.vector(match.mover, match.game.sight)
+            observation["observation"], match.vector(match.mover, match.game.obs_type)
         ):
             raise InputError(
                 "this agent looks at its environment, so it can only act on what the mover sees "
@@ -112,4 +112,4 @@ def make_player(factory: AgentFactory, culprit: str, match: Match, seed: int) ->
             return factory.player(match.game, seed)
         env = TeeterEnv(match.game)
         env.follow(match)
-        return _UsersPlayer(factory(env, seed), match.game.sight, env, culprit)
+        return _UsersPlayer(factory(env, seed), match.game.obs_type, env, culprit)

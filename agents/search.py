@@ -87,7 +87,7 @@ class Search(PlayerFactory):
     def analyse(self, match: Match, rng: np.random.Generator) -> Analysis:
         evaluator, root, left = Predictions(self.policy.network(match.game)), _Node(), self.budget
         [(log_probs, value)] = evaluator(
-            [match.observe(match.mover, self.policy.architecture.sight)]
+            [match.observe(match.mover, self.policy.architecture.obs_type)]
         )
         actions = self._likeliest(log_probs)
         while len(actions) > 1 and left:
@@ -117,7 +117,7 @@ class Search(PlayerFactory):
             world.apply_action(action)
             if world.is_over:
                 break
-            seen = world.observe(world.mover, self.policy.architecture.sight)
+            seen = world.observe(world.mover, self.policy.architecture.obs_type)
             log_probs, value = yield Query(evaluator, seen)
             if world.mover != seat:
                 action = int(log_probs.argmax())

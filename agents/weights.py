@@ -22,7 +22,7 @@ from teeter.envs.core.materials import spelt_out
 from teeter.envs.core.registry import split_id
 from teeter.envs.errors import InputError, about
 from teeter.envs.files import Record, check_version, read_limited, write_whole
-from teeter.envs.spaces.sight import FEATURES, Level, Sight
+from teeter.envs.spaces.levels import FEATURES, Level, ObservationType
 
 FORMAT_VERSION = 2
 MAX_MEGABYTES = 256
@@ -52,11 +52,11 @@ class StoredNetwork(Record):
     @staticmethod
     def of(policy: Policy) -> "StoredNetwork":
         its = policy.architecture
-        return StoredNetwork(name=its.name, width=its.width, **its.sight._asdict())
+        return StoredNetwork(name=its.name, width=its.width, **its.obs_type._asdict())
 
     def architecture(self, named: Sequence[Architecture]) -> Architecture:
-        sight = Sight(self.observation, self.picture_size)
-        return Architecture.stored(self.name, self.width, named).seeing(sight)
+        obs_type = ObservationType(self.observation, self.picture_size)
+        return Architecture.stored(self.name, self.width, named).seeing(obs_type)
 
 
 class Provenance(Versioned):
@@ -149,7 +149,7 @@ def read_policy(
         if (name := split_id(provenance.game)[0]) != game.name:
             raise InputError(f"these weights are for {name!r:.40}, not {game.name}")
         policy = Policy(provenance.network.architecture(networks), weights)
-        game = game.seen_with(policy.architecture.sight)
+        game = game.seen_with(policy.architecture.obs_type)
         if provenance.layout != game.layout.signature():
             raise InputError("these weights were made for other observation fields")
         _try_out(policy, game, provenance.options)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from teeter.agents.user_code import CLASS_PATH, class_path, import_class, is_of_a_script
 from teeter.envs.errors import InputError, canonical, unknown
-from teeter.envs.spaces.sight import FEATURES, Sight
+from teeter.envs.spaces.levels import FEATURES, ObservationType
 
 BUILT_IN = ("rows", "attention", "pixels")
 DEFAULT_WIDTH, MAX_WIDTH = 64, 1024
@@ -27,19 +27,19 @@ class Architecture:
     width: int = DEFAULT_WIDTH
     user_class: type | None = None
     # What it is shown, whatever the others at the table are.
-    sight: Sight = FEATURES
+    obs_type: ObservationType = FEATURES
 
     def __str__(self) -> str:
         return self.name if self.user_class else f"{self.name} of width {self.width}"
 
-    def seeing(self, sight: Sight) -> "Architecture":
+    def seeing(self, obs_type: ObservationType) -> "Architecture":
         """Of the built-in networks, `pixels` alone takes a picture."""
-        if not self.user_class and (self.name == "pixels") != (sight.observation == "pixels"):
+        if not self.user_class and (self.name == "pixels") != (obs_type.observation == "pixels"):
             raise InputError(
-                f'the network {self.name} does not go with observation="{sight.observation}": '
+                f'the network {self.name} does not go with observation="{obs_type.observation}": '
                 'the network pixels is for observation="pixels", and the others for the rest'
             )
-        return replace(self, sight=sight)
+        return replace(self, obs_type=obs_type)
 
     @staticmethod
     def of(network: NetworkLike, width: int = DEFAULT_WIDTH) -> "Architecture":

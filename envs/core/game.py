@@ -10,8 +10,8 @@ from teeter.envs.core.progress import FORFEIT, TRUNCATED
 from teeter.envs.core.registry import find_id, load_spec
 from teeter.envs.errors import InputError, canonical
 from teeter.envs.spaces.layout import Layout
+from teeter.envs.spaces.levels import ObservationType
 from teeter.envs.spaces.observer import Observer
-from teeter.envs.spaces.sight import Sight
 
 
 class Game:
@@ -28,14 +28,14 @@ class Game:
         self.options: GameOptions = self.spec.options.parse(
             {**defaults, **(options or {})}, self.name
         )
-        self.players = self.options.players
-        self.sight, self.is_continuous = self.options.sight, self.options.placing == "continuous"
+        self.players, self.obs_type = self.options.players, self.options.obs_type
+        self.is_continuous = self.options.placing == "continuous"
         if self.is_continuous and self.spec.decoder.adjusted is None:
             raise InputError(f"{self.name} has no continuous placing")
         # The observer writes all the features, and `layout` has those that players are shown.
         self.all_features, self.layout = _layouts(self.spec.observer, self.options)
         self.outcomes = (*map(str, self.spec.rules.outcomes), TRUNCATED, FORFEIT)
-        self._seen_with: dict[Sight, Game] = {}
+        self._seen_with: dict[ObservationType, Game] = {}
 
     def __deepcopy__(self, memo: object) -> "Game":
         return self
@@ -43,13 +43,14 @@ class Game:
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return Game, (str(self.id), self.stored_options())
 
-    def seen_with(self, sight: Sight) -> "Game":
+    def seen_with(self, obs_type: ObservationType) -> "Game":
         """The same game at another level of observation."""
-        if sight == self.sight:
+        if obs_type == self.obs_type:
             return self
-        if sight not in self._seen_with:
-            self._seen_with[sight] = Game(str(self.id), self.stored_options() | sight._asdict())
-        return self._seen_with[sight]
+        if obs_type not in self._seen_with:
+            options = self.stored_options() | obs_type._asdict()
+            self._seen_with[obs_type] = Game(str(self.id), options)
+        return self._seen_with[obs_type]
 
     def stored_options(self) -> dict[str, Any]:
         """Every option, as files hold them."""
@@ -59,4 +60,4 @@ class Game:
 @lru_cache(maxsize=32)
 def _layouts(observer: Observer[Any, Any], options: GameOptions) -> tuple[Layout, Layout]:
     features = observer.layout(options)
-    return features, features.seen_with(options.sight, materials.given(options))
+    return features, features.seen_with(options.obs_type, materials.given(options))

@@ -20,7 +20,7 @@ from teeter.envs.render.views import Motion
 from teeter.envs.spaces.actions import parts
 from teeter.envs.spaces.decoder import PLACE
 from teeter.envs.spaces.layout import BOUND, IDLE, Move, Observation, moves_on
-from teeter.envs.spaces.sight import FEATURES, Sight
+from teeter.envs.spaces.levels import FEATURES, ObservationType
 
 # An imagined game has the first of this many draws of the materials that fits what players felt.
 MATERIAL_DRAWS = 200
@@ -136,14 +136,15 @@ class Match:
     def action_mask(self, seat: int) -> NDArray[np.int8]:
         return self._mask.copy() if seat == self.mover else self.game.layout.mask([IDLE])
 
-    def observe(self, seat: int, sight: Sight | None = None) -> Observation:
+    def observe(self, seat: int, obs_type: ObservationType | None = None) -> Observation:
         """What a seat sees, at the game's own level of observation unless another is given."""
-        sight = sight or self.game.sight
+        obs_type = obs_type or self.game.obs_type
         seen: Observation = {
-            "observation": self.vector(seat, sight),
+            "observation": self.vector(seat, obs_type),
             "action_mask": self.action_mask(seat),
         }
-        return seen | {"pixels": self.pixels(sight.picture_size)} if sight.picture_size else seen
+        size = obs_type.picture_size
+        return seen | {"pixels": self.pixels(size)} if size else seen
 
     def pixels(self, size: tuple[int, int]) -> Pixels:
         """What every player's camera sees, as (height, width, 3). `size` is width and height."""
@@ -153,7 +154,7 @@ class Match:
         looks = spec.presenter.colours(state), spec.presenter.scenery(state)
         return spec.as_seen(state).derived(draw, *looks, spec.room(self.options), size).copy()
 
-    def vector(self, seat: int, sight: Sight) -> Vector:
+    def vector(self, seat: int, obs_type: ObservationType) -> Vector:
         progress, layout, players = self.progress, self.game.all_features, self.game.players
         features = layout.blank()
         header = features.header
@@ -164,13 +165,13 @@ class Match:
         header["scores"][:players] = progress.scores[seat:] + progress.scores[:seat]
         self.game.spec.observer.write(features, self.state, seat)
         vector = layout.encode(features)
-        return vector if sight == FEATURES else vector.take(layout.unhinted)
+        return vector if obs_type == FEATURES else vector.take(layout.unhinted)
 
     def global_state(self) -> Vector:
         """What the first seat sees, and then what nobody does."""
         hidden = np.clip(self.game.spec.observer.hidden(self.state), -BOUND, BOUND)
         drawn = [getattr(self.options, f.name) / f.scale for f in materials.given(self.options)]
-        return np.concatenate([self.vector(0, self.game.sight), hidden, drawn], dtype=np.float32)
+        return np.concatenate([self.vector(0, self.game.obs_type), hidden, drawn], dtype=np.float32)
 
     def clone(self) -> "Match":
         """An exact copy: the same actions give the same bits."""
@@ -201,9 +202,9 @@ class Match:
             drawn = materials.dealt(self.game.options, seed)
             if self.game.spec.fits_materials(self.state, drawn):
                 break
-        seen, real = self.vector(seat, self.game.sight), self.options
+        seen, real = self.vector(seat, self.game.obs_type), self.options
         self._use_materials(drawn)
-        if not np.array_equal(self.vector(seat, self.game.sight), seen):
+        if not np.array_equal(self.vector(seat, self.game.obs_type), seen):
             self._use_materials(drawn.model_copy(update={"density": real.density}))
 
     def _use_materials(self, dealt: GameOptions) -> None:

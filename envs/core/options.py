@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError, model
 from teeter.envs.physics.table import Physics
 from teeter.envs.settings import Settings
 from teeter.envs.spaces.layout import MAX_PLAYERS
-from teeter.envs.spaces.sight import DEFAULT_PICTURE, Level, Sight
+from teeter.envs.spaces.levels import DEFAULT_PICTURE, Level, ObservationType
 
 Number = float | int
 
@@ -81,11 +81,11 @@ class GameOptions(Settings):
         return self
 
     @property
-    def sight(self) -> Sight:
+    def obs_type(self) -> ObservationType:
         if self.observation != "pixels":
-            return Sight(self.observation)
+            return ObservationType(self.observation)
         size = self.picture_size or DEFAULT_PICTURE
-        return Sight("pixels", size if isinstance(size, tuple) else (size, size))
+        return ObservationType("pixels", size if isinstance(size, tuple) else (size, size))
 
     @model_validator(mode="after")
     def _has_a_use_for_its_picture_size(self) -> Self:

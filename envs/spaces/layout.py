@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from teeter.envs.arrays import Records, Vector
 from teeter.envs.errors import InputError, unknown
-from teeter.envs.spaces.sight import FEATURES, Sight
+from teeter.envs.spaces.levels import FEATURES, ObservationType
 
 # The header has room for this many seats.
 MAX_PLAYERS = 8
@@ -194,14 +194,14 @@ class Layout:
     def __deepcopy__(self, memo: object) -> "Layout":
         return self
 
-    def seen_with(self, sight: Sight, hidden: Sequence[Hidden]) -> "Layout":
+    def seen_with(self, obs_type: ObservationType, hidden: Sequence[Hidden]) -> "Layout":
         """This layout of features at another level, and with more that is hidden."""
 
         def kept(fields: Iterable[Field]) -> tuple[Field, ...]:
-            return tuple(f for f in fields if sight == FEATURES or not isinstance(f, Hint))
+            return tuple(f for f in fields if obs_type == FEATURES or not isinstance(f, Hint))
 
         rows = [replace(kind, own_fields=kept(kind.own_fields)) for kind in self.rows]
-        picture = (sight.picture_size[1], sight.picture_size[0], 3) if sight.picture_size else None
+        picture = (*obs_type.picture_size[::-1], 3) if obs_type.picture_size else None
         return Layout(
             self.decisions, kept(self._own_header), rows, (*self.hidden, *hidden), picture
         )

@@ -82,7 +82,7 @@ class _Values:
                 curve.append(Point(step, result.payoff(side)))
             return
 
-        seen = match.observe(match.mover, self._policy.architecture.sight)
+        seen = match.observe(match.mover, self._policy.architecture.obs_type)
         [value] = predict(self._policy.network(match.game), [seen])[1].clip(-1, 1).tolist()
         for side, curve in zip(self._sides, self._curves, strict=True):
             if match.mover in side:

@@ -12,7 +12,7 @@ from teeter.agents.loading import resolve_agents
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.core.registry import GAMES
-from teeter.envs.spaces.sight import DEFAULT_PICTURE
+from teeter.envs.spaces.levels import DEFAULT_PICTURE
 from teeter.experiments.console import print_table
 from teeter.experiments.evaluation.playing import decisions
 

@@ -94,7 +94,7 @@ def train(
         if not resume:
             folder.check_unused()
         networks.append(_architecture(resolved.network, networks))
-        architecture = networks[-1].seeing((final := resolved.game_at()).sight)
+        architecture = networks[-1].seeing((final := resolved.game_at()).obs_type)
         runs = {n: [a.architecture] for n, a in agents_given.items() if isinstance(a, SavedPolicy)}
         networks_by_agent = defaultdict(lambda: networks, runs)
 

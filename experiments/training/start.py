@@ -31,7 +31,7 @@ def first_state(config: TrainingConfig, architecture: Architecture, agents: Agen
     if config.league.opponents and game.players == 1:
         raise InputError("a game for one player has no seat for an opponent")
     for name, other in config.other_games():
-        if other.sight != game.sight:
+        if other.obs_type != game.obs_type:
             raise InputError(f"{name} cannot change the options observation and picture_size")
     league = League.of([agents(name) for name in config.league.opponents])
     if source is None:
@@ -46,8 +46,10 @@ def first_state(config: TrainingConfig, architecture: Architecture, agents: Agen
     theirs = policy.architecture
     if not same_network(theirs.name, architecture.name) or theirs.width != architecture.width:
         raise InputError(f"{source} has the network {theirs}, and this run has {architecture}")
-    if theirs.sight.observation != architecture.sight.observation:
-        raise InputError(f"{source} observes {theirs.sight}, and this run {architecture.sight}")
+    if theirs.obs_type.observation != architecture.obs_type.observation:
+        raise InputError(
+            f"{source} observes {theirs.obs_type}, and this run {architecture.obs_type}"
+        )
     return RunState(Policy(architecture, policy.weights), {}, league)
 
 
@@ -74,7 +76,7 @@ def _check_other_games(config: TrainingConfig, policy: Policy) -> None:
     if policy.architecture.user_class is None:
         return
     for name, stage in config.other_games():
-        stage = stage.seen_with(policy.architecture.sight)
+        stage = stage.seen_with(policy.architecture.obs_type)
         try:
             network = build(policy.architecture, stage.layout, policy.weights)
         except MisfitError:

@@ -48,7 +48,7 @@ class Careful(Scripted):
     def __init__(self, game: Game, seed: int = 0) -> None:
         super().__init__(game, seed)
         self._tower = self._in_view = Structure.of(dominoes(self.options))
-        self._sight = b""
+        self._seen = b""
 
     def act(self, observation: Observation) -> int:
         features, mask = self.layout.read(observation["observation"]), observation["action_mask"]
@@ -67,9 +67,9 @@ class Careful(Scripted):
 
     def _structure(self, rows: Records) -> Structure:
         """While nothing has moved it is the same object, which keeps all that was worked out."""
-        sight = b"".join(rows[name].tobytes() for name in _POSE_FIELDS)
-        if sight != self._sight:
-            self._sight, self._in_view = sight, self._tower.plus(_seen(rows))
+        seen = b"".join(rows[name].tobytes() for name in _POSE_FIELDS)
+        if seen != self._seen:
+            self._seen, self._in_view = seen, self._tower.plus(_seen(rows))
         return self._in_view
 
     def _planner(self, structure: Structure, features: Features) -> Planner:

@@ -7,7 +7,7 @@ Level = Literal["features", "poses", "pixels"]
 DEFAULT_PICTURE = 84
 
 
-class Sight(NamedTuple):
+class ObservationType(NamedTuple):
     """What a player is shown. Its fields are the options of the same names."""
 
     observation: Level = "features"
@@ -18,4 +18,4 @@ class Sight(NamedTuple):
         return f"{self.observation}{size}"
 
 
-FEATURES = Sight()
+FEATURES = ObservationType()
