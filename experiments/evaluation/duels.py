@@ -10,7 +10,7 @@ import numpy as np
 
 from teeter.agents.loading import Entrant
 from teeter.envs.core.game import Game
-from teeter.experiments.evaluation.playing import Fixture, alternations, play, schedule, task_size
+from teeter.experiments.evaluation.playing import Fixture, play, schedule, task_size
 from teeter.experiments.evaluation.results import Evaluation, GameRecord, Table
 from teeter.experiments.execution.runner import Runner
 from teeter.experiments.progress import OnProgress
@@ -18,7 +18,8 @@ from teeter.experiments.progress import OnProgress
 
 def duel(pair: Sequence[Entrant], players: int, games: int, seed: int) -> Iterator[Fixture]:
     """The two sit alternately, and then change places. In a game for one, each plays every deal."""
-    return schedule(alternations(pair, players), 2 * games if players == 1 else games, seed)
+    seatings = [[pair[(seat + n) % 2] for seat in range(players)] for n in range(2)]
+    return schedule(seatings, 2 * games if players == 1 else games, seed)
 
 
 def duel_points(records: Sequence[GameRecord]) -> list[float]:

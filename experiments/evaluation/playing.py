@@ -49,18 +49,11 @@ def rotations(seating: Seating) -> list[Seating]:
     return [[seating[(seat - n) % count] for seat in range(count)] for n in range(period)]
 
 
-def alternations(pair: Sequence[Entrant], players: int) -> list[Seating]:
-    """Two agents in alternate seats, and then the other way round."""
-    return [[pair[(seat + n) % 2] for seat in range(players)] for n in range(2)]
-
-
-def schedule(
-    seatings: Sequence[Seating], games: int, seed: int, share_deals: bool = True
-) -> Iterator[Fixture]:
-    """The seatings in turn. If they share deals, luck falls on all agents alike."""
+def schedule(seatings: Sequence[Seating], games: int, seed: int) -> Iterator[Fixture]:
+    """The seatings in turn. They share each deal, so that luck falls on all agents alike."""
     for number in range(games):
-        deal = number // len(seatings) if share_deals else number
-        yield Fixture(derive_seed(Purpose.EVALUATION, seed, deal), seatings[number % len(seatings)])
+        deal, place = divmod(number, len(seatings))
+        yield Fixture(derive_seed(Purpose.EVALUATION, seed, deal), seatings[place])
 
 
 class Players:

@@ -1,1 +1,1 @@
-"""The benchmark, the checks of the physics, and the studies."""
+"""The benchmark, and the checks of the physics."""

@@ -12,7 +12,7 @@ from teeter.envs.games.agnej.options import AgnejOptions
 from teeter.envs.games.agnej.rules import standing_on
 from teeter.envs.games.agnej.spec import fresh_table
 from teeter.envs.geometry.block import BlockId
-from teeter.experiments.studies.shared import head, row, share
+from teeter.experiments.console import print_table
 
 FIELD_SIZE = AgnejOptions.parse({}, "agnej").field_size
 
@@ -57,12 +57,13 @@ def main() -> None:
 @app.command()
 def odds(carries: Annotated[int, typer.Option(min=2)] = 200) -> None:
     """How often a load arrives."""
-    head("Load", "All arrive", "Something falls", "The grip gives way")
+    rows = []
     for riders in (2, 4, 6, 8, 10, 14, 20, None):
         tables = (bridge(n) if riders is None else stack(riders, n) for n in range(carries))
         ends = [carry(table, 0, n % len(WAYS)) for n, table in enumerate(tables)]
-        shares = (share([end == kind for end in ends]) for kind in ("arrive", "fall", "drop"))
-        row("One leg of a bridge" if riders is None else f"{riders} riders", *shares)
+        shares = (f"{ends.count(kind) / carries:.0%}" for kind in ("arrive", "fall", "drop"))
+        rows.append(["One leg of a bridge" if riders is None else f"{riders} riders", *shares])
+    print_table("Carries", ["Load", "All arrive", "Something falls", "The grip gives way"], rows)
 
 
 if __name__ == "__main__":

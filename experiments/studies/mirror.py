@@ -8,15 +8,16 @@ from collections import Counter
 import numpy as np
 import typer
 
+from teeter.agents.loading import resolve_agents
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
-from teeter.experiments.evaluation.playing import decisions
-from teeter.experiments.studies.shared import alternating, head, row, share
+from teeter.experiments.console import print_table
+from teeter.experiments.evaluation.playing import decisions, schedule
 
 
 def main(name: str, agent: str = "trained", games: int = 400) -> None:
     game, results, asked = Game(name), [], Counter[str]()
-    for seed, seating in alternating(game, [agent, agent], games):
+    for seed, seating in schedule([resolve_agents([agent], game)], games, 0):
         match, seen = Match(game, seed), set()
         for action in decisions(match, seating):
             seen.add(str(match.progress.decision))
@@ -24,15 +25,15 @@ def main(name: str, agent: str = "trained", games: int = 400) -> None:
         results.append(match.result())
         asked.update(seen)
     turns = [result.turns for result in results]
-    head(f"`{agent}` against itself", f"{games} games")
-    row("Turns", f"{np.mean(turns):.1f} ({min(turns)} to {max(turns)})")
-    for seat in range(game.players):
-        row(f"`player_{seat}` wins", share([result.verdict(seat) == "wins" for result in results]))
-    for outcome in sorted({result.outcome for result in results}):
-        row(f"End as `{outcome}`", share([result.outcome == outcome for result in results]))
-    for decision, count in asked.most_common():
-        if count < games:
-            row(f"Reach a `{decision}` decision", f"{100 * count / games:.0f} %")
+    rows = [("Turns", f"{np.mean(turns):.1f} ({min(turns)} to {max(turns)})")]
+    counts = {
+        f"player_{seat} wins": sum(result.verdict(seat) == "wins" for result in results)
+        for seat in range(game.players)
+    }
+    counts |= Counter(f"End as {result.outcome}" for result in results)
+    counts |= {f"Reach a {kind} decision": n for kind, n in asked.most_common() if n < games}
+    rows += [(fact, f"{count / games:.0%}") for fact, count in counts.items()]
+    print_table(f"{agent} against itself", ["", f"{games} games"], rows)
 
 
 if __name__ == "__main__":

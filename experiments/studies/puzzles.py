@@ -22,7 +22,6 @@ from teeter.envs.spaces.decoder import PLACE
 from teeter.experiments.evaluation.playing import Players, line_up
 from teeter.experiments.evaluation.puzzles import CHOICES, Puzzle, PuzzleSet, set_path
 from teeter.experiments.measurement.validation.agreement import goes_wrong, in_full
-from teeter.experiments.studies.shared import head, row, share
 
 # A verdict must hold for this many draws of the hand's error: in the game's own mode, which is
 # cheap, and then in `full`. A pull has no error, so it is tried once in each.
@@ -73,8 +72,7 @@ def check(game: str, seed: int = 1) -> None:
         for number, puzzle in enumerate(PuzzleSet.shipped(chosen).puzzles)
         for action in (puzzle.stands, *puzzle.falls)
     ]
-    head("Game", "Verdicts that hold")
-    row(game, share(same, counted=True))
+    print(f"{game}: {sum(same)} of {len(same)} verdicts hold")
 
 
 @app.command()
@@ -88,8 +86,7 @@ def thumb(game: str) -> None:
         rows = [chosen.layout.moves[action].row for action in (puzzle.stands, *puzzle.falls)]
         is_best = np.abs(by_row[rows]) == np.abs(by_row[rows]).min()
         solved.append(is_best[0] / is_best.sum())  # Ties are broken by chance.
-    head("Game", "Solved")
-    row(game, share(solved))
+    print(f"{game}: the rule of thumb solves {np.mean(solved):.0%}")
 
 
 def falls(match: Match, action: int) -> bool:

@@ -3,14 +3,14 @@
 Its tables are in docs/wreck_that_tower.md.
 """
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 import numpy as np
 import typer
 
-from teeter.envs.arrays import Floats
+from teeter.agents.loading import resolve_agents
+from teeter.envs.arrays import Bools, Ints
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.games.wreck_that_tower.options import WreckOptions
@@ -27,10 +27,9 @@ from teeter.envs.games.wreck_that_tower.pieces import (
 from teeter.envs.games.wreck_that_tower.rules import Decision
 from teeter.envs.games.wreck_that_tower.spec import fresh_table
 from teeter.envs.geometry.placements import Posture
-from teeter.experiments.evaluation.playing import decisions
-from teeter.experiments.studies.shared import alternating, head, row, share
+from teeter.experiments.console import print_table
+from teeter.experiments.evaluation.playing import decisions, schedule
 
-_share = partial(share, counted=True)
 GAME = "wreck_that_tower"
 DEFAULTS = WreckOptions.parse({}, GAME)
 CENTRE = len(SPOTS) // 2
@@ -58,7 +57,7 @@ def shuffled_tower(options: WreckOptions, height: int, flat: bool, seed: int) ->
 def careful_swings(games: int, ball_mass: float) -> Iterator[bool]:
     """Whether each swing drops something, in games between two careful players."""
     game = Game(GAME, {"ball_mass": ball_mass})
-    for seed, seating in alternating(game, ["careful"] * 2, games):
+    for seed, seating in schedule([resolve_agents(["careful"], game)], games, 0):
         match = Match(game, seed)
         for action in decisions(match, seating):
             swung, stood = match.progress.decision == Decision.SIDE, len(match.state.tower)
@@ -74,37 +73,35 @@ Count = Annotated[int, typer.Option(min=1)]
 @app.command()
 def masses(towers: Count = 80, games: Count = 50) -> None:
     """How often balls of several masses drop something."""
-    head("Ball", "Shuffled, flat", "Shuffled, any stance", "Careful play")
+    rows, mixed = [], [5 + n % 8 for n in range(towers)]  # Heights of 5 to 12 blocks, in turn.
     for mass in (0.08, 0.1, 0.12, 0.14):
         options = WreckOptions.parse({"ball_mass": mass}, GAME)
-        shares = [
-            _share([_drops(options, _mixed(n), flat, n) for n in range(towers)])
-            for flat in (True, False)
-        ]
-        row(f"{mass * 1000:g} g", *shares, _share(list(careful_swings(games, mass))))
+        shares = [_share(_fallen(options, mixed, flat) > 0) for flat in (True, False)]
+        rows.append([f"{mass * 1000:g} g", *shares, _share(list(careful_swings(games, mass)))])
+    print_table("Swings", ["Ball", "Shuffled, flat", "Shuffled, any stance", "Careful play"], rows)
 
 
 @app.command()
 def heights(towers: Count = 60) -> None:
     """How often the ball drops something from shuffled towers of each height."""
-    head("Blocks", "Some fall", "All fall", "Blocks that fall")
+    rows = []
     for height in (3, 5, 8, 10, 12, 15):
-        tables = (shuffled_tower(DEFAULTS, height, True, n) for n in range(towers))
-        fell = np.array([len(table.swing(_side(n)).fallen) for n, table in enumerate(tables)])
-        row(height, _share(fell > 0), _share(fell == height), f"{fell.mean():.1f}")
+        fell = _fallen(DEFAULTS, [height] * towers, flat=True)
+        rows.append([height, _share(fell > 0), _share(fell == height), f"{fell.mean():.1f}"])
+    print_table("Swings", ["Blocks", "Some fall", "All fall", "Blocks that fall"], rows)
 
 
-def _mixed(number: int) -> int:
-    """Heights of 5 to 12 blocks, in turn."""
-    return 5 + number % 8
+def _fallen(options: WreckOptions, heights: Sequence[int], flat: bool) -> Ints:
+    """How many blocks the ball drops from a shuffled tower of each height, struck on any side."""
+    counts = []
+    for seed, height in enumerate(heights):
+        side = outward(int(np.random.default_rng(seed).integers(len(SIDES))), 0)
+        counts.append(len(shuffled_tower(options, height, flat, seed).swing(side).fallen))
+    return np.array(counts)
 
 
-def _side(number: int) -> Floats:
-    return outward(int(np.random.default_rng(number).integers(len(SIDES))), 0)
-
-
-def _drops(options: WreckOptions, height: int, flat: bool, number: int) -> bool:
-    return bool(shuffled_tower(options, height, flat, number).swing(_side(number)).fallen)
+def _share(facts: Sequence[bool] | Bools) -> str:
+    return f"{np.mean(facts):.0%} of {len(facts)}"
 
 
 if __name__ == "__main__":

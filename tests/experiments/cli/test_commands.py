@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -298,11 +299,11 @@ def test_bench_shares_out_the_time_of_one_run_that_goes_on_in_each_round(monkeyp
 
 def test_a_study_runs_under_the_name_that_the_docs_give():
     study = [sys.executable, "-m", "teeter.experiments.studies.agnej", "odds", "--carries", "2"]
-    assert "| 2 riders | 100 % |" in subprocess.check_output(study, text=True)
+    assert re.search("2 riders +100%", subprocess.check_output(study, text=True))
 
 
 def test_the_mirror_study_says_how_games_end_and_what_not_all_of_them_reach(capsys):
     mirror.main("agnej", "random", 6)
     printed = capsys.readouterr().out
-    assert "| End as `fall` | 100 % |" in printed
-    assert "`take` decision" not in printed
+    assert re.search("End as fall +100%", printed)
+    assert "take decision" not in printed
