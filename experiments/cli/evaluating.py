@@ -174,12 +174,9 @@ def _report(
     csv: Path | None = None,
     plot: Path | None = None,
 ) -> None:
-    if as_json:
-        reports.print_json(result.summary())
-    else:
-        print_text(result)
-        for note in result.notes:
-            print(printable(note))
+    reports.show(result.summary(), as_json, lambda _: print_text(result))
+    for note in () if as_json else result.notes:
+        print(printable(note))
     if csv is not None:
         write_csv(csv, result.table)
     if plot is not None:

@@ -1,4 +1,4 @@
-"""`teeter train`, `eval`, `compare` and `plot`."""
+"""`teeter train` and `plot`."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -56,10 +56,7 @@ def train(
             )
     except TrainingInterrupted as interruption:
         run = interruption.run
-    if as_json:
-        reports.print_json(run.summary())
-    else:
-        reports.print_training(run)
+    reports.show(run.summary(), as_json, reports.print_training)
     if run.interrupted:
         raise typer.Exit(130)
 

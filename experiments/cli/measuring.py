@@ -1,6 +1,5 @@
 """`teeter bench` and `validate`."""
 
-from dataclasses import asdict
 from typing import Annotated, Any
 
 import typer
@@ -30,10 +29,7 @@ def bench(
         result = benchmark(
             games, flags.parse_options(option), rounds, seconds, seed, progress, training
         )
-    if as_json:
-        reports.print_json(asdict(result))
-    else:
-        reports.print_benchmark(result)
+    reports.show(result, as_json, reports.print_benchmark)
 
 
 def validate(
@@ -61,9 +57,6 @@ def validate(
     studies = suite.studies(GAMES if game is None else [game], sizes, seed, part or ())
     with Runner(workers, cluster) as runner, progress_bar("validating") as progress:
         result = suite.validate(studies, runner, progress)
-    if as_json:
-        reports.print_json(result.summary())
-    else:
-        reports.print_validation(result)
+    reports.show(result.summary(), as_json, reports.print_validation)
     if not result.passed:
         raise typer.Exit(1)

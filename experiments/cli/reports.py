@@ -1,42 +1,43 @@
 """The commands' results, as tables and as JSON."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from teeter.envs.core.progress import VERDICTS
 from teeter.envs.render.text import as_text, printable
 from teeter.experiments.console import print_table
 from teeter.experiments.evaluation.results import Evaluation, short_names
-from teeter.experiments.training.run import Run
 
 if TYPE_CHECKING:
-    from teeter.experiments.measurement.benchmark import Benchmark
-    from teeter.experiments.measurement.validation.suite import Validation
     from teeter.experiments.recording.replays import Replay
 
+# A result as `--json` prints it.
+Json = Mapping[str, Any]
 
-def print_json(result: Mapping[str, Any]) -> None:
-    print(json.dumps(result, indent=2))
+_INTERVAL = "{interval[0]:.0%} to {interval[1]:.0%}"
 
 
-def show(result: Mapping[str, Any], as_json: bool, line: str) -> None:
-    """Print a result as JSON, or else in a line that names its keys in braces."""
+def show(result: Json, as_json: bool, text: str | Callable[[Json], None]) -> None:
+    """Print a result as JSON, or else by a function, or in a line that names its keys in braces."""
     if as_json:
-        print_json(result)
+        print(json.dumps(result, indent=2))
+    elif isinstance(text, str):
+        print(printable(text.format(**result)))
     else:
-        print(printable(line.format(**result)))
+        text(result)
 
 
-def print_training(run: Run) -> None:
+def print_training(run: Json) -> None:
     line = "Trained on {steps:,} decisions of {games:,} games. Saved {policy}"
-    print(printable(line.format(**run.summary())))
-    if not run.updates:
+    print(printable(line.format(**run)))
+    if not run["updates"]:
         print("No update was finished.")
         return
-    if run.finished:
+    if run["finished"]:
         print("The run has reached its steps. To go on, give --resume and more --steps.")
-    for name, points in run.against.items():
+    for name, points in run["against"].items():
         print(printable(f"Of late it took {points:.0%} of the points against {name}."))
 
 
@@ -65,30 +66,22 @@ def print_comparison(result: Evaluation) -> None:
 
 def print_gauntlet(result: Evaluation) -> None:
     found = result.summary()
-    print_table(
-        "{game}: {agent}, in {games} games against each script".format(**found),
-        ["against", "points", "95 % interval", *VERDICTS, "turns"],
-        [
-            [script, f"{points:.1%}", f"{low:.0%} to {high:.0%}", *verdicts, f"{turns:.1f}"]
-            for script, points, low, high, *verdicts, turns in result.table[1:]
-        ],
-    )
+    title = "{game}: {agent}, in {games} games against each script".format(**found)
+    columns = {"against": "{against}", "points": "{points:.1%}", "95 % interval": _INTERVAL}
+    columns |= {"wins": "{wins}", "losses": "{losses}", "draws": "{draws}", "turns": "{turns:.1f}"}
+    _print_records(title, columns, found["bouts"])
     print("Its worst result is {points:.1%}, against {against}.".format(**found["worst"]))
 
 
 def print_puzzles(result: Evaluation) -> None:
     found = result.summary()
-    print_table(
-        "{game}: {puzzles} puzzles; chance solves {chance:.0%}".format(**found),
-        ["agent", "solved", "share", "95 % interval"],
-        [
-            [name, f"{solved} of {found['puzzles']}", f"{share:.0%}", f"{low:.0%} to {high:.0%}"]
-            for name, solved, share, low, high in result.table[1:]
-        ],
-    )
+    title = "{game}: {puzzles} puzzles; chance solves {chance:.0%}".format(**found)
+    columns = {"agent": "{name}", "solved": f"{{count}} of {found['puzzles']}"}
+    columns |= {"share": "{rate:.0%}", "95 % interval": _INTERVAL}
+    _print_records(title, columns, [agent | agent["solved"] for agent in found["agents"]])
 
 
-def _print_tournament(result: Mapping[str, Any]) -> None:
+def _print_tournament(result: Json) -> None:
     columns = [*VERDICTS, "mean score"]
     agents, turns = result["agents"], result["turns"]
     seats = [f"player_{seat}" for seat in range(len(agents))]
@@ -125,75 +118,56 @@ def _print_round_robin(result: Evaluation) -> None:
     )
 
 
-def print_benchmark(result: "Benchmark") -> None:
-    timing = result.timing
-    print_table(
-        f"Decisions a CPU second in the environment alone, as medians of {result.rounds} rounds. "
-        f"Ant-v5 ran {timing.ant:,.0f} steps.",
-        ["game", "physics", "play", "decisions", "of Ant", "range", "agent's own ms"],
-        [
-            [
-                *(case.game, case.physics, case.agent),
-                *(f"{case.environment_decisions_per_second:,.0f}", f"{case.ant_ratio:.1%}"),
-                "{:.1%} to {:.1%}".format(*case.ant_ratio_range),
-                f"{case.agent_milliseconds:.2f}",
-            ]
-            for case in sorted(timing.cases, key=lambda case: not case.is_default)
-        ],
+def print_benchmark(result: Json) -> None:
+    timing, cases = result["timing"], result["timing"]["cases"]
+    case = {"game": "{game}", "physics": "{physics}", "play": "{agent}"}
+
+    title = (
+        "Decisions a CPU second in the environment alone, as medians of {rounds} rounds. "
+        "Ant-v5 ran {timing[ant]:,.0f} steps."
     )
-    if timing.training:
-        print_table(
-            "Decisions a CPU second in training from scratch, and the shares of that time",
-            ["game", "decisions", "of Ant", *timing.training[0].shares],
-            [
-                [
-                    *(run.game, f"{run.decisions_per_second:,.0f}", f"{run.ant_ratio:.1%}"),
-                    *(f"{share:.0%}" for share in run.shares.values()),
-                ]
-                for run in timing.training
-            ],
-        )
-    print_table(
-        "Per CPU second, with the agent's own time. "
-        f"The yardstick ran {timing.yardstick:.3f} turns.",
-        ["game", "physics", "play", "turns", "decisions", "x yardstick", "range", "turns timed"],
-        [
-            [
-                *(case.game, case.physics, case.agent),
-                *(
-                    f"{n:.1f}"
-                    for n in (case.turns_per_second, case.decisions_per_second, case.ratio)
-                ),
-                "{:.1f} to {:.1f}".format(*case.ratio_range),
-                case.turns,
-            ]
-            for case in timing.cases
-        ],
-    )
-    print_table(
-        "The cost of each kind of move",
-        ["game", "physics", "play", "move", "count", "mean ms", "share"],
-        [
-            [
-                *(case.game, case.physics, case.agent, kind, cost.count),
-                *(f"{cost.milliseconds:.2f}", f"{cost.share:.0%}"),
-            ]
-            for case in timing.cases
-            for kind, cost in case.costs.items()
-        ],
-    )
-    if timing.peak_megabytes is not None:
-        print(f"Peak memory of the games: {timing.peak_megabytes:.0f} MB")
+    columns = case | {
+        "decisions": "{environment_decisions_per_second:,.0f}",
+        "of Ant": "{ant_ratio:.1%}",
+        "range": "{ant_ratio_range[0]:.1%} to {ant_ratio_range[1]:.1%}",
+        "agent's own ms": "{agent_milliseconds:.2f}",
+    }
+    defaults_first = sorted(cases, key=lambda each: not each["is_default"])
+    _print_records(title.format(**result), columns, defaults_first)
+
+    if runs := timing["training"]:
+        title = "Decisions a CPU second in training from scratch, and the shares of that time"
+        columns = {"game": "{game}", "decisions": "{decisions_per_second:,.0f}"}
+        columns["of Ant"] = "{ant_ratio:.1%}"
+        columns |= {part: f"{{shares[{part}]:.0%}}" for part in runs[0]["shares"]}
+        _print_records(title, columns, runs)
+
+    title = "Per CPU second, with the agent's own time. The yardstick ran {yardstick:.3f} turns."
+    columns = case | {
+        "turns": "{turns_per_second:.1f}",
+        "decisions": "{decisions_per_second:.1f}",
+        "x yardstick": "{ratio:.1f}",
+        "range": "{ratio_range[0]:.1f} to {ratio_range[1]:.1f}",
+        "turns timed": "{turns}",
+    }
+    _print_records(title.format(**timing), columns, cases)
+
+    columns = case | {"move": "{move}", "count": "{count}"}
+    columns |= {"mean ms": "{milliseconds:.2f}", "share": "{share:.0%}"}
+    costs = [each | cost | {"move": move} for each in cases for move, cost in each["costs"].items()]
+    _print_records("The cost of each kind of move", columns, costs)
+
+    if timing["peak_megabytes"] is not None:
+        print(f"Peak memory of the games: {timing['peak_megabytes']:.0f} MB")
 
 
-def print_validation(result: "Validation") -> None:
-    for part, checks in result.parts.items():
-        rows = [
-            [c.name, c.right, c.ours, c.samples, "ok" if c.passed else "FAILED"] for c in checks
-        ]
-        print_table(part, ["check", "right answer", "ours", "samples", ""], rows)
-    passed = [check.passed for checks in result.parts.values() for check in checks]
-    print(f"{sum(passed)} of {len(passed)} checks are within tolerance.")
+def print_validation(result: Json) -> None:
+    columns = {"check": "{name}", "right answer": "{right}", "ours": "{ours}"}
+    columns |= {"samples": "{samples}", "": "{verdict}"}
+    checks = [c | {"verdict": "ok" if c["passed"] else "FAILED"} for c in result["checks"]]
+    for part, own in groupby(checks, key=lambda check: check["part"]):
+        _print_records(part, columns, own)
+    print(f"{sum(c['passed'] for c in checks)} of {len(checks)} checks are within tolerance.")
 
 
 def print_replay(replay: "Replay") -> None:
@@ -203,11 +177,17 @@ def print_replay(replay: "Replay") -> None:
         print(*map(printable, as_text(view, last_move).split("\n")), "", sep="\n")
 
 
-def _record(record: Mapping[str, Any]) -> list[str]:
+def _print_records(title: str, columns: Mapping[str, str], records: Iterable[Json]) -> None:
+    """A row for each record. Each column has a title, and a cell that names keys in braces."""
+    rows = [[cell.format(**record) for cell in columns.values()] for record in records]
+    print_table(title, list(columns), rows)
+
+
+def _record(record: Json) -> list[str]:
     return [*(_share(record[kind]) for kind in VERDICTS), f"{record['mean_score']:.1f}"]
 
 
-def _share(share: Mapping[str, Any]) -> str:
+def _share(share: Json) -> str:
     if share["rate"] is None:
         return "-"
     low, high = share["interval"]

@@ -17,7 +17,7 @@ from teeter.envs.errors import InputError, canonical
 from teeter.envs.files import Record
 from teeter.experiments.evaluation.duels import Arena
 from teeter.experiments.evaluation.playing import Players, play_out
-from teeter.experiments.evaluation.results import Evaluation, Table
+from teeter.experiments.evaluation.results import Evaluation
 from teeter.experiments.evaluation.statistics import share
 from teeter.experiments.execution.runner import in_tasks
 from teeter.experiments.execution.seeds import Purpose, derive_seed
@@ -79,14 +79,12 @@ def score(arena: Arena, puzzles: Sequence[Puzzle]) -> Evaluation:
     for answers in chain.from_iterable(arena.runner.map(work, tasks)):
         by_puzzle.append(answers)
         arena.progress(len(by_puzzle) / len(puzzles), "")
-    table: Table = [["agent", "solved", "share", "low", "high"]]
     agents = []
     for entrant, answers in zip(entrants, np.transpose(by_puzzle).tolist(), strict=True):
         missed = [n for n, puzzle in enumerate(puzzles) if answers[n] != puzzle.stands]
         name, solved = entrant.name, share(len(puzzles) - len(missed), len(puzzles))
         agents.append({"name": name, "solved": solved, "missed": missed, "answers": answers})
-        table.append([name, solved["count"], solved["rate"], *solved["interval"]])
-    return arena.result({"puzzles": len(puzzles), "chance": 1 / CHOICES, "agents": agents}, table)
+    return arena.result({"puzzles": len(puzzles), "chance": 1 / CHOICES, "agents": agents}, [])
 
 
 def _answers(

@@ -4,7 +4,6 @@ import inspect
 import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from statistics import mean
@@ -34,20 +33,6 @@ _WARM_UP: dict[str, Any] = {
 }
 
 
-@dataclass(frozen=True)
-class TrainingSpeed:
-    """Over all the rounds, since only some of them have a checkpoint."""
-
-    game: str
-    physics: str
-    decisions: int
-    updates: int
-    decisions_per_second: float
-    ant_ratio: float
-    # Of the time, by part.
-    shares: dict[str, float]
-
-
 def time_training(
     game: Game,
     options: Mapping[str, Any],
@@ -55,10 +40,11 @@ def time_training(
     seconds: float,
     seed: int,
     progress: OnProgress,
-) -> TrainingSpeed:
+) -> dict[str, Any]:
     """One run from scratch with the game's preset, in this process.
 
     A round is whole updates for at least `seconds`. Between two, the clock stops for `Ant-v5`.
+    The figures are over all the rounds, since only some of them have a checkpoint.
     """
     clock, ants, spent = _Clock(), list[float](), list[float]()
 
@@ -87,10 +73,15 @@ def time_training(
         next_round()
         run = clock.timed(OTHER, start)(Path(folder, "run"), callback=go_on, steps=10**12)
     rate, whole = run.steps / sum(spent), sum(clock.seconds[part] for part in PARTS)
-    shares = {part: clock.seconds[part] / whole for part in PARTS}
-    return TrainingSpeed(
-        game.name, game.options.physics, run.steps, run.updates, rate, rate / mean(ants), shares
-    )
+    return {
+        "game": game.name,
+        "physics": game.options.physics,
+        "decisions": run.steps,
+        "updates": run.updates,
+        "decisions_per_second": rate,
+        "ant_ratio": rate / mean(ants),
+        "shares": {part: clock.seconds[part] / whole for part in PARTS},
+    }
 
 
 def _functions_by_part(game: Game) -> list[tuple[str, object, str]]:

@@ -292,9 +292,11 @@ def test_bench_shares_out_the_time_of_one_run_that_goes_on_in_each_round(monkeyp
     monkeypatch.setattr(yardstick, "ant_steps_per_second", lambda: 1000.0)
     options = {"blocks": 4}
     speed = time_training(Game("agnej", options), options, 2, 0, 0, ignore_progress)
-    assert (speed.updates, speed.ant_ratio) == (2, pytest.approx(speed.decisions_per_second / 1000))
-    assert sum(speed.shares.values()) == pytest.approx(1)
-    assert all(speed.shares[part] > 0 for part in ("physics", "observing", "inference", "updates"))
+    assert speed["updates"] == 2
+    assert speed["ant_ratio"] == pytest.approx(speed["decisions_per_second"] / 1000)
+    shares = speed["shares"]
+    assert sum(shares.values()) == pytest.approx(1)
+    assert all(shares[part] > 0 for part in ("physics", "observing", "inference", "updates"))
 
 
 def test_a_study_runs_under_the_name_that_the_docs_give():
