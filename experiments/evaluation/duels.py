@@ -3,17 +3,24 @@
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from teeter.agents.loading import Entrant
+from teeter.agents.policy import Policy
 from teeter.envs.core.game import Game
-from teeter.experiments.evaluation.playing import Fixture, play, schedule, task_size
+from teeter.experiments.evaluation.playing import Fixture, game_record, play_fixtures, schedule
 from teeter.experiments.evaluation.results import Evaluation, GameRecord, Table
-from teeter.experiments.execution.runner import Runner
+from teeter.experiments.execution.runner import Runner, in_tasks
 from teeter.experiments.progress import OnProgress
+
+# The games in a task. With no network to share, small tasks keep the workers evenly busy.
+FEWEST_GAMES, MOST_GAMES = 4, 32
+# A series with a network is split into this many tasks, as far as those limits allow.
+TASKS = 8
 
 
 def duel(pair: Sequence[Entrant], players: int, games: int, seed: int) -> Iterator[Fixture]:
@@ -85,9 +92,11 @@ class Arena:
         runner.check_sendable({each.name: each.factory for each in entrants}.items())
 
     def play(self, fixtures: Iterable[Fixture], count: int) -> list[GameRecord]:
-        """The records of this many fixtures, in their order."""
-        records = []
-        for record in play(self.game, fixtures, self.runner, task_size(count, self.entrants)):
+        """The records of this many fixtures, in order. No task's size depends on the workers."""
+        has_network = any(isinstance(entrant.factory, Policy) for entrant in self.entrants)
+        size = min(max(count // TASKS, FEWEST_GAMES), MOST_GAMES) if has_network else FEWEST_GAMES
+        work, records = partial(play_fixtures, game_record, self.game), []
+        for record in chain.from_iterable(self.runner.map(work, in_tasks(fixtures, size))):
             records.append(record)
             self.progress(len(records) / count, " against ".join(sorted(set(record.seats))))
         self._games += records

@@ -1,10 +1,9 @@
-"""Who sits where and on which deal, and playing those games, here or on workers."""
+"""Who sits where and on which deal, and playing those games."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
-from functools import partial
-from itertools import chain, cycle, islice
+from itertools import cycle, islice
 from typing import NamedTuple
 
 from teeter.agents.loading import Entrant, SharedObject
@@ -15,13 +14,7 @@ from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.errors import InputError, about
 from teeter.experiments.evaluation.results import GameRecord
-from teeter.experiments.execution.runner import Runner, in_tasks
 from teeter.experiments.execution.seeds import Purpose, agent_seed, derive_seed
-
-# The games in a task. With no network to share, small tasks keep the workers evenly busy.
-FEWEST_GAMES, MOST_GAMES = 4, 32
-# A series with a network is split into this many tasks, as far as those limits allow.
-TASKS = 8
 
 Seating = Sequence[Entrant]
 
@@ -98,24 +91,12 @@ def play_out(
         return together(plays)
 
 
-def play_fixtures(game: Game, fixtures: Sequence[Fixture]) -> list[GameRecord]:
+def play_fixtures(
+    play: Callable[[Game, Fixture], Play[Outcome]], game: Game, fixtures: Sequence[Fixture]
+) -> list[Outcome]:
+    """One task for a worker: what `play` makes of each of these games."""
     agents = [entrant.factory for _, seating in fixtures for entrant in seating]
-    plays = (_play_fixture(game, fixture) for fixture in fixtures)
-    return play_out(plays, agents, fixtures[0].seed)
-
-
-def task_size(games: int, entrants: Iterable[Entrant]) -> int:
-    """How many of a series' games are played at once. The workers have no say in it."""
-    if not any(isinstance(entrant.factory, Policy) for entrant in entrants):
-        return FEWEST_GAMES
-    return min(max(games // TASKS, FEWEST_GAMES), MOST_GAMES)
-
-
-def play(
-    game: Game, fixtures: Iterable[Fixture], runner: Runner, at_once: int = FEWEST_GAMES
-) -> Iterator[GameRecord]:
-    tasks = in_tasks(fixtures, at_once)
-    return chain.from_iterable(runner.map(partial(play_fixtures, game), tasks))
+    return play_out((play(game, fixture) for fixture in fixtures), agents, fixtures[0].seed)
 
 
 def _networks_seeded(agents: Sequence[AgentFactory], seed: int) -> AbstractContextManager[None]:
@@ -127,7 +108,7 @@ def _networks_seeded(agents: Sequence[AgentFactory], seed: int) -> AbstractConte
     return torch_seed(seed)
 
 
-def _play_fixture(game: Game, fixture: Fixture) -> Play[GameRecord]:
+def game_record(game: Game, fixture: Fixture) -> Play[GameRecord]:
     match = Match(game, fixture.seed)
     players = Players(match, dict(enumerate(fixture.seating)))
     while not match.is_over:

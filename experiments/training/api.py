@@ -104,16 +104,16 @@ def train(
 
         held.enter_context(runner)
         from teeter.experiments.training.loop import Trainer
-        from teeter.experiments.training.start import first_state, prepare
+        from teeter.experiments.training.start import first_state
 
         state = folder.last_state(resolved, architecture, networks_by_agent) if resume else None
         with about(folder.path) if state else nullcontext():
             state = state or first_state(resolved, architecture, agents)
-            start = prepare(resolved, state, agents, runner)
+            trainer = Trainer(resolved, folder, state, agents, runner, progress)
         if not resume:
             held.enter_context(folder.locked())
             folder.check_unused()  # Another run may have come and gone since the first look.
-        return Trainer(resolved, folder, start, runner, progress).train(limit, callback)
+        return trainer.train(limit, callback)
 
 
 def checked_minutes(minutes: object, name: str = "minutes") -> float:

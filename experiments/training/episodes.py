@@ -3,7 +3,7 @@
 import time
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,8 +18,9 @@ from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.core.progress import Result
 from teeter.envs.errors import SimulationError
+from teeter.envs.spaces import actions
 from teeter.envs.spaces.layout import Observation
-from teeter.experiments.evaluation.playing import Players, play_out
+from teeter.experiments.evaluation.playing import Fixture, Players, decisions, play_out
 from teeter.experiments.execution.runner import in_tasks
 from teeter.experiments.execution.seeds import Purpose, derive_seed
 from teeter.experiments.training.league import Pairing
@@ -88,6 +89,26 @@ def joined(parts: Sequence[Arrays]) -> Arrays:
     return {key: np.concatenate([part[key] for part in parts]) for key in next(iter(parts), ())}
 
 
+def or_error(play: Callable[..., Play[Outcome]], *given: Any) -> Play[Outcome | SimulationError]:
+    """A game that cannot be simulated gives its error, and the others of its group go on."""
+    try:
+        return (yield from play(*given))
+    except SimulationError as error:
+        return error
+
+
+def demonstration(game: Game, fixture: Fixture) -> Play[Arrays]:
+    """A teacher's game: each observation, with the action that it chose."""
+    match, samples = Match(game, fixture.seed), []
+    players = Players(match, dict(enumerate(fixture.seating)))
+    while not match.is_over:
+        action = yield from players.decide()
+        choice, _ = actions.parts(action, game.is_continuous)
+        samples.append({**match.observe(match.mover), "action": choice})
+        match.apply_action(action)
+    return stacked(samples)
+
+
 def collect(
     kind: type[Collector],
     config: TrainingConfig,
@@ -95,14 +116,14 @@ def collect(
     policy: Policy,
     pairings: Sequence[Pairing],
 ) -> tuple[list[TrainingGame | SimulationError], dict[str, float]]:
-    """Play these games in the config's groups. One that cannot be simulated gives its error.
+    """Play these games in the config's groups.
 
     It also gives the CPU time: "physics" is all that the games took, and "inference" is the rest.
     """
     collector, games, in_games = kind(config, game, policy), [], list[float]()
     started, cpu_started = time.perf_counter(), time.thread_time()
     for group in in_tasks(pairings, config.collection.group_size):
-        plays = (_timed(_Deal(collector, each).play(), in_games) for each in group)
+        plays = (_timed(or_error(_Deal(collector, each).play), in_games) for each in group)
         rivals = (each.opponent.factory for each in group if each.opponent)
         games += play_out(plays, [policy, *rivals], group[0].seed)
     share = sum(in_games) / (time.perf_counter() - started)
@@ -132,17 +153,14 @@ class _Deal:
         self._game, self._settings = collector.game, collector.config.collection
         self._rng = np.random.default_rng(derive_seed(Purpose.AGENT, pairing.seed))
 
-    def play(self) -> Play[TrainingGame | SimulationError]:
+    def play(self) -> Play[TrainingGame]:
         (seed, seat, opponent), settings = self._pairing, self._settings
         late: deque[Match] = deque(maxlen=settings.rewind_turns)
-        try:
-            match = Match(self._game, seed)
-            episodes = [(yield from self._episode(match, late if settings.rewinds else None))]
-            episodes += yield from self._play_on(late, settings.rewinds)
-            if settings.tour_share and self._rng.random() < settings.tour_share:
-                episodes += yield from self._play_on(self._tour(), settings.tour_starts)
-        except SimulationError as error:
-            return error
+        match = Match(self._game, seed)
+        episodes = [(yield from self._episode(match, late if settings.rewinds else None))]
+        episodes += yield from self._play_on(late, settings.rewinds)
+        if settings.tour_share and self._rng.random() < settings.tour_share:
+            episodes += yield from self._play_on(self._tour(), settings.tour_starts)
         samples = stacked([each for e in episodes for each in self._collector.samples(e)])
         result = episodes[0].result
         points = (1 + result.payoff(match.side(seat))) / 2
@@ -150,12 +168,10 @@ class _Deal:
 
     def _tour(self) -> list[Match]:
         """The start of each turn when `careful` plays this deal in every seat."""
-        careful, starts = resolve_agent("careful", self._game), list[Match]()
-        match = Match(self._game, self._pairing.seed)
-        players = Players(match, dict.fromkeys(range(self._game.players), careful))
-        while not match.is_over:
+        match, starts = Match(self._game, self._pairing.seed), list[Match]()
+        for action in decisions(match, [resolve_agent("careful", self._game)]):
             _keep_turn_start(match, starts)
-            match.apply_action(players.choose())
+            match.apply_action(action)
         return starts
 
     def _play_on(self, starts: Sequence[Match], count: int) -> Play[list[Episode]]:

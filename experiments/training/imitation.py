@@ -1,6 +1,6 @@
 """A warm start, in which the network learns to choose as a teacher does."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 import torch
@@ -8,29 +8,11 @@ from torch import nn
 
 from teeter.configs.training import TrainingConfig
 from teeter.envs.arrays import Arrays
-from teeter.envs.core.game import Game
-from teeter.envs.core.match import Match
-from teeter.envs.spaces.actions import parts
-from teeter.experiments.evaluation.playing import Fixture, decisions
 from teeter.experiments.execution.seeds import Purpose, derive_seed
-from teeter.experiments.training.episodes import stacked
 from teeter.experiments.training.learner import Learner
 
 # The step size falls to 0 by the end.
 BATCH_SIZE, LEARNING_RATE = 64, 3e-3
-
-
-def demonstrate(game: Game, fixtures: Sequence[Fixture]) -> list[Arrays]:
-    """Each game's observations, with the teacher's actions."""
-    games = []
-    for seed, seating in fixtures:
-        match, samples = Match(game, seed), []
-        for action in decisions(match, seating):
-            choice, _ = parts(action, game.is_continuous)
-            samples.append({**match.observe(match.mover), "action": choice})
-            match.apply_action(action)
-        games.append(stacked(samples))
-    return games
 
 
 def imitate(learner: Learner, samples: Arrays, config: TrainingConfig) -> Iterator[float]:

@@ -14,23 +14,33 @@ from typing import TypeGuard, TypeVar
 import numpy as np
 
 from teeter.agents.loading import Entrant
+from teeter.agents.networks.torch_calls import torch_threads
 from teeter.configs.training import TrainingConfig
+from teeter.envs.adapters.lockstep import Play
 from teeter.envs.arrays import Arrays
 from teeter.envs.core.game import Game
 from teeter.envs.core.progress import TRUNCATED, Result
 from teeter.envs.errors import SimulationError, TimeIsUp
 from teeter.experiments.evaluation.duels import duel
-from teeter.experiments.evaluation.playing import Fixture, play_fixtures
+from teeter.experiments.evaluation.playing import Fixture, game_record, play_fixtures
 from teeter.experiments.execution.runner import Runner, in_tasks
 from teeter.experiments.execution.seeds import Purpose, derive_seed
 from teeter.experiments.progress import OnProgress
-from teeter.experiments.training.algorithm import Learned
+from teeter.experiments.training.algorithm import Learned, find_algorithm
 from teeter.experiments.training.curves import CurveWriter
-from teeter.experiments.training.episodes import TrainingGame, collect, joined
-from teeter.experiments.training.imitation import demonstrate, imitate
+from teeter.experiments.training.episodes import (
+    TrainingGame,
+    collect,
+    demonstration,
+    joined,
+    or_error,
+)
+from teeter.experiments.training.imitation import imitate
+from teeter.experiments.training.league import Agents
+from teeter.experiments.training.learner import Learner
 from teeter.experiments.training.run import Callback, Run, TrainingInterrupted, Update
 from teeter.experiments.training.run_folder import RunFolder
-from teeter.experiments.training.start import Start
+from teeter.experiments.training.start import try_agents
 from teeter.experiments.training.state import RunState
 
 # A game that cannot be simulated is dropped. The run stops once that is half of this many in a row.
@@ -46,20 +56,27 @@ class Trainer:
         self,
         config: TrainingConfig,
         folder: RunFolder,
-        start: Start,
+        state: RunState,
+        agents: Agents,
         runner: Runner,
         progress: OnProgress,
     ) -> None:
-        self._config, self._folder, self._start, self._runner = config, folder, start, runner
+        """It checks the learner and the agents, and writes nothing yet."""
+        self._config, self._folder, self._runner = config, folder, runner
+        self._first_state, self._agents = state, agents
+        with torch_threads(config.network.threads):
+            self._learner = Learner(config, state)
+            self._algorithm = find_algorithm(config.algorithm)(config, self._learner)
+        self._baselines = try_agents(config, state, agents, runner)
         self._progress, self._done, self._note = progress, 0.0, ""
         self._started, self._limit = time.monotonic(), math.inf
         self._path = folder.path.absolute()
         self._seconds: defaultdict[str, float] = defaultdict(float)
-        self._dropped, self._were_dropped = start.state.dropped, deque[bool](maxlen=RECENT_GAMES)
+        self._dropped, self._were_dropped = state.dropped, deque[bool](maxlen=RECENT_GAMES)
 
     def train(self, seconds: float, callback: Callback | None) -> Run:
         """Train until `steps`, or until something stops it. The last whole update is saved."""
-        config, folder, state, interrupted = self._config, self._folder, self._start.state, False
+        config, folder, state, interrupted = self._config, self._folder, self._first_state, False
         if state.steps >= config.steps:  # The folder keeps the config that it got this far with.
             folder.save_weights(state, config)
             return self._run(state, interrupted)
@@ -91,13 +108,13 @@ class Trainer:
         return self._run(state, interrupted)
 
     def _warm_start(self, state: RunState) -> RunState:
-        config, game, learner = self._config, self._config.game_at(), self._start.learner
+        config, game, learner = self._config, self._config.game_at(), self._learner
         if games := config.warm_start.imitation_games:
-            teacher = self._start.agents(config.warm_start.teacher)
+            teacher = self._agents(config.warm_start.teacher)
             self._note = f"imitating {teacher.name}"
             seeds = (derive_seed(Purpose.IMITATION, config.seed, n) for n in range(games))
             fixtures = (Fixture(seed, [teacher] * game.players) for seed in seeds)
-            played = self._play(partial(demonstrate, game), fixtures)
+            played = self._play(demonstration, game, fixtures)
             if samples := joined([each for each in played if self._is_kept(each)]):
                 for agreement in self._in_time(imitate(learner, samples, config)):
                     self._note = f"agrees with {teacher.name} in {agreement:.0%} of decisions"
@@ -106,7 +123,7 @@ class Trainer:
         return replace(state, league=league, begun=True, dropped=self._dropped)
 
     def _update(self, state: RunState) -> tuple[RunState, dict[str, float]]:
-        config, learner, began = self._config, self._start.learner, time.monotonic()
+        config, learner, began = self._config, self._learner, time.monotonic()
         variant = config.variant_at(state.updates)
         game = config.game_at(state.steps, variant)
         games = self._collect(state, game)
@@ -140,10 +157,10 @@ class Trainer:
     def _collect(self, state: RunState, game: Game) -> list[TrainingGame]:
         config, numbers = self._config, range(self._config.collection.games_per_update)
         seeds = (derive_seed(Purpose.TRAINING, config.seed, state.updates, n) for n in numbers)
-        pairings = (state.league.pair(s, config.league, self._start.agents, game) for s in seeds)
+        pairings = (state.league.pair(s, config.league, self._agents, game) for s in seeds)
         size, games = config.collection.group_size, []
         tasks = in_tasks(pairings, size * math.ceil(config.collection.games_per_task / size))
-        work = partial(collect, self._start.algorithm.collector, config, game, state.policy)
+        work = partial(collect, self._algorithm.collector, config, game, state.policy)
         busy = time.process_time()
         with self._timed("collection"):
             for played, seconds in self._in_time(self._runner.map(work, tasks)):
@@ -156,8 +173,8 @@ class Trainer:
 
     def learn(self, samples: Arrays, state: RunState, game: Game) -> Learned:
         seed = derive_seed(Purpose.TRAINING, self._config.seed, state.updates) % 2**32
-        with self._timed("update"), self._start.learner.learning(game.layout, seed):
-            return self._start.algorithm.update(samples, state, seed)
+        with self._timed("update"), self._learner.learning(game.layout, seed):
+            return self._algorithm.update(samples, state, seed)
 
     def _baseline_wins(self, state: RunState) -> dict[str, float]:
         """The share of games that the policy wins with its likeliest actions."""
@@ -168,11 +185,11 @@ class Trainer:
         learner = Entrant("<learner>", state.policy)
         seed = derive_seed(Purpose.BASELINE, config.seed, state.updates)
         with self._timed("baselines"):
-            for baseline in self._start.baselines:
+            for baseline in self._baselines:
                 fixtures = duel([learner, baseline], game.players, games, seed)
                 points = [
                     record.points(range(n % 2, game.players, 2))
-                    for n, record in enumerate(self._play(partial(play_fixtures, game), fixtures))
+                    for n, record in enumerate(self._play(game_record, game, fixtures))
                     if self._is_kept(record)
                 ]
                 if points:
@@ -180,10 +197,10 @@ class Trainer:
         return wins
 
     def _play(
-        self, play: Callable[[Sequence[Fixture]], Sequence[Item]], fixtures: Iterable[Fixture]
+        self, play: Callable[[Game, Fixture], Play[Item]], game: Game, fixtures: Iterable[Fixture]
     ) -> Iterator[Item | SimulationError]:
         tasks = in_tasks(fixtures, self._config.collection.group_size)
-        done = self._runner.map(partial(_one_by_one_if_need_be, play), tasks)
+        done = self._runner.map(partial(play_fixtures, partial(or_error, play), game), tasks)
         return chain.from_iterable(self._in_time(done))
 
     def _is_kept(self, game: Item | SimulationError) -> TypeGuard[Item]:
@@ -230,18 +247,6 @@ class Trainer:
         started = time.monotonic()
         yield
         self._seconds[work] += time.monotonic() - started
-
-
-def _one_by_one_if_need_be(
-    play: Callable[[Sequence[Fixture]], Sequence[Item]], fixtures: Sequence[Fixture]
-) -> Sequence[Item | SimulationError]:
-    """What each game gave, or its error if it cannot be simulated."""
-    try:
-        return play(fixtures)
-    except SimulationError as error:
-        if len(fixtures) == 1:
-            return [error]
-    return [_one_by_one_if_need_be(play, [fixture])[0] for fixture in fixtures]
 
 
 def _game_figures(results: Sequence[Result], game: Game) -> dict[str, float]:

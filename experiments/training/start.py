@@ -1,7 +1,5 @@
 """Where a run starts from. All that can be checked is checked here, before anything is written."""
 
-from dataclasses import dataclass
-
 from teeter.agents.loading import Entrant
 from teeter.agents.networks.architecture import Architecture, MisfitError, same_network
 from teeter.agents.networks.building import arrays_of, build, check_outputs, check_storable
@@ -11,19 +9,8 @@ from teeter.agents.weights import check_size
 from teeter.configs.training import TrainingConfig
 from teeter.envs.errors import InputError
 from teeter.experiments.execution.runner import Runner
-from teeter.experiments.training.algorithm import Algorithm, find_algorithm
 from teeter.experiments.training.league import Agents, League
-from teeter.experiments.training.learner import Learner
 from teeter.experiments.training.state import RunState
-
-
-@dataclass(frozen=True)
-class Start:
-    state: RunState
-    learner: Learner
-    algorithm: Algorithm
-    agents: Agents
-    baselines: list[Entrant]
 
 
 def first_state(config: TrainingConfig, architecture: Architecture, agents: Agents) -> RunState:
@@ -53,23 +40,22 @@ def first_state(config: TrainingConfig, architecture: Architecture, agents: Agen
     return RunState(Policy(architecture, policy.weights), {}, league)
 
 
-def prepare(config: TrainingConfig, state: RunState, agents: Agents, runner: Runner) -> Start:
-    """Read the agents that are still needed, and try them and the learner."""
-    with torch_threads(config.network.threads):
-        game, learner = config.game_at(), Learner(config, state)
-        algorithm = find_algorithm(config.algorithm)(config, learner)
+def try_agents(
+    config: TrainingConfig, state: RunState, agents: Agents, runner: Runner
+) -> list[Entrant]:
+    """Read the agents that are still needed, and try them and the weights. Gives the baselines."""
     members = {member.name: member.entrant(agents) for member in state.league.members}
     baselines = [members.get(n) or agents(n) for n in config.checkpoints.baselines]
     teachers = [] if state.begun else [agents(config.warm_start.teacher)]
     check_size(state.policy)
     for policy in (state.policy, *(m.policy for m in state.league.members if m.policy)):
-        policy.network(game)
+        policy.network(config.game_at())
     for policy in (state.policy, *(m.policy for m in state.league.fixed if m.policy)):
         _check_other_games(config, policy)
     fixed = [members[member.name] for member in state.league.fixed]
     itself = Entrant(state.policy.architecture.name, state.policy)
     runner.check_sendable(each[:2] for each in (itself, *fixed, *baselines, *teachers))
-    return Start(state, learner, algorithm, agents, baselines)
+    return baselines
 
 
 def _check_other_games(config: TrainingConfig, policy: Policy) -> None:
