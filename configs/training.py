@@ -139,19 +139,6 @@ class PpoSettings(Settings):
     value_weight: float = Field(0.5, ge=0, le=100)
     """The weight of the value's error in the loss."""
 
-    def learning_rate_at(self, steps: int) -> float:
-        return _decayed(self.learning_rate, self.half_life, steps)
-
-    def entropy_bonus_at(self, steps: int) -> float:
-        return _decayed(self.entropy_bonus, self.entropy_half_life, steps)
-
-    def barrier_at(self, steps: int) -> float:
-        return _decayed(self.barrier, self.entropy_half_life, steps)
-
-
-def _decayed(value: float, half_life: int | None, steps: int) -> float:
-    return float(value * 0.5 ** (steps / half_life if half_life else 0))
-
 
 class TrainingConfig(Settings):
     format_version: int = Field(FORMAT_VERSION, ge=1, le=FORMAT_VERSION)

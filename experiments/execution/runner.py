@@ -34,19 +34,15 @@ def in_tasks(items: Iterable[Task], size: int) -> Iterator[list[Task]]:
         yield batch
 
 
-def core_count() -> int:
-    """The cores that this process may use, within a container's quota if it has one."""
-    import loky
-
-    return min(int(loky.cpu_count()), MAX_WORKERS)
-
-
 def checked_workers(workers: int | None) -> int:
-    """None means one for each core."""
-    if workers is not None and workers not in range(1, MAX_WORKERS + 1):
+    """None means one for each core that this process may use, within a container's quota."""
+    if workers is None:
+        import loky
+
+        workers = min(loky.cpu_count(), MAX_WORKERS)
+    if workers not in range(1, MAX_WORKERS + 1):
         raise InputError(f"workers must be 1 to {MAX_WORKERS}, not {workers!r}")
-    count = core_count() if workers is None else int(workers)
-    return min(count, _MOST_ON_WINDOWS) if sys.platform == "win32" else count
+    return min(int(workers), _MOST_ON_WINDOWS if sys.platform == "win32" else MAX_WORKERS)
 
 
 class Runner:

@@ -24,7 +24,7 @@ Epoch = Callable[[], Iterator[Minibatch]]
 Terms = Callable[[Minibatch], tuple[Tensor, Tensor, Tensor]]
 
 
-class Steps:
+class GradientSteps:
     """The library's gradient steps, on the learner's weights and with its optimiser."""
 
     def __init__(self, settings: PpoSettings, learner: Learner) -> None:

@@ -108,10 +108,10 @@ class PPO(Algorithm):
     collector = Rollouts
 
     def __init__(self, config: TrainingConfig, learner: Learner) -> None:
-        from teeter.experiments.training.maskable import Steps
+        from teeter.experiments.training.maskable import GradientSteps
 
         super().__init__(config, learner)
-        self._steps, self._entropies = Steps(config.ppo, learner), list[float]()
+        self._steps, self._entropies = GradientSteps(config.ppo, learner), list[float]()
 
     def update(self, samples: Arrays, state: RunState, seed: int) -> Learned:
         ppo, learner, count = self.config.ppo, self.learner, len(samples["action"])
@@ -123,7 +123,7 @@ class PPO(Algorithm):
             samples,
             lambda: learner.batches(samples, rng.permutation(count), size),
             partial(self._terms, state.steps, learner.copy_if_it_draws(samples)),
-            ppo.learning_rate_at(state.steps),
+            ppo.learning_rate * _decay(ppo.half_life, state.steps),
         )
         learner.update_statistics(next(learner.batches(samples, rng.permutation(count), size)))
         figures["train/entropy_loss"] = -float(np.mean(self._entropies))
@@ -145,12 +145,17 @@ class PPO(Algorithm):
             chosen = (log_probs - before).gather(1, actions)[:, 0] + batch["log_prob"]
         entropy = -(log_probs * log_probs.softmax(dim=1)).sum(dim=1)
         self._entropies.append(entropy.mean().item())
-        bonus = ppo.entropy_bonus_at(steps) * entropy
-        if barrier := ppo.barrier_at(steps):
+        decay = _decay(ppo.entropy_half_life, steps)
+        bonus = ppo.entropy_bonus * decay * entropy
+        if barrier := ppo.barrier * decay:
             # Entropy's pull on an action vanishes with its probability. This pull does not.
             legal = batch["action_mask"]
             bonus = bonus + barrier * (log_probs * legal).sum(dim=1) / legal.sum(dim=1)
         return values, chosen, bonus
+
+
+def _decay(half_life: int | None, steps: int) -> float:
+    return float(0.5 ** (steps / half_life)) if half_life else 1.0
 
 
 def even_batch(count: int, most: int) -> int:
