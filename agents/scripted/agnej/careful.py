@@ -3,19 +3,16 @@
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import erf, ndtr
 
 from teeter.agents.scripted.agnej import columns
-from teeter.agents.scripted.base import Scripted
+from teeter.agents.scripted.base import Mask, Scripted
 from teeter.envs.arrays import Bools, Floats, Records
 from teeter.envs.games.agnej.field import THICKNESS, WIDTH
 from teeter.envs.games.agnej.offers import PIECE
 from teeter.envs.games.agnej.state import Decision
 from teeter.envs.geometry.nudging import NUDGES
 from teeter.envs.spaces.layout import Features, Observation
-
-Mask = NDArray[np.int8]
 
 # m. With less margin than this, a miss of the hand may well bring a placement down.
 SAFE_MARGIN = 0.003
@@ -75,11 +72,6 @@ class Careful(Scripted):
                 return self._best(mask, "carry", -ways["in_the_way"] - ways["distance"])
         # A block costs a point, and the builder is no likelier than anyone else to carry it off.
         return self.layout.action("pass")
-
-    def _best(self, mask: Mask, verb: str, worth: Floats) -> int:
-        rows = self.layout.open_rows(mask, verb)
-        best = rows[worth[rows] >= worth[rows].max() - 1e-6]
-        return self.layout.action(verb, int(self.rng.choice(best)))
 
     def choose_stance(self, features: Features, mask: Mask) -> int:
         blocks, stances, passing = features["block"], features["stance"], self.layout.action("pass")

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from teeter.agents.scripted.agnej import columns
-from teeter.agents.scripted.agnej.careful import Careful, Mask
+from teeter.agents.scripted.agnej.careful import Careful
+from teeter.agents.scripted.base import Mask
 from teeter.envs.arrays import Floats, Records
 from teeter.envs.compiled import kernel
 from teeter.envs.games.agnej.offers import PIECE, STANCES

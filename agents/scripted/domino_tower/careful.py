@@ -3,9 +3,8 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-from teeter.agents.scripted.base import Scripted
+from teeter.agents.scripted.base import Mask, Scripted
 from teeter.agents.scripted.domino_tower.planner import (
     HEIGHT_COST,
     SQUARE,
@@ -27,8 +26,6 @@ from teeter.envs.geometry.placements import Spots
 from teeter.envs.geometry.rotations import compose
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.spaces.layout import Features, Move, Observation
-
-Mask = NDArray[np.int8]
 
 # Costs, in the units of `planner`'s.
 LOADED_COST = 1.0  # For each stick's weight in the load of one that is pulled from under others.

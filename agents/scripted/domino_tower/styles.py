@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from teeter.agents.scripted.domino_tower.careful import Careful, Mask
+from teeter.agents.scripted.base import Mask
+from teeter.agents.scripted.domino_tower.careful import Careful
 from teeter.agents.scripted.domino_tower.planner import Planner
 from teeter.envs.arrays import Bools
 from teeter.envs.games.domino_tower.offers import UPRIGHT

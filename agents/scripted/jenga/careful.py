@@ -1,10 +1,9 @@
 """A careful Jenga player."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from teeter.agents.scripted.base import Scripted
-from teeter.envs.arrays import Floats, Records
+from teeter.agents.scripted.base import Mask, Scripted
+from teeter.envs.arrays import Bools, Floats, Records
 from teeter.envs.games.jenga.rules import TAP_LIMIT, Decision
 from teeter.envs.games.jenga.tower import PITCH, WIDTH
 from teeter.envs.spaces.layout import Features, Observation
@@ -35,7 +34,7 @@ class Careful(Scripted):
                 return self.choose_spot(features["spot"])
         return self.layout.action("wait")
 
-    def _pick(self, blocks: Records, mask: NDArray[np.int8]) -> int:
+    def _pick(self, blocks: Records, mask: Mask) -> int:
         risk = _risk(blocks) + self.distaste(blocks)
         eases = [(v, self.layout.open_rows(mask, v)) for v in ("ease_minus", "ease_plus")]
         open_blocks = np.union1d(eases[0][1], eases[1][1])
@@ -51,7 +50,7 @@ class Careful(Scripted):
         """What breaks the tie between loose blocks, from 0 to about `TASTE`."""
         return self.rng.uniform(0, TASTE, len(blocks))
 
-    def _commit(self, features: Features, mask: NDArray[np.int8]) -> int:
+    def _commit(self, features: Features, mask: Mask) -> int:
         push_back = self.layout.action("push_back")
         stuck = features["hand"]["stuck"][0]
         return push_back if stuck and mask[push_back] else self.layout.action("finish")
@@ -61,8 +60,8 @@ class Careful(Scripted):
         return self.layout.action("place", int(np.where(spots["present"], cost, np.inf).argmin()))
 
 
-def _fresh(blocks: Records) -> NDArray[np.bool_]:
-    fresh: NDArray[np.bool_] = (blocks["tapped"] > 0) & (blocks["tap_age"] < STALE - 0.5)
+def _fresh(blocks: Records) -> Bools:
+    fresh: Bools = (blocks["tapped"] > 0) & (blocks["tap_age"] < STALE - 0.5)
     return fresh
 
 

@@ -1,8 +1,5 @@
 """A careful Wreck That Tower player."""
 
-import numpy as np
-from numpy.typing import NDArray
-
 from teeter.agents.scripted.base import Scripted
 from teeter.envs.arrays import Floats
 from teeter.envs.games.wreck_that_tower.rules import Decision
@@ -15,17 +12,19 @@ LEAN_COST = 0.2
 class Careful(Scripted):
     """Lays each block flat where the tower balances best, and swings to do the most harm."""
 
+    TIE = 1e-7
+
     def act(self, observation: Observation) -> int:
         features, mask = self.layout.read(observation["observation"]), observation["action_mask"]
         match self.layout.decision(features):
             case Decision.DRAFT | Decision.BLOCK | Decision.SWAP:
-                return self._best("pick", self.rate_kinds(features), mask)
+                return self._best(mask, "pick", self.rate_kinds(features))
             case Decision.STANCE:
-                return self._best("hold", self.rate_stances(features), mask)
+                return self._best(mask, "hold", self.rate_stances(features))
             case Decision.SPOT:
-                return self._best("place", self.rate_spots(features), mask)
+                return self._best(mask, "place", self.rate_spots(features))
             case Decision.SIDE:
-                return self._best("swing", self.rate_sides(features), mask)
+                return self._best(mask, "swing", self.rate_sides(features))
         return int(mask.argmax())
 
     def rate_kinds(self, features: Features) -> Floats:
@@ -53,8 +52,3 @@ class Careful(Scripted):
         """The base is knocked from under the tower, which therefore tips toward the ball."""
         rating: Floats = -features["side"]["tips_toward"]
         return rating
-
-    def _best(self, verb: str, ratings: Floats, mask: NDArray[np.int8]) -> int:
-        rows = self.layout.open_rows(mask, verb)
-        best = rows[ratings[rows] >= ratings[rows].max() - 1e-7]
-        return self.layout.action(verb, int(self.rng.choice(best)))

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from teeter.agents.loading import resolve_agents
-from teeter.agents.scripted.agnej.careful import Careful, Mask
-from teeter.agents.scripted.base import Scripted
+from teeter.agents.scripted.agnej.careful import Careful
+from teeter.agents.scripted.base import Mask, Scripted
 from teeter.envs.arrays import Records
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
