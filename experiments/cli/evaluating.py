@@ -30,7 +30,7 @@ Plot = Annotated[Path | None, typer.Option(help=f"Also draw it to {flags.PLOT_HE
 
 def evaluate(
     game: flags.GameName,
-    agents: flags.Agents,
+    agents: flags.AgentNames,
     games: Games = 100,
     csv: Csv = None,
     games_csv: Annotated[
@@ -175,8 +175,8 @@ def _report(
     plot: Path | None = None,
 ) -> None:
     reports.show(result.summary(), as_json, lambda _: print_text(result))
-    for note in () if as_json else result.notes:
-        print(printable(note))
+    if result.notes and not as_json:
+        print(*map(printable, result.notes), sep="\n")
     if csv is not None:
         write_csv(csv, result.table)
     if plot is not None:

@@ -17,7 +17,7 @@ SEEDS: dict[str, Any] = {"min": 0, "max": 2**32 - 1, "help": "Seeds the games an
 PLOT_SUFFIXES, PLOT_HELP = (".png", ".svg", ".pdf"), "FILE.png, FILE.svg or FILE.pdf."
 GROUPS_HELP = 'A group is a label and its runs, as in "small=runs/a,runs/b" or "big=runs/big_*".'
 GameName = Annotated[str, typer.Argument(help=f"One of {', '.join(GAMES)}.")]
-Agents = Annotated[
+AgentNames = Annotated[
     list[str],
     typer.Argument(
         help="random, careful, trained, search[:BUDGET], style:NAME, a run folder, a weights file "

@@ -30,7 +30,7 @@ Port = Annotated[
 
 def record(
     game: flags.GameName,
-    agents: flags.Agents,
+    agents: flags.AgentNames,
     out: Annotated[Path, typer.Option(help="FILE.mp4 or FILE.gif. The replay is FILE.json.")],
     size: Size = recording.SIZE,
     speed: Speed = 1,

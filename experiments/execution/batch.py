@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 MAX_COUNT = 16_384
 
 
-class _Arguments(Settings):
+class _Count(Settings):
     count: int = Field(ge=1, le=MAX_COUNT)
 
 
@@ -84,7 +84,7 @@ def batch(game: str, count: int, workers: int | None = 1, **options: Any) -> "Ba
     Raises:
         ValueError: As for `teeter.make`, or `count` or `workers` is out of range.
     """
-    count = _Arguments.parse({"count": count}, "batch", "argument").count
+    count = _Count.parse({"count": count}, "batch", "argument").count
     return Batch(Game(game, options), count, min(checked_workers(workers), count))
 
 
@@ -227,10 +227,8 @@ class _Shard:
         for row, match in zip(self._rows, played, strict=True):
             match.apply_action(actions[row])
             if match.is_over:
-                finished[row], self._matches[row] = (
-                    _finished(match),
-                    Match(self._game, self._seed(row)),
-                )
+                finished[row] = _finished(match)
+                self._matches[row] = Match(self._game, self._seed(row))
         return self._step_after(played, finished)
 
     def position(self, row: int) -> dict[str, Any] | None:

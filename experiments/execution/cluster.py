@@ -19,7 +19,7 @@ import cloudpickle
 from teeter.envs.errors import InputError, TimeIsUp, WorkerError
 from teeter.experiments.execution.deadlines import seconds_left
 
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 # s. How long a scheduler may take to answer.
 PATIENCE = 5
@@ -60,8 +60,8 @@ class Cluster:
             return sum(self._client.nthreads().values())
 
     def map(
-        self, jobs: Iterable[Callable[[], Result]], ahead: int, deadline: float
-    ) -> Iterator[Result]:
+        self, jobs: Iterable[Callable[[], Output]], ahead: int, deadline: float
+    ) -> Iterator[Output]:
         """Each job's result in order, with `ahead` of them handed out for each thread."""
         waiting, pending = iter(jobs), deque[Any]()
         room = ahead * max(1, self.threads())

@@ -24,7 +24,7 @@ import psutil
 from teeter.envs.errors import WorkerError
 from teeter.experiments.execution.deadlines import LONGEST_DEAF_WAIT, seconds_left
 
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 Worker = tuple[Any, "Connection[Any, Any]"]  # A process, and the pipe to it.
 
 # A pool that breaks this often with no result in between has a task that kills its worker.
@@ -42,11 +42,11 @@ class Pool:
         self._executor: Any = None
 
     def map(
-        self, jobs: Iterable[Callable[[], Result]], ahead: int, deadline: float
-    ) -> Iterator[Result]:
+        self, jobs: Iterable[Callable[[], Output]], ahead: int, deadline: float
+    ) -> Iterator[Output]:
         """Each job's result in order. If a worker dies, the jobs that were lost are run again."""
         waiting, breaks = iter(jobs), 0
-        pending: deque[tuple[Callable[[], Result], Future[Result]]] = deque()
+        pending: deque[tuple[Callable[[], Output], Future[Output]]] = deque()
         while True:
             fresh = islice(waiting, ahead * self._workers - len(pending))
             pending.extend((job, self._submit(job)) for job in fresh)
@@ -73,7 +73,7 @@ class Pool:
             self._executor.shutdown(kill_workers=True)
             self._executor = None
 
-    def _submit(self, job: Callable[[], Result]) -> Future[Result]:
+    def _submit(self, job: Callable[[], Output]) -> Future[Output]:
         if self._executor is None:
             self._executor = loky.ProcessPoolExecutor(
                 self._workers,
@@ -81,7 +81,7 @@ class Pool:
                 initargs=[os.getpid()],
                 env=_ENVIRONMENT,
             )
-        future: Future[Result] = Future()
+        future: Future[Output] = Future()
         try:
             with _interrupts_blocked():
                 future = self._executor.submit(job)
@@ -151,7 +151,7 @@ def _serve(kept: object, pipe: "Connection[Any, Any]", parent: int) -> None:
             pipe.send(reply)
 
 
-def _succeeded(future: Future[Result]) -> bool:
+def _succeeded(future: Future[Output]) -> bool:
     return future.done() and not future.cancelled() and future.exception() is None
 
 

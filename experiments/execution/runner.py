@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from teeter.experiments.execution.pool import Pool
 
 Task = TypeVar("Task")
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 MAX_WORKERS = 512
 # Windows can wait on only so many processes. Fewer workers give the same results.
@@ -81,7 +81,7 @@ class Runner:
         if self._backend is not None:
             self._backend.close()
 
-    def map(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+    def map(self, work: Callable[[Task], Output], tasks: Iterable[Task]) -> Iterator[Output]:
         """Each task's result. If a worker dies, the tasks that were lost with it are run again."""
         if self._backend is None:
             return (self._run_here(work, task) for task in tasks)
@@ -104,7 +104,7 @@ class Runner:
                     "importable there, or use one worker"
                 )
 
-    def _run_here(self, work: Callable[[Task], Result], task: Task) -> Result:
+    def _run_here(self, work: Callable[[Task], Output], task: Task) -> Output:
         with alarm(self.deadline):
             return work(task)
 

@@ -11,7 +11,6 @@ from teeter.agents.protocol import AgentLike
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import checked_seed
 from teeter.envs.files import check_output, checked_path, write_whole
-from teeter.experiments.evaluation.playing import line_up
 from teeter.experiments.progress import OnProgress, checked_progress
 
 SIZE = "960x720"
@@ -66,7 +65,7 @@ def record(
     """
     chosen, path, seed = Game(game, options), checked_path(out, "out"), checked_seed(seed)
     progress = checked_progress(progress)
-    seating = line_up(resolve_agents(as_list(agents), chosen, network), chosen)
+    entrants = resolve_agents(as_list(agents), chosen, network)
     from teeter.experiments.recording import replays
     from teeter.experiments.recording.video import Video
 
@@ -74,7 +73,7 @@ def record(
     check_output(stored := path.with_suffix(".json"), overwrite, [".json"])
     if stored.exists():
         replays.read_replay(stored)  # Nothing but a replay is overwritten by one.
-    replay = replays.film(chosen, seating, seed)
+    replay = replays.film(chosen, entrants, seed)
     seconds = video.write(replay, progress)  # First, so that a stop midway leaves neither file.
     write_whole(stored, replays.as_json(replay))
     return Recording(path, stored, replay.views[-1].turn, replay.views[-1].result, seconds)

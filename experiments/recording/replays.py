@@ -90,7 +90,7 @@ class Recorder:
             action=choice, adjust=adjust, words=words, motions=motions, view=view(match)
         )
         self.steps.append(made)
-        return self.steps[-1]
+        return made
 
     def replay(self) -> Replay:
         return Replay(

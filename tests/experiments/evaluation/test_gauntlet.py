@@ -41,12 +41,12 @@ def test_a_style_plays_legal_games_against_random(game, style, seat, options):
 def test_the_gauntlet_has_the_results_of_eval_and_names_the_worst(command, tmp_path):
     found = command(f"gauntlet agnej careful --games 6 {TINY} --seed 4 --csv t.csv --json")
     names = ["careful", *(f"style:{style}" for style in Game("agnej").spec.styles)]
-    assert [bout["against"] for bout in found["bouts"]] == names
-    for bout in found["bouts"][1:3]:
-        line = f"eval agnej careful {bout['against']} --games 6 {TINY} --seed 4 --json"
+    assert [duel["against"] for duel in found["bouts"]] == names
+    for duel in found["bouts"][1:3]:
+        line = f"eval agnej careful {duel['against']} --games 6 {TINY} --seed 4 --json"
         mine = command(line)["agents"][0]
-        assert bout["points"] == (mine["wins"]["count"] + mine["draws"]["count"] / 2) / 6
-    assert found["worst"]["points"] == min(bout["points"] for bout in found["bouts"])
+        assert duel["points"] == (mine["wins"]["count"] + mine["draws"]["count"] / 2) / 6
+    assert found["worst"]["points"] == min(duel["points"] for duel in found["bouts"])
     with (tmp_path / "t.csv").open(newline="") as file:
         assert [row["against"] for row in csv.DictReader(file)] == names
 
