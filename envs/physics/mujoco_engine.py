@@ -14,6 +14,7 @@ from teeter.envs.compiled import kernel
 from teeter.envs.errors import SimulationError
 from teeter.envs.geometry.points import cross, length, point, times
 from teeter.envs.physics.bodies import CONTACTS_BASE, CONTACTS_PER_BLOCK, Bodies, contacts_of
+from teeter.envs.physics.clock import without_users_clock
 from teeter.envs.physics.collision import COLUMNS
 from teeter.envs.physics.grip import NO_GRIP, Grip, between, pull
 from teeter.envs.physics.laws import LAWS, TIME_CONSTANT, Law
@@ -107,7 +108,7 @@ class MujocoEngine:
     def run(self, law: Law, friction: float, grip: Grip, steps: int) -> int:
         try:
             for _ in range(steps):
-                self._step(law, friction, grip)
+                without_users_clock(self._step, law, friction, grip)
         except mujoco.FatalError as error:
             raise SimulationError(f"MuJoCo could not take a step: {error}") from error
         return 0
@@ -259,7 +260,9 @@ def _compile(room: int, rig: Rig | None, memory: int) -> mujoco.MjModel:
     spec.option.tolerance = SOLVER_TOLERANCE
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
-    spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_AUTORESET
+    # Without actuators, sensors and passive forces, MuJoCo skips a user's callbacks for them too.
+    for stage in ("AUTORESET", "ACTUATION", "SENSOR", "SPRING", "DAMPER"):
+        spec.option.disableflags |= getattr(mujoco.mjtDisableBit, f"mjDSBL_{stage}")
     spec.default.geom.contype = spec.default.geom.conaffinity = 0
     spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[1, 1, 0.1])
     for _ in range(room):
@@ -268,4 +271,4 @@ def _compile(room: int, rig: Rig | None, memory: int) -> mujoco.MjModel:
         body.add_geom(size=[0.01, 0, 0])
     if rig is not None:
         rig.build(spec)
-    return spec.compile()
+    return without_users_clock(spec.compile)
