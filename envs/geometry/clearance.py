@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from teeter.envs.arrays import Floats, Record, Records
-from teeter.envs.compiled import kernel
+from teeter.envs.compiled import kernel, part
 from teeter.envs.errors import InputError
-from teeter.envs.geometry.points import Point, cross, dot, length, minus, times
+from teeter.envs.geometry.points import Point, cross, dot, length, minus, plus, point, times
 from teeter.envs.geometry.solids import centre, own_axis, reach
 from teeter.envs.geometry.structure import Structure
 
@@ -17,6 +17,11 @@ MAX_OVERLAP = 5e-4
 
 # Faces and crossed edges decide it for boxes. The level line between the centres serves cylinders.
 _AXES = 3 + 3 + 9 + 1
+# A block's core is pared by this much (m) on every side. Two are searched in these many steps.
+_PARED, _TO_AND_FRO = 0.8 * MAX_OVERLAP, 2000
+
+# Centre, own x, y and z axes, half sizes, and 1 for a cylinder or 0 for a box.
+Solid = tuple[Point, Point, Point, Point, Point, int]
 
 
 def gaps(piece: Structure, others: Structure) -> tuple[Floats, Floats]:
@@ -44,11 +49,49 @@ def refuse_overlaps(structure: Structure) -> None:
         if structure.lowest[row] < -MAX_OVERLAP:
             raise InputError(f"block {block} reaches below the table, which is at z = 0")
         gap, _ = gaps(structure.where(np.array([row])), structure.where(np.arange(row)))
-        if row and gap.min() < -MAX_OVERLAP:
-            other = structure.ids[gap.argmin()]
-            raise InputError(
-                f"blocks {other} and {block} are inside each other, and may not overlap"
-            )
+        for other in np.flatnonzero(gap < -MAX_OVERLAP).tolist():
+            if _closest_gap(structure.solids[row], structure.solids[other]) < -MAX_OVERLAP:
+                raise InputError(
+                    f"blocks {structure.ids[other]} and {block} are inside each other, "
+                    "and may not overlap"
+                )
+
+
+@part
+def nearest(block: Solid, to: Point) -> Point:
+    """The point of a block, inside or on it, that is nearest to this one."""
+    arm, (long, wide, high) = minus(to, block[0]), block[4]
+    x, y, z = dot(arm, block[1]), dot(arm, block[2]), dot(arm, block[3])
+    if block[5]:
+        scale = long / max(long, math.hypot(x, y))
+        x, y = x * scale, y * scale
+    x, y, z = max(-long, min(long, x)), max(-wide, min(wide, y)), max(-high, min(high, z))
+    return plus(plus(block[0], times(block[1], x)), plus(times(block[2], y), times(block[3], z)))
+
+
+@kernel
+def _closest_gap(piece: Record, other: Record) -> float:
+    """The gap along the line between two blocks' nearest points, which suits any round side.
+
+    To find that line even if they just overlap, it goes to and fro between their cores.
+    """
+    one, two, between = _core(piece), _core(other), minus(centre(piece), centre(other))
+    gap, here = -np.inf, centre(piece)
+    for _ in range(_TO_AND_FRO):
+        there = nearest(two, here)
+        here = nearest(one, there)
+        way = minus(here, there)
+        if length(way) > 1e-9:
+            axis = times(way, 1 / length(way))
+            gap = max(gap, dot(axis, between) - reach(piece, axis) - reach(other, axis))
+    return gap
+
+
+@part
+def _core(block: Record) -> Solid:
+    half = minus(times(point(block.size), 0.5), (_PARED, _PARED, _PARED))
+    x, y, z = own_axis(block, 0), own_axis(block, 1), own_axis(block, 2)
+    return centre(block), x, y, z, half, 1 if block.cylinder else 0
 
 
 @kernel

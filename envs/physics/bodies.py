@@ -6,16 +6,17 @@ import numpy as np
 
 from teeter.envs.arrays import Bools, Floats, Ints
 from teeter.envs.compiled import kernel, part
-from teeter.envs.geometry.points import cross, dot, plus, times
+from teeter.envs.geometry.points import Point, cross, dot, minus, plus, times
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics.collision import find_contacts, round_edges
 from teeter.envs.physics.frames import fill_rotations, store, to_table_axes, vector
 
 # Room for contacts. A block in a tower has about twelve.
 CONTACTS_BASE, CONTACTS_PER_BLOCK = 200, 100
-# A contact is as stiff as its lighter block is heavy, so a far heavier block would sink into a
-# light one. Below one that is over this many times its mass, a block is as hard as that one.
-HEAVY = 50
+# A contact is as stiff as its lighter block is heavy, so a great load would sink into a block. Any
+# load beyond these many times its mass therefore adds to its hardness: of all that lies higher, and
+# of what lies straight above it. A block that is thinner than `THICK` (m) may give less.
+MOST_LOAD, MOST_COLUMN, THICK = 120, 36, 0.015
 # m. A body's speed is the larger of its linear speed and this times its angular speed.
 LEVER = 0.04
 
@@ -32,7 +33,7 @@ class Bodies(NamedTuple):
     # Each block's body, and its pose in that body's frame. Empty if every block is a body.
     body: Ints
     own: Floats
-    # Whether edges that meet push straight at each other.
+    # Whether edges that meet push straight at each other, and cylinders roll.
     rounded: bool
 
 
@@ -57,15 +58,26 @@ def weigh(size: Floats, pose: Floats, mass: Floats, cylinder: Bools) -> tuple[Fl
     """The blocks' inertia and softness."""
     inertia, softness = np.empty((len(mass), 6)), np.empty(len(mass))
     for i in range(len(mass)):
-        spread, hardness = _spread_of(size[i], cylinder[i]), mass[i]
+        spread = _spread_of(size[i], cylinder[i])
         for k in range(3):
             inertia[i, k] = mass[i]
             inertia[i, 3 + k] = mass[i] * (spread[0] + spread[1] + spread[2] - spread[k])
-        for j in range(len(mass)):
-            if mass[j] > HEAVY * mass[i] and pose[j, 2] > pose[i, 2]:
-                hardness = max(hardness, mass[j])
-        softness[i] = 1 / hardness
+        softness[i] = 1 / (mass[i] + _overload(vector(size, i, 0), pose, mass, i))
     return inertia, softness
+
+
+@part
+def _overload(size: Point, pose: Floats, mass: Floats, i: int) -> float:
+    """The mass above a block that is more than its own hardness should bear."""
+    thickness, width = min(size), sum(size) - min(size) - max(size)
+    load = column = 0.0
+    for j in range(len(mass)):
+        x, y, z = minus(vector(pose, j, 0), vector(pose, i, 0))
+        if z > thickness / 2:
+            load += mass[j]
+            column += mass[j] * (x * x + y * y < (width / 2) ** 2)
+    unit = float(mass[i]) * min(1.0, thickness / THICK)
+    return max(0.0, load - MOST_LOAD * unit, column - MOST_COLUMN * unit)
 
 
 @kernel
@@ -79,7 +91,7 @@ def contacts_of(
     found: Floats,
 ) -> int:
     """As `find_contacts`, between bodies."""
-    half, kind, body = bodies.half, bodies.kind, bodies.body
+    half, kind, body, rounded = bodies.half, bodies.kind, bodies.body, bodies.rounded
     if len(body):
         pose, rotation = carried(bodies.own, body, pose), np.empty((len(body), 9))
         fill_rotations(pose, rotation)
@@ -87,8 +99,10 @@ def contacts_of(
         for row in range(len(body)):
             for k in range(6):
                 velocity[row, k] = of_bodies[body[row], k]
-    count = find_contacts(pose, rotation, velocity, half, kind, body, margin, horizon, found)
-    if bodies.rounded:
+    count = find_contacts(
+        pose, rotation, velocity, half, kind, body, margin, horizon, rounded, found
+    )
+    if rounded:
         round_edges(pose, rotation, half, kind, found[: max(count, 0)])
     for row in range(count if len(body) else 0):
         found[row, 0] = body[int(found[row, 0]) - 1] + 1 if found[row, 0] else 0

@@ -12,11 +12,14 @@ import numpy as np
 
 from teeter.envs.arrays import Floats, Ints
 from teeter.envs.compiled import kernel, part
+from teeter.envs.geometry.clearance import Solid
 from teeter.envs.geometry.points import Point, cross, dot, length, minus, plus, point, times
 from teeter.envs.physics.frames import store
+from teeter.envs.physics.rolling import flank, lowest_line
 
-# A contact is a row of: two geoms, the gap, the point, and the normal from first to second.
-COLUMNS = 9
+# A contact is a row of: two geoms, the gap, the point, the normal from first to second, and the
+# share that it has of a whole contact's stiffness.
+COLUMNS, SHARE = 10, 9
 # A cylinder is a prism with this many sides.
 SIDES = 16
 # Cosine. Blocks that meet this squarely to a face meet on that face, and not edge to edge.
@@ -26,6 +29,11 @@ _SQUARER = 1e-3
 # m. Blocks that would only clip edges by this much pass each other, as bevelled blocks do.
 _BEVEL = 2e-4
 _MOST_CORNERS = 2 * SIDES + 4
+# The face of a box that looks along its own x axis.
+_X_FACE = 1
+# A corner is a whole contact if the outline turns by this much there (radians), and its neighbours
+# are this far away (m). None has less than the least share, since a solver divides by it.
+_WHOLE_TURN, _WHOLE_EDGE, _LEAST_SHARE = math.radians(1), 5e-4, 1e-3
 
 
 def _outlines() -> tuple[Floats, Ints, Floats, Floats]:
@@ -51,9 +59,6 @@ def _outlines() -> tuple[Floats, Ints, Floats, Floats]:
 _CORNERS, _COUNTS, _NORMALS, _EDGES = _outlines()
 _AXES = np.array([3, SIDES // 2 + 1])
 
-# Centre, own x, y and z axes, half sizes, and 1 for a prism or 0 for a box.
-Solid = tuple[Point, Point, Point, Point, Point, int]
-
 
 @kernel
 def find_contacts(
@@ -65,12 +70,14 @@ def find_contacts(
     body: Ints,
     margin: float,
     horizon: float,
+    rounded: bool,
     out: Floats,
 ) -> int:
     """Fill `out` with the contacts that are within `margin`, or will be in `horizon` seconds.
 
     Block i is geom i + 1, and the table is geom 0. `body` is empty, or else blocks that have the
-    same one do not touch. Returns the count, or -1 if `out` is too short.
+    same one do not touch. If they are `rounded`, a cylinder's side is round. Returns the count, or
+    -1 if `out` is too short.
     """
     count, found = len(pose), 0
     extent, spin, haste = np.empty((count, 3)), np.empty(count), np.empty(count)
@@ -80,6 +87,8 @@ def find_contacts(
         extent[i, 0] = _reach(block, (1.0, 0.0, 0.0))
         extent[i, 1] = _reach(block, (0.0, 1.0, 0.0))
         extent[i, 2] = _reach(block, (0.0, 0.0, 1.0))
+        if rounded and kind[i]:  # A cylinder is a little wider than its prism.
+            store(extent, i, 0, times(point(extent[i]), 1 / math.cos(math.pi / SIDES)))
         spin[i] = length(point(velocity[i, 3:])) * length(block[4])
         haste[i] = 2 * (length(point(velocity[i])) + spin[i])
     for i in range(count):
@@ -88,7 +97,8 @@ def find_contacts(
             return -1
         near = margin + horizon * (abs(velocity[i, 2]) + spin[i])
         if pose[i, 2] - extent[i, 2] < near:
-            found = _on_table(first, i + 1, near, out, found)
+            lying = rounded and kind[i] and abs(first[3][2]) < _SQUARELY
+            found = _on_table(lowest_line(first) if lying else first, i + 1, near, out, found)
         for j in range(i + 1, count):
             if len(body) and body[i] == body[j]:
                 continue
@@ -104,10 +114,10 @@ def find_contacts(
                 continue
             if found + _MOST_CORNERS > len(out):
                 return -1
-            start = found
-            found = _between(
-                first, _solid(pose, rotation, half, kind, j), near, polygon, out, found
-            )
+            start, second = found, _solid(pose, rotation, half, kind, j)
+            found = _on_flank(first, second, near, polygon, out, start) if rounded else -1
+            if found < 0:
+                found = _between(first, second, near, polygon, out, start)
             for row in range(start, found):
                 out[row, 0], out[row, 1] = i + 1, j + 1
     return found
@@ -135,9 +145,7 @@ def round_edges(pose: Floats, rotation: Floats, half: Floats, kind: Ints, found:
                     out_a, out_b = _out_of_edge(a, at, along_a), _out_of_edge(b, at, along_b)
                     if dot(out_a, out_b) < -0.1:
                         middle = minus(out_a, out_b)
-                        _record(
-                            found, row, at, found[row, 2], times(middle, 1 / length(middle)), 1.0
-                        )
+                        store(found, row, 6, times(middle, 1 / length(middle)))
 
 
 @part
@@ -164,6 +172,22 @@ def _on_table(block: Solid, geom: int, near: float, out: Floats, found: int) -> 
                 _record(out, found, corner, corner[2], (0.0, 0.0, 1.0), 1.0)
                 found += 1
     return found
+
+
+@part
+def _on_flank(a: Solid, b: Solid, near: float, polygon: Floats, out: Floats, found: int) -> int:
+    """As `_between` if the blocks meet on a cylinder's round side, and otherwise -1."""
+    for log, other, sign in ((a, b, 1.0), (b, a, -1.0)):
+        gap, at, strip, facing = flank(log, other)
+        if gap > _gap(log, other, log[3])[0]:  # Otherwise its end is what meets the other.
+            total = _clip(strip, _X_FACE, facing, near, sign, polygon, out, found)
+            if total == found and gap < near:
+                _record(out, found, at, gap, strip[1], sign)
+                total += 1
+            for row in range(found, total):
+                out[row, SHARE] = 1.0
+            return total
+    return -1
 
 
 @part
@@ -261,13 +285,37 @@ def _clip(
         gap = dot(minus(corner, start), normal)
         if gap < near:
             _record(out, found, corner, gap, normal, sign)
+            out[found, SHARE] = _share(polygon[side], size, k)
             found += 1
     return found
 
 
 @part
+def _share(outline: Floats, size: int, k: int) -> float:
+    """How much a corner counts: for less if it hardly turns, or if it nearly is its neighbour.
+
+    Corners come and go as faces shift by micrometres. If each were whole from the start, a loaded
+    joint would stiffen at a stroke, and those kicks can rock a tall structure until it falls.
+    """
+    share = own = _sharpness(outline, size, k)
+    for other in ((k - 1) % size, (k + 1) % size):
+        apart = length(minus(point(outline[other]), point(outline[k]))) / _WHOLE_EDGE
+        if apart < 1:
+            share -= (1 - apart) * min(own, _sharpness(outline, size, other)) / 2
+    return max(share, _LEAST_SHARE)
+
+
+@part
+def _sharpness(outline: Floats, size: int, k: int) -> float:
+    into = minus(point(outline[k]), point(outline[(k - 1) % size]))
+    onward = minus(point(outline[(k + 1) % size]), point(outline[k]))
+    ahead, aside = _WHOLE_TURN * dot(into, onward), length(cross(into, onward))
+    return aside / ahead if aside < ahead else 1.0
+
+
+@part
 def _record(out: Floats, row: int, corner: Point, gap: float, normal: Point, sign: float) -> None:
-    out[row, 2] = gap
+    out[row, 2], out[row, SHARE] = gap, 1.0
     for k in range(3):
         out[row, 3 + k] = corner[k] - normal[k] * gap / 2
         out[row, 6 + k] = normal[k] * sign

@@ -59,12 +59,14 @@ class GroupedScene(Scene):
 
     def _make_bodies(self) -> Bodies:
         blocks, body, start = self._whole, self._body, self.start
-        inertia, softness = weigh(start.size, start.pose, start.mass, start.cylinder)
+        inertia = weigh(start.size, start.pose, start.mass, start.cylinder)[0]
+        of_blocks = weigh(blocks.size, blocks.pose, blocks.mass, blocks.cylinder)[1]
         # A group's contacts are as soft as its blocks' were, and make up for those inside it.
         low, high = np.full(len(start), np.inf), np.zeros(len(start))
         np.minimum.at(low, body, blocks.position[:, 2])
         np.maximum.at(high, body, blocks.position[:, 2])
-        softness *= np.bincount(body) * (1 + np.round((high - low) / blocks.size.min()))
+        levels = 1 + np.round((high - low) / blocks.size.min())
+        softness = levels * np.bincount(body) / np.bincount(body, 1 / of_blocks)
         others = np.where(body[:, None] != body, blocks.top, 0).max(axis=1)
         outer = np.flatnonzero(self._free | (blocks.bottom < others + _ALOFT))
         outer = outer[body[outer].argsort(kind="stable")]

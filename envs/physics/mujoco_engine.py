@@ -15,7 +15,7 @@ from teeter.envs.errors import SimulationError
 from teeter.envs.geometry.points import cross, length, point, times
 from teeter.envs.physics.bodies import CONTACTS_BASE, CONTACTS_PER_BLOCK, Bodies, contacts_of
 from teeter.envs.physics.clock import without_users_clock
-from teeter.envs.physics.collision import COLUMNS
+from teeter.envs.physics.collision import COLUMNS, SHARE
 from teeter.envs.physics.grip import NO_GRIP, Grip, between, pull
 from teeter.envs.physics.laws import LAWS, TIME_CONSTANT, Law
 
@@ -63,7 +63,7 @@ class MujocoEngine:
         # MuJoCo keeps contacts in an array at the start of its arena, which never moves.
         self.data.ncon = capacity
         contact = self.data.contact
-        self._slots = contact.geom, contact.dist, contact.pos, contact.frame
+        self._slots = contact.geom, contact.dist, contact.pos, contact.frame, contact.solimp
         stride = contact.dist.strides[0]
         self._words = np.lib.stride_tricks.as_strided(
             contact.dist, (capacity, stride // 8), (stride, 8)
@@ -223,8 +223,13 @@ def lease(count: int, rig: Rig | None) -> Iterator[MujocoEngine]:
 
 
 @kernel
-def _hand_over(found: Floats, geom: Ints, gap: Floats, position: Floats, frame: Floats) -> None:
+def _hand_over(
+    found: Floats, geom: Ints, gap: Floats, position: Floats, frame: Floats, solimp: Floats
+) -> None:
     for row in range(len(found)):
+        # A contact's stiffness is in proportion to impedance / (1 - impedance).
+        whole, share = solimp[row, 0], found[row, SHARE]
+        solimp[row, 0] = solimp[row, 1] = whole * share / (1 - whole * (1 - share))
         geom[row, 0], geom[row, 1], gap[row] = found[row, 0], found[row, 1], found[row, 2]
         normal = point(found[row, 6:])
         side = cross(normal, (1.0, 0.0, 0.0) if abs(normal[0]) < 0.5 else (0.0, 1.0, 0.0))

@@ -83,7 +83,8 @@ class World:
     plays_on: bool = False
     # Radians by which the table is tilted about its y axis.
     slope: float = 0.0
-    # Whether blocks can lean edge to edge. In the games, a block that leans has fallen anyway.
+    # Whether blocks can lean edge to edge, and cylinders lie and roll. In the games, a block that
+    # does either has fallen anyway.
     rounded: bool = False
 
     @property

@@ -71,7 +71,7 @@ class Pendulum:
             return 0
         normal, gap = axes @ out / distance, distance - RADIUS
         point = ball - normal * (RADIUS + gap / 2)
-        found[0] = 1, engine.room + 1, gap, *point, *normal
+        found[0] = 1, engine.room + 1, gap, *point, *normal, 1
         return 1
 
 

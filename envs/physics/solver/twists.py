@@ -9,6 +9,7 @@ import numpy as np
 from teeter.envs.arrays import Floats, Ints
 from teeter.envs.compiled import part
 from teeter.envs.geometry.points import cross, minus, plus, times
+from teeter.envs.physics.collision import SHARE
 from teeter.envs.physics.frames import store, to_own_axes, to_table_axes, vector
 from teeter.envs.physics.solver.newton import Problem
 
@@ -51,7 +52,8 @@ def pose_problem(
     for c in range(contacts):
         one, two = int(found[c, 0]), int(found[c, 1])
         ends[c, 0], ends[c, 1] = rank[one], rank[two]
-        springs[c] = stiffness / ((softness[one - 1] if one else 0.0) + softness[two - 1])
+        of_both = (softness[one - 1] if one else 0.0) + softness[two - 1]
+        springs[c] = stiffness * found[c, SHARE] / of_both
         store(points, c, 0, minus(vector(found, c, 3), middle))
         store(normals, c, 0, vector(found, c, 6))
     return Problem(

@@ -10,18 +10,27 @@ from teeter import Block
 from teeter.envs.errors import SimulationError
 from teeter.envs.geometry import rotations
 from teeter.envs.geometry.structure import Structure
-from teeter.envs.physics.collision import COLUMNS, find_contacts
+from teeter.envs.physics.collision import COLUMNS, SHARE, find_contacts
 from teeter.envs.physics.laws import FINE
 from teeter.envs.physics.scene import Scene, World
 
-JENGA = (0.075, 0.025, 0.015)
+JENGA, ASKEW = (0.075, 0.025, 0.015), rotations.yaw(np.pi / 4)
 
 
 def contacts(*blocks, margin=0.0):
     s, out = Structure.of(dict(enumerate(blocks))), np.zeros((200, COLUMNS))
     still, kinds = np.zeros((len(s), 6)), s.cylinder.astype(np.intp)
     count = find_contacts(
-        s.pose, s.rotation.reshape(-1, 9), still, s.size / 2, kinds, kinds[:0], margin, 0.0, out
+        s.pose,
+        s.rotation.reshape(-1, 9),
+        still,
+        s.size / 2,
+        kinds,
+        kinds[:0],
+        margin,
+        0.0,
+        False,
+        out,
     )
     return out[:count]
 
@@ -85,3 +94,23 @@ def test_an_unstable_step_is_an_error_and_never_a_result(monkeypatch, tmp_path, 
     scene.step(FINE)
     with pytest.raises(SimulationError, match="BADQACC"):
         _ = scene.structure
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        lambda shift: Block((0.015,) * 3, (0, 0.0125 - 0.015 / 2**0.5 + shift, 1.0149), ASKEW),
+        lambda shift: Block(JENGA, (0, shift, 1.0149), rotations.yaw(1e-5)),
+        lambda shift: Block(JENGA, (0, shift, 1.0149)),
+    ],
+    ids=["corner over edge", "all but in line", "in line"],
+)
+def test_a_joint_is_as_stiff_when_it_shifts_by_a_micrometre_and_gains_a_corner(top):
+    def stiffness(shift):
+        found = contacts(Block(JENGA, (0, 0, 1)), top(shift))
+        arms = np.column_stack([np.ones(len(found)), found[:, 3:5] / 0.0125])
+        return arms.T * found[:, SHARE] @ arms
+
+    for shift in (-1e-6, 1e-6):
+        assert stiffness(shift) == pytest.approx(stiffness(0), abs=0.03)
+    assert stiffness(0)[0, 0] == pytest.approx(4, abs=0.03)

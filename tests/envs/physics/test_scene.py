@@ -68,8 +68,8 @@ def test_a_solve_that_does_not_converge_is_an_error_in_any_island(islands, monke
 
 @pytest.mark.parametrize("field", ["gap", "frame"])
 def test_a_mujoco_that_reads_our_contacts_otherwise_is_refused(field, monkeypatch):
-    def garbled(found, geom, gap, position, frame):
-        hand_over(found, geom, gap, position, frame)
+    def garbled(found, geom, gap, position, frame, solimp):
+        hand_over(found, geom, gap, position, frame, solimp)
         if field == "gap":
             gap[: len(found)] *= 2
         else:

@@ -1,9 +1,15 @@
 import math
 
+import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import teeter
 from teeter import Block
+from teeter.envs.geometry.clearance import refuse_overlaps
+from teeter.envs.geometry.rotations import about, compose
+from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics import proof, quick, rest
 
 JENGA = (0.075, 0.025, 0.015)
@@ -97,6 +103,102 @@ def test_a_column_in_balance_falls_if_it_is_tall_enough_to_buckle(count, stands,
     on_end = 0.015, 0.025, 0.075
     column = [Block(on_end, (2e-5 * n, 0, 0.075 * (n + 0.5))) for n in range(count)]
     assert teeter.stands(column, physics) == stands
+
+
+def test_by_default_a_column_of_ten_blocks_on_end_falls_however_slowly_it_tips():
+    def column(step):
+        return [Block((0.015, 0.025, 0.075), (step * n, 0, 0.075 * (n + 0.5))) for n in range(10)]
+
+    assert teeter.stands(column(0.00095))
+    assert not teeter.stands(column(0.00103))
+
+
+@each_mode
+@pytest.mark.parametrize(
+    ("size", "count"), [((0.09, 0.06, 0.001), 52), ((0.1, 0.1, 0.005), 70), (JENGA, 60)]
+)
+def test_a_flat_stack_stands_and_so_does_a_card_that_sinks_with_it(size, count, physics):
+    stack = [Block(size, (0, 0, size[2] * (n + 0.5))) for n in range(count)]
+    card = Block((0.02, 0.02, 0.001), (0, 0, size[2] * count + 0.0005))
+    assert teeter.stands([*stack, card], physics)
+
+
+@each_mode
+def test_a_card_in_the_air_above_a_deck_falls(physics):
+    heights = [*(0.001 * (n + 0.5) for n in range(20)), 0.0215]
+    assert not teeter.stands([Block((0.09, 0.06, 0.001), (0, 0, z)) for z in heights], physics)
+
+
+def log(x, z, roll=0.0, y=0.0):
+    """A cylinder of 30 mm that lies along y, and is turned about its own axis."""
+    turn = compose(about((math.pi / 2, 0, 0)), about((0, 0, roll)))
+    return Block((0.03, 0.03, 0.1), (x, y, z), turn, shape="cylinder")
+
+
+@each_mode
+def test_a_log_lies_still_however_it_is_turned_and_carries_a_card(physics):
+    for roll in np.arange(12) * math.pi / 6:
+        assert teeter.stands([log(0, 0.015, roll)], physics)
+    card = Block((0.1, 0.1, 0.001), (0, 0, 0.0305))
+    assert teeter.stands([log(-0.03, 0.015), log(0.03, 0.015, 0.2), card], physics)
+
+
+@each_mode
+@pytest.mark.parametrize("roll", [0, 0.3])
+@pytest.mark.parametrize(("friction", "stands"), [(0.3, True), (0.23, False)])
+def test_three_logs_need_a_friction_of_two_less_the_root_of_three(roll, friction, stands, physics):
+    top = log(0, 0.015 + 0.015 * math.sqrt(3), 3 * roll)
+    logs = [log(-0.015, 0.015, roll), log(0.015, 0.015, 2 * roll), top]
+    assert teeter.stands(logs, physics, friction) == stands
+
+
+@each_mode
+@pytest.mark.parametrize("way", ["x", "y"])
+@pytest.mark.parametrize(("shift", "stands"), [(0.048, True), (0.052, False)])
+def test_a_log_stands_until_its_centre_is_over_the_edge(way, shift, stands, physics):
+    on_top = log(**{"x": 0, "z": 0.045, "roll": 0.2, way: shift})
+    assert teeter.stands([Block((0.1, 0.1, 0.03), (0, 0, 0.015)), on_top], physics) == stands
+
+
+@each_mode
+def test_a_log_rolls_down_a_slope_of_one_in_fifty(physics):
+    foot = Block((0.03, 0.1, 0.0057), (0.15, 0, 0.00285))
+    ramp = Block((0.3, 0.1, 0.01), (0, 0, 0.008), about((0, -0.02, 0)), mass=1)
+    assert teeter.stands([foot, ramp], physics)
+    assert not teeter.stands([foot, ramp, log(0, 0.028)], physics)
+
+
+def test_a_log_that_is_clear_above_two_others_is_not_inside_them():
+    assert teeter.stands([log(-0.015, 0.015), log(0.015, 0.015), log(0, 0.044)])
+    with pytest.raises(ValueError, match="inside each other"):
+        teeter.stands([log(-0.015, 0.015), log(0.015, 0.015), log(0, 0.039)])
+
+
+@settings(max_examples=60)
+@given(st.integers(0, 10**6), st.sampled_from(["box", "cylinder"]))
+def test_a_cylinder_may_touch_a_block_at_any_angle_but_not_enter_it(seed, shape):
+    rng = np.random.default_rng(seed)
+    way = rng.normal(size=3)
+    way /= np.linalg.norm(way)
+    blocks = [
+        Block((0.03, 0.03, 0.06), (0, 0, 1), rng.normal(size=4), shape=kind)
+        for kind in ("cylinder", shape)
+    ]
+
+    def tip(block, way):
+        """From its centre to its furthest point this way."""
+        axes = Structure.of({0: block}).rotation[0]
+        own = way @ axes
+        rim = own[:2] / np.hypot(*own[:2]) if block.shape == "cylinder" else np.sign(own[:2])
+        return axes @ (np.append(rim, np.sign(own[2])) * block.size / 2)
+
+    def with_second_at(share):
+        offset = share * (tip(blocks[0], way) - tip(blocks[1], -way))
+        return Structure.of({0: blocks[0], 1: blocks[1].at(offset + blocks[0].position)})
+
+    refuse_overlaps(with_second_at(1))
+    with pytest.raises(ValueError, match="inside each other"):
+        refuse_overlaps(with_second_at(0.95))
 
 
 @pytest.mark.parametrize(
