@@ -3,6 +3,8 @@
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics import rest
 from teeter.envs.physics.laws import FINE
+from teeter.envs.physics.proof import prove_rest
+from teeter.envs.physics.quick import Wait
 from teeter.envs.physics.scene import Mode, Rest, Scene, World
 
 
@@ -11,8 +13,12 @@ class Full(Mode):
         """It takes nothing on trust."""
 
     def wait_for_rest(self, scene: Scene, doubted: bool) -> Rest:
+        """A slender stack that is about to fall can be calm too, so a proof has a veto."""
         rest.settle(scene)
-        return scene.as_it_is()
+        calm = scene.structure, scene.world, scene.velocity, scene.grip
+        if scene.fallen() or prove_rest(*calm, doubted=True):
+            return scene.as_it_is()
+        return Wait(scene).until_rest(doubted=True)
 
 
 FULL = Full(longest_step=FINE, compiled=False, groups=False, isolates=False)

@@ -32,8 +32,8 @@ class Law(NamedTuple):
     # A contact asks for an acceleration of -damping * speed - stiffness * gap.
     damping: float
     stiffness: float
-    # Friction is this much harder than the normal direction, so that blocks do not creep. It costs
-    # solver iterations, and the longer steps creep little without it.
+    # Friction is this much harder than the normal direction. Where blocks slide, that costs
+    # solver iterations.
     impratio: float
     # Whether the lift that MuJoCo's friction gives a sliding block is cancelled.
     cancels_lift: bool
@@ -61,3 +61,8 @@ LAWS = {
     LONG: _looking_ahead(LONG, 1.0),
     STATIC: _looking_ahead(STATIC, 1.0)._replace(horizon=0.0),
 }
+# MuJoCo's friction is a thick fluid, in which a leaning tower creeps by millimetres during a wait,
+# and then falls. Wood sticks, so friction is made harder while the hand is still and every block
+# is slower than this (m/s).
+STICKING_SPEED = 0.005
+STICKING_LAWS = {dt: law._replace(impratio=30 * law.impratio) for dt, law in LAWS.items()}

@@ -15,6 +15,7 @@ from teeter.envs.arrays import Floats
 from teeter.envs.compiled import kernel, part
 from teeter.envs.geometry.points import Point, length
 from teeter.envs.geometry.structure import Structure
+from teeter.envs.physics.bearing import LEVEL
 from teeter.envs.physics.bodies import Bodies, bodies_of, fastest
 from teeter.envs.physics.grip import NO_GRIP, Grip
 from teeter.envs.physics.laws import LAWS, STATIC, Law
@@ -33,7 +34,12 @@ BEDDING_GAP, BEDDING_REACH = 1.5e-3, 1e-2
 # that has settled sideways or is moving: by the root of its shift over `SWAY_LENGTH`, and of twice
 # the height that its speed could climb over `SPEED_LENGTH`.
 LEAST_TILT, SWAY_LENGTH, SPEED_LENGTH = 0.001, 2.0, 0.05
-# Under that tilt, no block may lean by more than this share of it. At 1, the stack would buckle.
+# Radians. The solver would overlook a fainter tilt, and find that nothing gives.
+FAINTEST_TILT = 2 * TOLERANCE
+# A static step lets a sliding contact jam, and so overrates friction between neighbours. Blocks
+# that prop each other are therefore leant on with only this share of their friction.
+PROPPED_FRICTION = 0.7
+# Under the tilt, no block may lean by more than this share of it. At 1, the stack would buckle.
 MOST_GIVE = 0.6
 # A stack that gives more than this may be weaker still across the push. It is tried that way too,
 # with this share of the tilt.
@@ -70,9 +76,13 @@ def prove_rest(
     world: World,
     velocity: Floats | None = None,
     grip: Grip = NO_GRIP,
-    least_tilt: float = LEAST_TILT,
+    doubted: bool = False,
 ) -> Rest | None:
-    """Where the blocks come to rest, or None if they may not."""
+    """Where the blocks come to rest, or None if they may not.
+
+    A scene that was `doubted` has been watched as it settled, and needs no reserve beyond its sway.
+    """
+    least_tilt = FAINTEST_TILT if doubted else LEAST_TILT
     bodies, setting = bodies_of(blocks, world.rounded), _Setting(world.down, world.friction, grip)
     moving = np.zeros((len(blocks), 6)) if velocity is None else velocity
     return _rest(blocks, *_prove(bodies, blocks.pose, moving, setting, least_tilt))
@@ -90,10 +100,14 @@ def _prove(
     if not balanced:
         return False, pose, contacts, forces
     pushes, tilt = _pushes(start, pose, velocity, length(setting.down), least_tilt)
+    propped = _is_propped(contacts, forces)
+    if propped:
+        setting = _Setting(setting.down, PROPPED_FRICTION * setting.friction, setting.grip)
     most = _give(bodies, pose, setting, pushes, 1.0, 0.0) / tilt
-    if most <= MOST_GIVE and fastest(velocity):  # What swings will come back the other way too.
+    # What swings will come back the other way too, and what is propped up may slip off any way.
+    if most <= MOST_GIVE and (propped or fastest(velocity)):
         most = max(most, _give(bodies, pose, setting, pushes, -1.0, 0.0) / tilt)
-    if SUPPLE < most <= MOST_GIVE:
+    if most <= MOST_GIVE and (propped or most > SUPPLE):
         for share in (ACROSS, -ACROSS):
             most = max(most, _give(bodies, pose, setting, pushes, 0.0, share) / (ACROSS * tilt))
     return most <= MOST_GIVE, pose, contacts, forces
@@ -109,6 +123,15 @@ def _balance(bodies: Bodies, pose: Floats, setting: _Setting, law: Law, reach: f
         if not solved or not SETTLED <= moved <= reach:
             break
     return solved > 0 and moved < SETTLED, pose, stack.found[:count], stack.forces[:count]
+
+
+@part
+def _is_propped(contacts: Floats, forces: Floats) -> bool:
+    """Whether any block pushes on the side of another."""
+    propped = False
+    for row in range(len(forces)):
+        propped |= forces[row] > 0 and abs(contacts[row, 8]) < LEVEL
+    return propped
 
 
 @part
@@ -133,13 +156,13 @@ def _pushes(
     start: Floats, rest: Floats, velocity: Floats, gravity: float, least: float
 ) -> tuple[Floats, float]:
     """What to add to each block's gravity so as to lean on it, and the steepest of those tilts."""
-    pushes, steepest = np.zeros((len(start), 3)), _NOISE
+    pushes, steepest = np.zeros((len(start), 3)), least
     for i in range(len(start)):
         x, y = rest[i, 0] - start[i, 0], rest[i, 1] - start[i, 1]
         sway, speed = math.hypot(x, y), math.hypot(velocity[i, 0], velocity[i, 1])
         # A stack that is perfectly balanced is going nowhere, and is pushed askew.
         x, y = x + velocity[i, 0] * _AHEAD + 1e-12, y + velocity[i, 1] * _AHEAD + 1e-12
-        tilt = least + _NOISE + math.sqrt(sway / SWAY_LENGTH + speed**2 / (gravity * SPEED_LENGTH))
+        tilt = least + math.sqrt(sway / SWAY_LENGTH + speed**2 / (gravity * SPEED_LENGTH))
         scale, steepest = tilt * gravity / math.hypot(x, y), max(steepest, tilt)
         pushes[i, 0], pushes[i, 1] = x * scale, y * scale
     return pushes, steepest

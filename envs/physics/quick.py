@@ -13,10 +13,10 @@ from teeter.envs.arrays import Bools
 from teeter.envs.geometry.falling import ON_TABLE
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics import rest
-from teeter.envs.physics.bodies import fastest
+from teeter.envs.physics.bodies import LEVER, fastest
 from teeter.envs.physics.laws import COARSE, FINE, LONG
-from teeter.envs.physics.proof import LEAST_TILT, prove_rest
-from teeter.envs.physics.scene import Mode, Rest, Scene, World, lean_and_drop
+from teeter.envs.physics.proof import SETTLED, prove_rest
+from teeter.envs.physics.scene import Mode, Rest, Scene, World, furthest, lean_and_drop
 
 # A proof is tried once every block has been slower than this (m/s) at this many looks in a row.
 SLOW, CALM = 0.01, 2
@@ -36,6 +36,8 @@ OVERTIME = 10.0
 DROPPED = 0.01
 # s. Between looks at whether something has fallen in a rehearsal.
 _GLANCE = 0.1
+# s. How much longer than the wait a rehearsal may follow what is slowly giving way.
+LONGEST_FALL = 60.0
 
 
 class Quick(Mode):
@@ -83,31 +85,35 @@ class Wait:
         for _ in self.slow_moments(calm=0 if doubted or scene.time else CALM):
             if scene.time >= due:
                 due = scene.time + max(RETRY, (scene.time - self._began) / 2)
-                # Once it has been seen to settle, a scene needs no reserve beyond its own sway.
-                if found := self._prove(0.0 if doubted else LEAST_TILT):
+                if found := self._prove(doubted):
                     return found
                 doubted = True
                 if self._in_play is None:
                     scene.hand_over(compiled=False)
-        if not (scene.world.plays_on or scene.fallen()):
-            self._rehearse()
+        if not scene.fallen() and self._rehearse() and scene.world.plays_on:
+            return Wait(scene).until_rest(doubted=True)
         return scene.as_it_is()
 
-    def _rehearse(self) -> None:
+    def _rehearse(self) -> bool:
         """With no proof, play the wait that the next player would find, from a standstill.
 
-        If something falls in it, that is this turn's doing. Otherwise it is undone.
+        If something falls in it, that is this turn's doing. Otherwise it is undone. What buckles
+        slowly is still on its way when the wait is over, so it is followed until it turns back.
         """
         scene, end = self._scene, self._scene.time + self._scene.world.wait
-        before, frames = scene.engine.save(), len(scene.times)
+        before, frames, start = scene.engine.save(), len(scene.times), scene.pose.copy()
         scene.velocity[:] = 0
-        while scene.time < end:
+        widest, leaving = SETTLED, False
+        while scene.time < end + LONGEST_FALL * leaving:
             rest.run(scene, _GLANCE)
             if scene.fallen():
-                return
+                return True
+            gone = furthest(start, scene.pose, 2 * LEVER)
+            widest, leaving = max(widest, gone), gone > widest
         scene.engine.restore(before)
         del scene.times[frames:], scene.keyframes[frames:]
         scene.step(FINE)  # For the contacts' forces.
+        return False
 
     def _advance(self, scene: Scene) -> None:
         overtime = scene.time - self._began - scene.world.wait
@@ -116,7 +122,7 @@ class Wait:
         if overtime > STEADYING_TIME:
             scene.step(FINE, round(COARSE / FINE))
         elif self._in_play is not None:
-            scene.step(COARSE)
+            scene.step(scene.world.mode.step(COARSE))
         elif scene.time >= self._began + FIRST_SWING:
             rest.advance(scene)
         else:
@@ -125,7 +131,7 @@ class Wait:
 
     def _look_for_a_fall(self) -> None:
         scene, start = self._scene, self._scene.start
-        if not scene.compiled and scene.fallen():
+        if scene.world.mode.compiled and not scene.compiled and scene.fallen():
             scene.hand_over(compiled=True)
         if lean_and_drop(start.pose, scene.pose)[1] > DROPPED:
             standing = start.lowest < ON_TABLE
@@ -139,13 +145,13 @@ class Wait:
         self._in_play &= scene.pose[:, 2] > self._floor
         return fastest(scene.velocity[self._in_play])
 
-    def _prove(self, least_tilt: float) -> Rest | None:
+    def _prove(self, doubted: bool) -> Rest | None:
         scene, in_play = self._scene, self._in_play
         now = scene.structure
         if in_play is None:
-            return prove_rest(now, scene.world, scene.velocity, scene.grip, least_tilt)
+            return prove_rest(now, scene.world, scene.velocity, scene.grip, doubted)
         moving = scene.velocity[in_play]
-        found = prove_rest(now.where(in_play), scene.world, moving, least_tilt=least_tilt)
+        found = prove_rest(now.where(in_play), scene.world, moving, doubted=doubted)
         if found is None:
             return None
         geoms = np.append(0, np.flatnonzero(in_play) + 1)

@@ -19,7 +19,7 @@ from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics.bodies import Bodies, bodies_of, fastest
 from teeter.envs.physics.engine import Engine
 from teeter.envs.physics.grip import NO_GRIP
-from teeter.envs.physics.laws import FINE, LAWS
+from teeter.envs.physics.laws import FINE, LAWS, STICKING_LAWS, STICKING_SPEED
 from teeter.envs.physics.mujoco_engine import Rig, lease
 from teeter.envs.physics.self_check import check_mujoco
 from teeter.envs.physics.stack_engine import StackEngine
@@ -176,6 +176,8 @@ class Scene:
         law, friction = LAWS[dt], self.world.friction
         if slippery:
             law = law._replace(slippery=True)
+        elif self.speed() < STICKING_SPEED and not self.grip.shift.any():
+            law = STICKING_LAWS[dt]
         if self.before_step is not None:
             self.before_step(dt)
         if left := self.engine.run(law, friction, self.grip, times):

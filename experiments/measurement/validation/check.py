@@ -28,6 +28,8 @@ def share_between(
     bounds = f"{low:.0%} to {high:.0%}"
     if low == 0 or high == 1:
         bounds = f"at least {low:.0%}" if low else f"at most {high:.0%}"
+    if high == 0:
+        bounds = "none"
     target = f"{right} ({bounds})" if right else bounds
     return Check(
         name, target, f"{count / total:.1%} ({count})", total, low <= count / total <= high

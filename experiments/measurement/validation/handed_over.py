@@ -49,4 +49,4 @@ def falls_in_the_wait(match: Match) -> bool:
 
 def checks(kind: str, game: Game, falls: Sequence[bool]) -> list[Check]:
     name = f"{game.name}: {kind} that fall in the literal wait"
-    return [share_between(name, sum(falls), len(falls), 0, 0.01)]
+    return [share_between(name, sum(falls), len(falls), 0, 0)]

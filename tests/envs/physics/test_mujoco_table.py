@@ -1,10 +1,13 @@
 import pickle
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from teeter import Block
 from teeter.envs.geometry.block import TABLE
+from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics.modes import MODES
 from teeter.envs.physics.mujoco_table import MujocoTable
 from teeter.envs.physics.scene import World
@@ -64,3 +67,30 @@ def test_a_filmed_collapse_is_played_out_to_the_table(table):
 
 def test_it_is_small_plain_data(table):
     assert len(pickle.dumps(table)) < 3000
+
+
+@pytest.mark.parametrize("light", [0.001, 0.0101, 0.05])
+def test_a_light_plate_does_not_sink_under_many_heavy_ones(table, light):
+    masses = [light] + [0.5] * 20
+    plates = [
+        Block((0.06, 0.06, 0.005), (0, 0, 0.0325 + 0.005 * n), mass=mass)
+        for n, mass in enumerate(masses)
+    ]
+    base = Block((0.1, 0.1, 0.03), (0, 0, 0.015), mass=0.3)
+    assert not table.build(dict(enumerate([base, *plates]))).fallen
+    assert table.structure.bottom[1] == pytest.approx(0.03, abs=5e-5)
+
+
+@pytest.mark.parametrize("plays_on", [False, True])
+def test_a_column_that_takes_longer_than_the_wait_to_buckle_is_not_handed_on(table, plays_on):
+    table.world = replace(table.world, wait=2.0, plays_on=plays_on)
+    on_end = [Block((0.015, 0.025, 0.075), (1e-7 * n, 0, 0.075 * (n + 0.5))) for n in range(22)]
+    table.structure = Structure.of(dict(enumerate(on_end)))
+    assert table.wait().fallen
+
+
+def test_a_post_on_a_knife_edge_is_not_at_rest_because_a_neighbour_props_it(table):
+    """The last position of a game of the domino tower. The post slips off in half a second."""
+    with np.load(Path(__file__).with_name("propped_post.npz")) as stored:
+        table.structure = Structure(**stored)
+    assert table.wait().fallen == {22}

@@ -7,7 +7,7 @@ from teeter import Block
 from teeter.envs.errors import SimulationError
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics import mujoco_engine, rest, stack_engine
-from teeter.envs.physics.laws import COARSE, FINE
+from teeter.envs.physics.laws import COARSE, FINE, LONG
 from teeter.envs.physics.scene import Scene, World
 from teeter.envs.physics.self_check import check_mujoco
 
@@ -88,3 +88,16 @@ def test_a_fatal_error_of_mujocos_is_a_runtime_error(monkeypatch):
         scene.engine.model.opt.solver = 9
         with pytest.raises(RuntimeError, match="MuJoCo could not take a step"):
             scene.step(FINE)
+
+
+@pytest.mark.parametrize("dt", [FINE, COARSE, LONG])
+@pytest.mark.parametrize("compiled", [False, True])
+def test_a_stack_on_a_slope_does_not_creep(dt, compiled):
+    stack = [Block((0.075, 0.025, 0.015), (0, 0, 0.0075 + 0.015 * n)) for n in range(6)]
+    with Scene(Structure.of(dict(enumerate(stack))), World(slope=0.1), compiled=compiled) as scene:
+        places = []
+        for _ in range(2):
+            for _ in range(round(0.4 / dt)):
+                scene.step(dt)
+            places.append(scene.pose[-1, 0])
+    assert abs(places[1] - places[0]) / 0.4 < 1e-5
