@@ -37,7 +37,7 @@ def validate(
     part: Annotated[
         list[str] | None,
         typer.Option(
-            help="Only theory, blocks, zwick, rest, trained, columns, verdicts or lengths."
+            help="Only theory, blocks, zwick, rest, trained, columns, statics, verdicts or lengths."
         ),
     ] = None,
     towers: Annotated[int, typer.Option(**_SAMPLES, help="Fresh towers, in each mode.")] = 200,

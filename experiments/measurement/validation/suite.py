@@ -17,6 +17,7 @@ from teeter.experiments.measurement.validation import (
     agreement,
     handed_over,
     real_blocks,
+    statics,
     theory,
     zwick,
 )
@@ -97,6 +98,7 @@ def studies(games: Sequence[str], sizes: Sizes, seed: int, parts: Sequence[str])
         _Sampled("lengths", agreement.lengths, agreement.length_checks, sizes.games, 1),
         _Sampled("trained", handed_over.from_trained_play, _rested("last positions"), few, 10),
         _Sampled("columns", handed_over.from_tall_columns, _rested("columns"), sizes.positions, 10),
+        _Sampled("statics", statics.verdicts, statics.checks, few, 5),
     )
     for number, (part, work, judge, total, each) in enumerate(sampled):
         for game, name in zip(games, names, strict=True):

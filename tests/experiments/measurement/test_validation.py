@@ -1,19 +1,27 @@
 """The quick part of `teeter validate`, and that its checks can fail."""
 
 import json
+import math
 from itertools import islice
 
+import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from playing import small
 
 import teeter
 from teeter.envs.core.game import Game
 from teeter.envs.games.jenga.tower import Tower
+from teeter.envs.geometry.rotations import about, yaw
+from teeter.envs.geometry.structure import Structure
+from teeter.envs.physics.full import FULL
 from teeter.experiments.cli.app import main
 from teeter.experiments.measurement.validation import (
     agreement,
     handed_over,
     real_blocks,
+    statics,
     theory,
     zwick,
 )
@@ -88,7 +96,50 @@ def test_the_literal_wait_finds_a_slow_tip():
     table = env.match.table
     table.structure = table.structure.plus(table.structure.only([1]).shifted([0.055, 0, 0]))
     assert handed_over.falls_in_the_wait(env.match)
-    assert failures(handed_over.checks("positions", env.game, [True] * 2 + [False] * 98))
+    assert failures(handed_over.checks("positions", env.game, [True] + [False] * 499))
+
+
+def balances(blocks, friction=0.4):
+    return statics.balances(Structure.of(dict(enumerate(blocks))), friction)
+
+
+def test_the_linear_programme_knows_jengas_levels_and_the_friction_of_two_planks():
+    balanced = [p for p in theory.PATTERNS if balances(theory.tower("###", p, "###"))]
+    assert balanced == ["###", "##.", "#.#", ".##", ".#."]
+    lean = math.radians(30)
+    x = 0.05 * math.sin(lean) + 0.003 * math.cos(lean)
+    z = 0.05 * math.cos(lean) + 0.003 * math.sin(lean)
+    wall = teeter.Block((0.2, 0.2, 0.2), (-0.1, 0, 0.1))
+    plank = teeter.Block((0.006, 0.03, 0.1), (x, 0, z), about((0, -lean, 0)))
+    # Statics gives 0.228 for a plank against a wall, with the same friction at both ends.
+    assert [balances([wall, plank], friction) for friction in (0.21, 0.24)] == [False, True]
+    assert not balances([plank.at((0, 0, 1))])
+
+
+@settings(max_examples=8)
+@given(st.integers(0, 10**6))
+def test_what_no_forces_balance_never_stands_and_what_they_do_with_room_to_spare_does(seed):
+    rng = np.random.default_rng(seed)
+    shifts, turns = rng.normal(0, 0.008, (4, 2)).cumsum(axis=0), rng.uniform(0, math.pi, 4)
+
+    def pile(scale):
+        return [
+            teeter.Block((0.075, 0.025, 0.015), (*shift * scale, 0.0075 + 0.015 * n), yaw(turn))
+            for n, (shift, turn) in enumerate(zip(shifts, turns, strict=True))
+        ]
+
+    limit = theory._limit(lambda scale: balances(pile(scale)), 0.1, 8)
+    for physics in ("quick", "full"):
+        assert teeter.stands(pile(0.95 * limit), physics)
+        assert not teeter.stands(pile(limit + 0.005), physics)
+
+
+def test_positions_are_in_balance_and_a_mode_that_lets_anything_stand_is_found_out(monkeypatch):
+    game, task = Game("wreck_that_tower"), Sample("wreck_that_tower", 5, seed=0)
+    assert not failures(statics.checks(game, statics.verdicts(task)))
+    monkeypatch.setattr(type(FULL), "wait_for_rest", lambda mode, scene, doubted: scene.as_it_is())
+    [failed] = failures(statics.checks(game, statics.verdicts(task)))
+    assert "a mode lets stand" in failed.name
 
 
 def test_each_kind_of_disagreement_is_judged_within_its_class():
