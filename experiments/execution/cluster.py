@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 
 import cloudpickle
 
-from teeter.envs.errors import InputError, TimeIsUp, WorkerError
+from teeter.envs.errors import AgentError, InputError, TimeIsUp, WorkerError
 from teeter.experiments.execution.deadlines import seconds_left
 
 Output = TypeVar("Output")
@@ -158,4 +158,8 @@ def _run(job: bytes, wanted: dict[str, str]) -> Any:
         work = pickle.loads(job)
     except ImportError as error:
         raise WorkerError(f"a worker of the cluster cannot load an agent: {error}") from None
-    return work()
+    try:
+        return work()
+    except AgentError as error:
+        story = str(error)
+    raise AgentError(story)  # Anew, since Dask would send its cause too, which may not pickle.

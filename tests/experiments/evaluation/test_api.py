@@ -169,7 +169,8 @@ def unpicklable():
 def test_whatever_an_agent_raises_is_told_with_its_name_and_traceback(error, when):
     with pytest.raises(RuntimeError, match=r'agent ".*:Faulty" raised') as caught:
         teeter.evaluate("jenga", [raising(error, when), "random"], 2, options=SMALL)
-    story = str(pickle.loads(pickle.dumps(caught.value)))  # As it comes from a worker.
+    # As it comes from a pool's worker. Once Dask is imported, `pickle` would add the cause.
+    _, [story] = pickle.loads(pickle.dumps(caught.value.__reduce__()))
     assert "raise error()" in story
     assert type(error()).__name__ in story
 

@@ -1,12 +1,23 @@
 import socket
+import threading
 
 import pytest
 from runner_tasks import die_once
 
 import teeter
-from teeter.envs.errors import WorkerError
+from teeter.envs.errors import AgentError, WorkerError
 from teeter.experiments.execution import cluster
 from teeter.experiments.execution.runner import Runner
+
+
+def raising_a_lock():
+    class Faulty:
+        def __init__(self, env, seed):
+            raise ValueError(threading.Lock())
+
+        def act(self, observation): ...
+
+    return Faulty
 
 
 def test_a_cluster_evaluates_validates_and_outlives_a_worker(command, dask, tmp_path, monkeypatch):
@@ -21,6 +32,8 @@ def test_a_cluster_evaluates_validates_and_outlives_a_worker(command, dask, tmp_
         )
         assert (here.pop("timing")["workers"], there.pop("timing")["workers"]) == (1, 2)
         assert here == there
+    with pytest.raises(AgentError, match="raised ValueError"):
+        teeter.evaluate("agnej", raising_a_lock(), 1, cluster=dask.scheduler_address)
     with Runner(cluster=dask.scheduler_address) as runner:
         assert list(runner.map(die_once, [(n, tmp_path / "died") for n in range(9)])) == [*range(9)]
         with pytest.raises(FileNotFoundError):
