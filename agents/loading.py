@@ -9,12 +9,13 @@ import re
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NamedTuple, cast
 
 from teeter.agents.networks.architecture import Architecture, Networks, named_networks
+from teeter.agents.policy import Policy
 from teeter.agents.protocol import (
     Agent,
     AgentFactory,
@@ -23,6 +24,8 @@ from teeter.agents.protocol import (
     Player,
     PlayerFactory,
     PlayerInEnv,
+    UsersClass,
+    is_privileged,
 )
 from teeter.agents.scripted.base import RandomAgent, Scripted
 from teeter.agents.user_code import CLASS_PATH, class_path, import_class
@@ -39,6 +42,8 @@ from teeter.envs.spaces.levels import FEATURES, ObservationType
 BUILT_IN = ("random", "careful", "trained", "search")
 # The trials that a search makes for a decision, unless it is named like "search:64".
 BUDGET, MAX_BUDGET = 32, 10_000
+# It ends the name of an agent that is given the real game, so every table and file shows it.
+PRIVILEGED = " (privileged)"
 _TRAINED = Path(__file__).with_name("trained")
 _OBJECT_NAME = re.compile(r"\w+ object( \d+)?")
 _ESCAPE = re.compile(r"\\u(dc[89a-f][0-9a-f])")
@@ -49,14 +54,20 @@ class Entrant(NamedTuple):
     factory: AgentFactory
     provenance: Provenance | None = None  # If it plays a weights file.
 
+    def called(self, name: str) -> "Entrant":
+        """Under another name, which still says whether it is privileged."""
+        return self._replace(name=name + PRIVILEGED * self.name.endswith(PRIVILEGED))
+
 
 def load(name: AgentLike, env: Any, seed: int = 0, network: Networks = None) -> Agent:
     """An agent for this environment's game and options.
 
     Args:
-        name: "random", "careful", "trained", "search" or "style:NAME"; a run, its folder or a
-            weights file; a class or "module:Class", which is made as `Class(env, seed)`; a loaded
-            model of Stable-Baselines3's; or an object with `act`, which is given back as it is.
+        name: "random", "careful", "trained", "search", "style:NAME" or "sample:AGENT"; a run, its
+            folder or a weights file; a class or "module:Class", which is made as
+            `Class(env, seed)` with an environment that holds only what the mover can know; a torch
+            module; a loaded model of Stable-Baselines3's; or an object with `act`, which is given
+            back as it is.
         env: From `teeter.make` or `teeter.single_seat`, with or without wrappers.
         seed: Seeds the agent's own choices.
         network: The class, or a list of the classes, that weights of your own network need.
@@ -64,17 +75,31 @@ def load(name: AgentLike, env: Any, seed: int = 0, network: Networks = None) -> 
     Raises:
         ValueError: There is no such agent, or it does not fit the game.
     """
+    own = unwrapped(env)
+    return resolve_agent(name, own.game, named_networks(network)).factory(own, checked_seed(seed))
+
+
+def unwrapped(env: Any) -> TeeterEnv:
     inner = getattr(env, "unwrapped", None)
     inner = inner.aec if isinstance(inner, SingleSeatEnv) else inner
     if not isinstance(inner, TeeterEnv):
         raise InputError(f"an agent needs an environment from teeter.make, not {env!r:.60}")
-    return resolve_agent(name, inner.game, named_networks(network)).factory(
-        inner, checked_seed(seed)
-    )
+    return inner
 
 
 def resolve_agent(agent: AgentLike, game: Game, networks: Sequence[Architecture] = ()) -> Entrant:
     """Read and check all that the agent needs. `networks` are the user's, which files may name."""
+    entrant = _resolved(_unmarked(agent), game, networks)
+    factory = entrant.factory
+    marked = is_privileged(factory.kind if isinstance(factory, UsersClass) else agent)
+    return entrant._replace(name=entrant.name + PRIVILEGED * marked)
+
+
+def _unmarked(agent: AgentLike) -> AgentLike:
+    return agent.removesuffix(PRIVILEGED) if isinstance(agent, str) else agent
+
+
+def _resolved(agent: AgentLike, game: Game, networks: Sequence[Architecture]) -> Entrant:
     name = agent_name(agent)
     built_in = _built_in_name(agent) if isinstance(agent, str) else None
     if built_in and os.path.exists(f"{agent}/{POLICY_FILE}"):
@@ -108,9 +133,7 @@ def resolve_agents(
     """An agent that is given twice is read once, so a run that is still growing is one policy."""
     names, networks = distinct_names(agents), named_networks(network)
     given = by_name(agents).items()
-    entrants = {
-        name: resolve_agent(agent, game, networks)._replace(name=name) for name, agent in given
-    }
+    entrants = {name: resolve_agent(agent, game, networks).called(name) for name, agent in given}
     return [entrants[name] for name in names]
 
 
@@ -128,6 +151,7 @@ def agent_name(agent: AgentLike) -> str:
     if not isinstance(agent, str | os.PathLike):
         return f"{type(agent).__name__} object"
     text = os.fsdecode(agent.source if isinstance(agent, SavedPolicy) else agent)
+    text = text.removesuffix(PRIVILEGED)
     if built_in := _built_in_name(text):
         return built_in if isinstance(agent, str) else f"./{text}"
     return text.encode(errors="backslashreplace").decode()
@@ -155,13 +179,18 @@ def by_name(agents: Sequence[AgentLike]) -> dict[str, AgentLike]:
 def _built_in_name(text: str) -> str | None:
     """As the code spells it, if the text names a built-in agent. What follows a colon is unchecked.
 
-    "search:Mine" and "style:Mine" are a user's own classes.
+    "search:Mine", "style:Mine" and "sample:Mine" are a user's own classes.
     """
     before, colon, rest = text.partition(":")
     name, rest = canonical(before), rest.strip()
     if not colon:
         return name if name in BUILT_IN else None
-    is_ours = {"search": not rest.isidentifier(), "style": rest == rest.lower()}
+    is_a_class = rest.isidentifier() and rest != rest.lower() and not _existing(rest)
+    is_ours = {
+        "search": not rest.isidentifier(),
+        "style": rest == rest.lower(),
+        "sample": not is_a_class or canonical(rest) in BUILT_IN,
+    }
     return f"{name}:{canonical(rest) if name == 'style' else rest}" if is_ours.get(name) else None
 
 
@@ -184,6 +213,11 @@ def _built_in(name: str, game: Game, networks: Sequence[Architecture]) -> Entran
         return Entrant(name, _Script(resolve_name(game.spec.styles[rest])))
     if kind == "trained":
         return Entrant(name, *read_policy(_shipped(game), game))
+    if kind == "sample":
+        _, factory, trained_on = _resolved(rest, game, networks)
+        if not isinstance(factory, Policy):
+            raise InputError(f'"sample:" takes trained, a run or a weights file, not {rest!r:.60}')
+        return Entrant(name, replace(factory, greedy=False), trained_on)
     budget, has_weights, weights = (rest if colon else str(BUDGET)).partition(":")
     if not (budget.isdecimal() and len(budget) < 9 and 1 <= int(budget) <= MAX_BUDGET):
         raise InputError(f'search\'s budget is 1 to {MAX_BUDGET}, as in "search:32"')
@@ -210,14 +244,17 @@ def _checked_class(found: Any, name: str, game: Game) -> AgentFactory:
         call = f"{name.partition(':')[2]}(env, seed)"
         raise InputError(f'agent "{name}" must take two arguments: {call}') from None
     lacks_hints = Scripted in getattr(found, "__mro__", ()) and game.obs_type != FEATURES
-    factory: AgentFactory = _Script(found) if lacks_hints else found
-    return factory
+    return _Script(found) if lacks_hints else UsersClass(found)
 
 
 def _checked_object(agent: Any, game: Game) -> AgentFactory:
-    # Found by its name, since importing Stable-Baselines3 would load torch for everyone.
-    sb3_base = "stable_baselines3.common.base_class:BaseAlgorithm"
-    if sb3_base in map(class_path, type(agent).__mro__) and not hasattr(agent, "act"):
+    # Its kind is found by name, since importing Stable-Baselines3 would load torch for everyone.
+    bases = [] if hasattr(agent, "act") else [class_path(base) for base in type(agent).__mro__]
+    if "torch.nn.modules.module:Module" in bases:
+        from teeter.agents.modules import policy_of
+
+        return policy_of(agent, game)
+    if "stable_baselines3.common.base_class:BaseAlgorithm" in bases:
         from teeter.agents.networks.sb3_models import Sb3Model
 
         return Sb3Model.of(agent, game)
@@ -225,7 +262,7 @@ def _checked_object(agent: Any, game: Game) -> AgentFactory:
         return cast(AgentFactory, agent.model)  # Each game and seat needs a memory of its own.
     if not callable(getattr(agent, "act", None)):
         raise InputError(
-            "an agent is a name, a path, a run, or a class or an object with a method "
+            "an agent is a name, a path, a run, a network, or a class or an object with a method "
             f"act(observation), not {agent!r:.60}"
         )
     layout = getattr(agent, "layout", None)

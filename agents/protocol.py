@@ -15,6 +15,7 @@ from teeter.agents.user_code import Blame
 from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.adapters.lockstep import Agent as Agent
 from teeter.envs.adapters.lockstep import BatchedAgent, Play, ask
+from teeter.envs.adapters.seated import SeatedEnv
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.errors import InputError, about
@@ -23,8 +24,8 @@ from teeter.envs.spaces.levels import ObservationType
 
 # Makes an agent for one game and seat, from the environment and a seed.
 AgentFactory = Callable[[TeeterEnv, int], Agent]
-# What a user may give for an agent: a name, a path or a run, a class, or an object.
-AgentLike = str | os.PathLike[str] | type[Agent] | Agent
+# What a user may give for an agent: a name, a path or a run, a class, an object, or a module.
+AgentLike = str | os.PathLike[str] | type[Agent] | Agent | Callable[..., object]
 
 
 class Player(ABC):
@@ -72,10 +73,17 @@ class PlayerInEnv(BatchedAgent):
         self.player, self.env = player, env
 
     def decide(self, observation: Observation) -> Play[int]:
-        match = self.env.match
-        if not np.array_equal(
-            observation["observation"], match.vector(match.mover, match.game.obs_type)
-        ):
+        return self.player.decide(self.match_at(observation))
+
+    def is_present(self, observation: Observation) -> bool:
+        match = self.env.in_view
+        now = match.vector(match.mover, match.game.obs_type)
+        return np.array_equal(observation["observation"], now)
+
+    def match_at(self, observation: Observation) -> Match:
+        """The match that this shows, with only the actions that its mask opens."""
+        match = self.env.in_view
+        if not self.is_present(observation):
             raise InputError(
                 "this agent looks at its environment, so it can only act on what the mover sees "
                 "there now; for another game or a copy, load it with that environment"
@@ -86,7 +94,24 @@ class PlayerInEnv(BatchedAgent):
         if allowed != legal:
             match = match.clone()
             match.offer_only(allowed)
-        return self.player.decide(match)
+        return match
+
+
+def is_privileged(agent: object) -> bool:
+    return getattr(agent, "privileged", False) is True
+
+
+@dataclass(frozen=True)
+class UsersClass:
+    """It is made as `Class(env, seed)`. Unless it is privileged, that is not the real game."""
+
+    kind: AgentFactory
+
+    def __call__(self, env: TeeterEnv, seed: int) -> Agent:
+        if is_privileged(self.kind):
+            return self.kind(env, seed)
+        env.lead(own := SeatedEnv(env, seed))
+        return self.kind(own, seed)
 
 
 @dataclass(frozen=True)

@@ -14,12 +14,15 @@ import numpy as np
 from scipy.special import softmax
 
 from teeter.agents.networks.inference import Predictions
-from teeter.agents.policy import Policy
-from teeter.agents.protocol import Player, PlayerFactory
+from teeter.agents.policy import Policy, PolicyInEnv
+from teeter.agents.protocol import Agent, Player, PlayerFactory
+from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.adapters.lockstep import Play, Query, together
 from teeter.envs.arrays import Floats
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
+from teeter.envs.core.trials import imagined
+from teeter.envs.spaces.layout import Observation
 
 # What each trial adds to an action's log-probability, for each unit of reward by which it beats the
 # others. Returns are not scaled to their range, as in the paper, since that would magnify chance.
@@ -84,6 +87,9 @@ class Search(PlayerFactory):
     def player(self, game: Game, seed: int) -> Player:
         return _SearchingPlayer(self, np.random.default_rng(seed))
 
+    def __call__(self, env: TeeterEnv, seed: int) -> Agent:
+        return _SearchInEnv(self.player(env.game, seed), env, self.policy)
+
     def analyse(self, match: Match, rng: np.random.Generator) -> Analysis:
         evaluator, root, left = Predictions(self.policy.network(match.game)), _Node(), self.budget
         [(log_probs, value)] = evaluator(
@@ -93,10 +99,7 @@ class Search(PlayerFactory):
         while len(actions) > 1 and left:
             rounds, tried = math.ceil(math.log2(len(actions))), actions[:left]
             # All meet the same worlds, so that luck does not tell them apart.
-            worlds = [
-                match.imagine(int(rng.integers(2**53)), match.mover)
-                for _ in range(max(1, left // (rounds * len(actions))))
-            ]
+            worlds = list(imagined(match, max(1, left // (rounds * len(actions))), rng))
             together(self._trial(evaluator, w.clone(), root, a) for w in worlds for a in tried)
             left -= len(worlds) * len(tried)
             ranked = sorted(actions, key=(-root.scores(log_probs, value)).__getitem__)
@@ -151,3 +154,11 @@ class _SearchingPlayer(Player):
     def decide(self, match: Match) -> Play[int]:
         yield from ()  # Its trials make batches of their own, so it never waits for other games.
         return self.search.analyse(match, self.rng).action
+
+
+class _SearchInEnv(PolicyInEnv):
+    player: _SearchingPlayer
+
+    def analyse(self, observation: Observation) -> Analysis:
+        """What `act` would choose, with weights for all the actions, and the choice's value."""
+        return self.player.search.analyse(self.match_at(observation), self.player.rng)

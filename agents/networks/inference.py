@@ -1,8 +1,8 @@
 """Asking a network what to play. Nothing here loads torch."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from teeter.envs.spaces.layout import Layout, Observation
 
 # Log-probabilities that are closer than this may swap places with the rounding of another batch.
 NEAR_TIE = 1e-4
+# A longer list of observations is split, which bounds the network's memory.
+LARGEST_BATCH = 256
+_PARTS = frozenset({"observation", "action_mask"})
 
 
 class Network(Protocol):
@@ -36,6 +39,16 @@ def predict(network: Network, observations: Sequence[Observation]) -> tuple[Floa
         raise InputError("a network gave logits that are NaN or infinite for the legal actions")
     legal -= most
     return legal - np.log(np.exp(legal).sum(axis=1, keepdims=True)), values.astype(float).ravel()
+
+
+def listed(observations: object) -> list[Observation]:
+    """What a user gave to an agent's `predict`."""
+    given: list[Any] = list(observations) if isinstance(observations, Iterable) else [None]
+    if not all(isinstance(each, Mapping) and each.keys() >= _PARTS for each in given):
+        raise InputError(
+            'predict takes a list of observations, each with an "observation" and an "action_mask"'
+        )
+    return given
 
 
 def sample(log_probs: Floats, rng: np.random.Generator) -> int:
@@ -88,9 +101,20 @@ class NetworkAgent(BatchedAgent):
         log_probs, _ = yield Query(Predictions(self.network), observation)
         return sample(log_probs, self._rng)
 
+    def predict(self, observations: Sequence[Observation]) -> tuple[Floats, Floats]:
+        """The probabilities (n, actions), and the values (n,) for whoever is to move."""
+        checked = [self._checked(each) for each in listed(observations)]
+        probabilities = np.empty((len(checked), self.layout.action_count))
+        values = np.empty(len(checked))
+        for first in range(0, len(checked), LARGEST_BATCH):
+            batch = slice(first, first + LARGEST_BATCH)
+            log_probs, values[batch] = predict(self.network, checked[batch])
+            probabilities[batch] = np.exp(log_probs)
+        return probabilities, values
+
     def probabilities(self, observation: Observation) -> dict[int, float]:
-        [log_probs], _ = predict(self.network, [self._checked(observation)])
-        return {int(a): float(np.exp(log_probs[a])) for a in np.flatnonzero(log_probs > -np.inf)}
+        [chances], _ = self.predict([observation])
+        return {int(a): float(chances[a]) for a in np.flatnonzero(observation["action_mask"])}
 
     def _checked(self, seen: Observation) -> Observation:
         if (shape := self.layout.picture) and np.shape(seen.get("pixels", ())) != shape:

@@ -1,14 +1,18 @@
 """A model that was trained with Stable-Baselines3 or sb3-contrib, as a maker of agents."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
 import torch
 from gymnasium import spaces
+from scipy.special import softmax
 
+from teeter.agents.networks.inference import listed
 from teeter.agents.networks.torch_calls import torch_threads
 from teeter.envs.adapters.aec import TeeterEnv
+from teeter.envs.arrays import Floats
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.errors import InputError
@@ -63,6 +67,31 @@ class Sb3Agent:
         self._env, self._match, self._turn = env, cast(Match | None, None), 0.0
 
     def act(self, observation: Observation) -> int:
+        seat = self._follow(observation) if hasattr(self._policy, "lstm_actor") else 0
+        ratings, self._memories[seat] = self._rated(observation, self._memories.get(seat))
+        return int(ratings.argmax())
+
+    def predict(self, observations: Sequence[Observation]) -> tuple[Floats, Floats]:
+        """The probabilities (n, actions), and the values (n,) for whoever is to move.
+
+        A recurrent model judges each with a blank memory. A model of action values is sure of its
+        best action, and one with no critic gives NaN for the values.
+        """
+        given, policy = listed(observations), self._policy
+        probabilities = np.zeros((len(given), self._env.layout.action_count))
+        values = np.full(len(given), np.nan)
+        for row, observation in enumerate(given):
+            ratings, _ = self._rated(observation, None)
+            if hasattr(policy, "predict_values"):
+                with torch.no_grad(), torch_threads(1):
+                    value = policy.predict_values(self._batch(observation), *self._blank())
+                probabilities[row], values[row] = softmax(ratings), value.item()
+            else:
+                probabilities[row, ratings.argmax()] = 1
+                values[row] = np.nan if hasattr(policy, "action_net") else ratings.max()
+        return probabilities, values
+
+    def _batch(self, observation: Observation) -> Any:
         space, seen = self._policy.observation_space, cast(Any, observation["observation"])
         if self.model.flattened is not None:
             seen = spaces.flatten(self.model.flattened, observation)
@@ -70,32 +99,38 @@ class Sb3Agent:
             seen = {key: observation[key] for key in space}
         if self._normaliser is not None:
             seen = self._normaliser.normalize_obs(seen)
-        self._policy.set_training_mode(False)
-        with torch.no_grad(), torch_threads(1):
-            batch, _ = self._policy.obs_to_tensor(seen)
-            ratings = self._ratings(batch, observation)[0].cpu().numpy()
-        legal = np.flatnonzero(observation["action_mask"])
-        return int(legal[ratings[legal].argmax()])
+        return self._policy.obs_to_tensor(seen)[0]
 
-    def _ratings(self, batch: Any, observation: Observation) -> Any:
-        policy = self._policy
-        if hasattr(policy, "q_net"):  # DQN.
-            return policy.q_net(batch)
-        if hasattr(policy, "quantile_net"):  # QRDQN.
-            return policy.quantile_net(batch).mean(dim=1)
-        if hasattr(policy, "lstm_actor"):  # RecurrentPPO.
-            blank = torch.zeros(policy.lstm_hidden_state_shape, device=policy.device)
-            seat = self._follow(observation)
-            memory, restarts = self._memories.get(seat, (blank, blank)), blank.new_zeros(1)
-            choices, self._memories[seat] = policy.get_distribution(batch, memory, restarts)
-            return choices.distribution.logits
-        if hasattr(policy, "get_distribution"):
-            return policy.get_distribution(batch).distribution.logits
-        return policy.action_net(policy.extract_features(batch, policy.features_extractor))  # ARS.
+    def _blank(self) -> tuple[Any, ...]:
+        """A recurrent policy's memory at the start of a game, and that no game restarts."""
+        if not hasattr(policy := self._policy, "lstm_actor"):
+            return ()
+        blank = torch.zeros(policy.lstm_hidden_state_shape, device=policy.device)
+        return (blank, blank), blank.new_zeros(1)
+
+    def _rated(self, observation: Observation, memory: Any) -> tuple[Floats, Any]:
+        """Each action's rating, which is -inf if it is illegal, and what is then remembered."""
+        policy, batch = self._policy, self._batch(observation)
+        policy.set_training_mode(False)
+        with torch.no_grad(), torch_threads(1):
+            if hasattr(policy, "q_net"):  # DQN.
+                ratings = policy.q_net(batch)
+            elif hasattr(policy, "quantile_net"):  # QRDQN.
+                ratings = policy.quantile_net(batch).mean(dim=1)
+            elif start := self._blank():  # RecurrentPPO.
+                choices, memory = policy.get_distribution(batch, memory or start[0], start[1])
+                ratings = choices.distribution.logits
+            elif hasattr(policy, "get_distribution"):
+                ratings = policy.get_distribution(batch).distribution.logits
+            else:  # ARS.
+                ratings = policy.action_net(
+                    policy.extract_features(batch, policy.features_extractor)
+                )
+        return np.where(observation["action_mask"], ratings[0].cpu().numpy(), -np.inf), memory
 
     def _follow(self, observation: Observation) -> int:
         """The mover's seat. A reset, or an earlier turn than the last, means a new game."""
-        match = self._env.match if hasattr(self._env, "agent_selection") else None
+        match = self._env.in_view if hasattr(self._env, "agent_selection") else None
         turn = float(self._env.layout.read(observation["observation"]).header["turn"])
         if match is not self._match or turn < self._turn:
             self._memories.clear()

@@ -43,6 +43,25 @@ def torch_seed(seed: int, device: torch.device | None = None) -> Iterator[None]:
         yield
 
 
+class AsItIs(nn.Module):
+    """Calls a module in evaluation mode and on its own device, and leaves it as it was."""
+
+    def __init__(self, module: object) -> None:
+        if not isinstance(module, nn.Module):
+            raise InputError(f"a network is a torch.nn.Module, not {module!r:.60}")
+        super().__init__()
+        self.module = module
+
+    def forward(self, *inputs: torch.Tensor) -> object:
+        modes = [(part, part.training) for part in self.module.modules()]
+        device = next((parameter.device for parameter in self.module.parameters()), "cpu")
+        try:
+            return self.module.eval()(*(each.to(device) for each in inputs))
+        finally:
+            for part, training in modes:
+                part.training = training
+
+
 @dataclass(frozen=True)
 class TorchNetwork:
     """A module, as games call it.
@@ -52,9 +71,10 @@ class TorchNetwork:
     """
 
     module: nn.Module
+    name: str = ""  # For errors, if it is not that of the module's class.
 
     def __call__(self, vectors: Vector, *pixels: Pixels) -> tuple[Vector, Vector]:
-        name = f"the network {type(self.module).__name__}"
+        name = f"the network {self.name or type(self.module).__name__}"
         with torch.inference_mode(), torch_threads(1), Blame(name):
             logits, values = self.module(*map(torch.from_numpy, (vectors, *pixels)))
-            return logits.detach().float().numpy(), values.detach().float().numpy()
+            return logits.detach().float().cpu().numpy(), values.detach().float().cpu().numpy()

@@ -1,9 +1,10 @@
 """The PettingZoo adapter, for every game."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 from gymnasium import spaces
@@ -15,6 +16,7 @@ from teeter.envs.core import presenting
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.core.positions import position
+from teeter.envs.core.trials import Trials, try_actions
 from teeter.envs.errors import InputError
 from teeter.envs.geometry.block import Block
 from teeter.envs.render.display import RENDER_FPS, RENDER_MODES, Display
@@ -26,8 +28,17 @@ from teeter.envs.spaces.layout import BOUND, Observation
 UNDER_WAY = -1
 
 
+class _Followers(WeakSet["TeeterEnv"]):
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy holds the copies of its members. A plain `WeakSet`'s holds the originals."""
+        return _Followers, (list(self),)
+
+
 class TeeterEnv(AECEnv):  # type: ignore[misc]
     """A game as an `AECEnv`. Make one with `teeter.make`."""
+
+    # The environments of the agents that were loaded with this one.
+    _followers: _Followers | None = None
 
     def __init__(self, game: Game, render_mode: str | None = None) -> None:
         super().__init__()
@@ -77,6 +88,11 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
             raise RuntimeError("no game is in progress: call reset() first")
         return self._match
 
+    @property
+    def in_view(self) -> Match:
+        """The match, for what tells no more than the mover knows."""
+        return self.match
+
     def reset(self, seed: int | None = None, options: Mapping[str, object] | None = None) -> None:
         """Start a game. With no seed, the next is drawn from the last one that was given.
 
@@ -112,17 +128,30 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
         self.rewards = dict(zip(players, match.rewards, strict=True))
         self._cumulative_rewards = dict(zip(players, match.rewards_since_acting, strict=True))
         self.truncations = dict.fromkeys(players, match.is_truncated)
-        self.terminations = dict.fromkeys(players, match.is_over and not match.is_truncated)
+        self.terminations = dict.fromkeys(players, match.is_terminated)
         if self.options.info == "numeric":
             self.infos = {player: _numeric_info(match, n) for n, player in enumerate(players)}
         else:
             self.infos = {player: _info(match, players) for player in players}
+        for follower in self._followers or ():
+            follower.show(match, last_move)
+
+    def show(self, real: Match, last_move: str = "") -> None:
+        """Follow another environment's match, as far as this one may know it."""
+        self.follow(real, last_move)
+
+    def lead(self, follower: "TeeterEnv") -> None:
+        """Show the follower this game after each step, for as long as anyone keeps it."""
+        self._followers = self._followers or _Followers()
+        self._followers.add(follower)
+        if self._match:
+            follower.show(self._match, self._last_move)
 
     def observe(self, agent: str) -> Observation:
-        return self.match.observe(self.possible_agents.index(agent))
+        return self.in_view.observe(self.possible_agents.index(agent))
 
     def last(self, observe: bool = True) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        _ = self.match
+        _ = self.in_view
         return super().last(observe)  # type: ignore[no-any-return]
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
@@ -135,7 +164,7 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
 
     def describe(self, action: Action) -> str:
         """The action in words."""
-        return presenting.describe(self.match, action)
+        return presenting.describe(self.in_view, action)
 
     def blocks(self) -> list[Block]:
         """The true blocks that are on the table now."""
@@ -160,11 +189,30 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
         players = self.possible_agents
         if observer is not None and not (isinstance(observer, str) and observer in players):
             raise InputError(f"an observer is one of {', '.join(players)}, not {observer!r:.60}")
-        twin = copy.deepcopy(self)
+        twin = copy.deepcopy(self, {id(self._followers): None})
         twin._display, twin.render_mode = Display(None), None
         twin.match.redraw(seed, None if observer is None else players.index(observer))
         twin._seeds.next(seed)  # Or else it would know the deals to come, and the seed of this one.
         return twin
+
+    def try_actions(self, actions: Iterable[Action], worlds: int = 1, seed: int = 0) -> Trials:
+        """Make each action in each of some worlds that the mover cannot tell from the real one.
+
+        All the actions meet the same worlds, and the game is left as it is.
+
+        Args:
+            actions: Legal ones.
+            worlds: How many to imagine.
+            seed: Decides the worlds.
+
+        Returns:
+            Arrays that begin (actions, worlds): `fallen`, `terminated`, `truncated`, `rewards`,
+            and the next `mover` with its `observation`, `action_mask` and `pixels`.
+
+        Raises:
+            ValueError: An action is illegal, or the arrays would be over 1,024 MB.
+        """
+        return try_actions(self.in_view, actions, worlds, seed)
 
     def picture(
         self,
@@ -208,6 +256,7 @@ def _info(match: Match, players: Sequence[str]) -> dict[str, Any]:
         "turn": progress.turn,
         "decision": str(progress.decision),
         "scores": dict(zip(players, progress.scores, strict=True)),
+        "fallen": match.fallen,
     }
     if ending := progress.ending:
         info["outcome"] = ending.outcome
@@ -222,6 +271,7 @@ def _numeric_info(match: Match, seat: int) -> dict[str, Any]:
         "turn": progress.turn,
         "decision": game.layout.decisions.index(progress.decision),
         "score": float(progress.scores[seat]),
+        "fallen": match.fallen,
         "outcome": game.outcomes.index(ending.outcome) if ending else UNDER_WAY,
         "won": int(ending is not None and seat in ending.winners),
         "lost": int(ending is not None and seat in ending.losers),

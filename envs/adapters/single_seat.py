@@ -130,8 +130,8 @@ class SingleSeatEnv(gymnasium.Env[Observation, Action]):
         self._advance(action)
         yield from self._play_others()
         reward, self._unpaid = self._unpaid, 0.0
-        terminated = match.is_over and not match.is_truncated
-        return match.observe(self._seat), reward, terminated, match.is_truncated, self._info()
+        observation = match.observe(self._seat)
+        return observation, reward, match.is_terminated, match.is_truncated, self._info()
 
     def _advance(self, action: Action) -> None:
         self.aec.step(action)  # Through the environment, which shows it and which agents may keep.

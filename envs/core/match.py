@@ -1,6 +1,5 @@
 """The referee. Adapters, search, training, the recorder and the page all drive a `Match`."""
 
-import copy
 import operator
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from teeter.envs.arrays import Pixels, Vector
 from teeter.envs.core import materials
+from teeter.envs.core.copying import copied
 from teeter.envs.core.game import Game
 from teeter.envs.core.options import GameOptions
 from teeter.envs.core.progress import FORFEIT, TRUNCATED, Progress, Result
@@ -44,7 +44,13 @@ class Match:
         self.paid_scores = self.rewards
         self.turn_last_asked: int | None = None
         self._overtime = 0
+        self.table.fallen = frozenset()
         self.resume()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Match":
+        if id(self.table) not in memo:
+            copied(self.table, memo)
+        return copied(self, memo)
 
     def resume(self) -> None:
         """Take up the state as it is now, which a position may have replaced."""
@@ -63,6 +69,15 @@ class Match:
     @property
     def is_truncated(self) -> bool:
         return self.progress.ending is not None and self.progress.ending.outcome == TRUNCATED
+
+    @property
+    def is_terminated(self) -> bool:
+        return self.progress.is_decided
+
+    @property
+    def fallen(self) -> int:
+        """How many blocks the last action brought down."""
+        return len(self.table.fallen)
 
     def result(self) -> Result:
         progress, ending = self.progress, self.progress.ending
@@ -88,14 +103,15 @@ class Match:
         index, moves = self._parts(action)[0], self.game.layout.moves
         return moves[index] if index is not None and 0 <= index < len(moves) else None
 
-    def check_action(self, action: object) -> None:
+    def check_action(self, action: object, may_forfeit: bool = True) -> None:
         """Raise `InputError` unless the action is legal, or is an integer that may forfeit."""
         choice = self._parts(action)[0]
         whole, action = (
             choice is not None,
             action["choice"] if isinstance(action, Mapping) else action,
         )
-        if not (self._is_open(choice) or (whole and self.game.options.illegal == "forfeit")):
+        forfeits = may_forfeit and whole and self.game.options.illegal == "forfeit"
+        if not (self._is_open(choice) or forfeits):
             raise InputError(
                 f"illegal action {action!r:.40}{'' if whole else ', which is not an integer,'} for "
                 f'player_{self.mover} at the decision "{self.progress.decision}"; '
@@ -109,7 +125,7 @@ class Match:
         choice, adjust = self._parts(action)
         if not (is_legal := self._is_open(choice)):
             self.check_action(action)
-        seat, self.table.motions = self.mover, motions
+        seat, self.table.motions, self.table.fallen = self.mover, motions, frozenset()
         if is_legal and choice is not None:
             self.turn_last_asked = self.progress.turn
             self._play(self.game.layout.moves[choice], adjust)
@@ -175,7 +191,7 @@ class Match:
 
     def clone(self) -> "Match":
         """An exact copy: the same actions give the same bits."""
-        return copy.deepcopy(self)
+        return self.__deepcopy__({})
 
     def imagine(self, seed: int, observer: int | None = None) -> "Match":
         """A copy whose future chance is drawn anew, and all that is hidden from an observer."""

@@ -49,7 +49,7 @@ class MujocoTable:
         self.structure = EMPTY
         self.supports: Supports = {}
         self.resistance: Mapping[BlockId, float] = {}
-        self.falls = 0  # Commands after which something had fallen.
+        self.fallen: frozenset[BlockId] = frozenset()
         self.motions: list[Motion] | None = None
         self._pulled = EMPTY  # The block in hand, where it came clear.
         self._landed = EMPTY  # Where a video saw blocks land that the game did not wait for.
@@ -151,7 +151,7 @@ class MujocoTable:
     def _keep(self, end: Rest, exempt: Collection[BlockId] = ()) -> Report:
         """Keep what the contact forces say too, since a scene does not outlast its command."""
         fallen = fallen_between(self.structure, end.structure).difference(exempt)
-        self.falls += bool(fallen)
+        self.fallen |= fallen
         self.structure = end.structure
         touching = end.contacts, end.forces, self.world.friction
         self.supports, self.resistance = supports_and_resistance(end.structure.ids, *touching)

@@ -32,6 +32,8 @@ class Table(Protocol):
 
     # While this is a list, each command adds its motions to it.
     motions: list[Motion] | None
+    # Each command adds the blocks that fell in it, and the referee empties it.
+    fallen: frozenset[BlockId]
 
     @property
     def structure(self) -> Structure:

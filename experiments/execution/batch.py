@@ -249,7 +249,7 @@ class _Shard:
             action_mask=np.array([each["action_mask"] for each in seen]),
             mover=np.array([match.mover for match in waiting], np.int64),
             rewards=np.array([match.rewards for match in played], float),
-            terminated=np.array([match.is_over and not match.is_truncated for match in played]),
+            terminated=np.array([match.is_terminated for match in played]),
             truncated=np.array([match.is_truncated for match in played]),
             seed=np.array([match.seed for match in waiting], np.int64),
             finished=finished,

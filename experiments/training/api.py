@@ -9,7 +9,7 @@ from functools import cache
 from numbers import Real
 from typing import Any
 
-from teeter.agents.loading import Entrant, by_name, distinct_names, resolve_agent
+from teeter.agents.loading import PRIVILEGED, Entrant, by_name, distinct_names, resolve_agent
 from teeter.agents.networks.architecture import (
     DEFAULT_WIDTH,
     Architecture,
@@ -100,7 +100,8 @@ def train(
 
         @cache  # Each is read once, so a run that is still growing is one policy.
         def agents(name: str) -> Entrant:
-            return resolve_agent(agents_given.get(name, name), final, networks)._replace(name=name)
+            name = name.removesuffix(PRIVILEGED)  # As the league knows it.
+            return resolve_agent(agents_given.get(name, name), final, networks).called(name)
 
         held.enter_context(runner)
         from teeter.experiments.training.loop import Trainer

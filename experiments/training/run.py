@@ -1,14 +1,15 @@
 """What training tells its caller, as it goes and at the end."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from teeter.agents.loading import load
-from teeter.agents.protocol import Agent
+from teeter.agents.networks.inference import NetworkAgent
 from teeter.agents.weights import POLICY_FILE, SavedPolicy
 from teeter.envs.adapters.aec import TeeterEnv
+from teeter.envs.arrays import Floats
 from teeter.envs.core.game import Game
 from teeter.envs.spaces.layout import Observation
 
@@ -53,9 +54,13 @@ class Run(SavedPolicy):
         """Its likeliest action in the game that it trained on. For other options, `load` it."""
         return self._agent.act(observation)
 
+    def predict(self, observations: Sequence[Observation]) -> tuple[Floats, Floats]:
+        """The probabilities (n, actions), and the values (n,) for whoever is to move."""
+        return self._agent.predict(observations)
+
     @cached_property
-    def _agent(self) -> Agent:
-        return load(self, TeeterEnv(self.game))
+    def _agent(self) -> NetworkAgent:
+        return cast(NetworkAgent, load(self, TeeterEnv(self.game)))
 
 
 class TrainingInterrupted(KeyboardInterrupt):

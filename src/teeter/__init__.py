@@ -4,8 +4,9 @@ The names here are public, and docs/interface.md says what they promise. The res
 """
 
 from teeter import agents, api
-from teeter.api import make, single_seat, stands
+from teeter.api import make, save_weights, single_seat, stands
 from teeter.envs.core.registry import GAMES
+from teeter.envs.core.trials import Trials
 from teeter.envs.geometry.block import Block
 from teeter.envs.physics import mujoco_gl
 from teeter.experiments.evaluation.api import evaluate
@@ -25,12 +26,14 @@ __all__ = [
     "Recording",
     "Run",
     "Step",
+    "Trials",
     "Update",
     "agents",
     "batch",
     "evaluate",
     "make",
     "record",
+    "save_weights",
     "single_seat",
     "stands",
     "train",

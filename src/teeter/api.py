@@ -1,5 +1,6 @@
 """Turns names into environments."""
 
+import os
 from collections.abc import Iterable, Sequence
 from functools import partial
 from numbers import Integral
@@ -8,16 +9,18 @@ from typing import Any
 import gymnasium
 import pettingzoo
 
-from teeter.agents.loading import resolve_agent
+from teeter.agents.loading import resolve_agent, unwrapped
 from teeter.agents.networks.architecture import Architecture, Networks, named_networks
 from teeter.agents.protocol import AgentFactory, AgentLike
 from teeter.envs.adapters.aec import TeeterEnv
+from teeter.envs.adapters.parallel import ParallelTeeterEnv
 from teeter.envs.adapters.single_seat import SingleSeatEnv
 from teeter.envs.adapters.vector import VectorSeatEnv
 from teeter.envs.core import upgrade
 from teeter.envs.core.game import Game
 from teeter.envs.core.registry import SPECS, find_id
 from teeter.envs.errors import InputError
+from teeter.envs.files import checked_path
 from teeter.envs.geometry.block import Block
 from teeter.envs.render.display import RENDER_FPS, RENDER_MODES
 
@@ -36,6 +39,11 @@ def make(game: str, *, render_mode: str | None = None, **options: Any) -> Teeter
         ValueError: There is no such game or option, or a value is out of range.
     """
     return TeeterEnv(Game(game, options), render_mode)
+
+
+def parallel(game: str, **arguments: Any) -> ParallelTeeterEnv:
+    """What `pettingzoo.make("parallel", ...)` calls. It takes the arguments of `make`."""
+    return ParallelTeeterEnv(make(game, **arguments))
 
 
 def single_seat(
@@ -90,12 +98,29 @@ def stands(blocks: Iterable[Block], physics: str = "quick", friction: float = 0.
     return simulate(blocks, physics, friction)
 
 
+def save_weights(network: Any, env: Any, path: str | os.PathLike[str]) -> None:
+    """Write a torch module as a weights file, in place of any that is there.
+
+    Args:
+        network: An object of a class that is made as `Net(layout)`, and gives logits and values.
+        env: The environment that it learned in, whose game and options the file names.
+        path: It ends in ".safetensors". Opening it needs `network=Net`.
+
+    Raises:
+        ValueError: The module does not fit the game, or could not be made again from its weights.
+    """
+    from teeter.agents.modules import save
+
+    save(network, unwrapped(env).game, checked_path(path, "path"))
+
+
 def register() -> None:
     """Tell PettingZoo and Gymnasium of every game."""
     # `gymnasium.make` looks here for the render modes.
     vars(single_seat)["metadata"] = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}
     for game in map(str, SPECS):
         pettingzoo.register("aec", game, "teeter:make", kwargs={"game": game})
+        pettingzoo.register("parallel", game, "teeter.api:parallel", kwargs={"game": game})
         gymnasium.register(
             game,
             "teeter:single_seat",

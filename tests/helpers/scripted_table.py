@@ -16,6 +16,7 @@ class ScriptedTable:
         self.script = defaultdict(deque)
         self.commands = []
         self.motions = None
+        self.fallen = frozenset()
 
     def topple_at(self, command, *blocks):
         self.script[command].append(Report(fallen=frozenset(blocks or [0])))

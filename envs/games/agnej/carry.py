@@ -121,6 +121,7 @@ class CarryTable(MujocoTable):
             self._film(scene, block)
             if down or slipped:
                 self._film_collapse(scene, block, slipped)
+                self.fallen |= down | scene.exempt if slipped else down
                 return Report(down, stuck=slipped), frozenset()
         return self._leave(self.structure.without(riders), distance), riders - {block}
 

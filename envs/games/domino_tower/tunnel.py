@@ -1,10 +1,13 @@
 """A table on which a block can also be pushed in from the side, as into a tunnel."""
 
+from collections.abc import Collection
 from contextlib import nullcontext
 
 import numpy as np
 
 from teeter.envs.arrays import Floats
+from teeter.envs.games.domino_tower.options import MAX_STICKS
+from teeter.envs.games.domino_tower.pieces import STICK_WIDTH
 from teeter.envs.geometry.block import Block, BlockId
 from teeter.envs.geometry.clearance import sweep
 from teeter.envs.geometry.landing import Miss, land
@@ -21,8 +24,8 @@ _SLENDER = 4
 
 
 class MujocoTunnelTable(MujocoTable):
-    # A command stops as soon as a block leans. The table goes on to see whether anything comes
-    # down, and keeps the answer. The blocks are still left as they were at the stop.
+    # A command stops as soon as a block leans. If that may be in a tunnel, the table goes on to
+    # see whether anything comes down, and keeps the answer. The blocks are left as at the stop.
     only_leant = False
 
     def push_in(self, block: BlockId, aim: Block, came_from: Floats) -> None:
@@ -57,9 +60,16 @@ class MujocoTunnelTable(MujocoTable):
 
     def _wait_for_rest(self, scene: Scene, doubted: bool = False) -> Rest:
         end = super()._wait_for_rest(scene, doubted)
-        if fallen_between(self.structure, end.structure):
-            self.only_leant = not _comes_down(scene, self.structure)
+        before = self.structure
+        if fallen := fallen_between(before, end.structure):
+            self.only_leant = _on_a_floor(before, fallen) and not _comes_down(scene, before)
         return end
+
+
+def _on_a_floor(blocks: Structure, some: Collection[BlockId]) -> bool:
+    """Whether any of these is at the height of a stick in a tunnel. No other can be wedged."""
+    above = blocks.only(some).position[:, 2, None] - blocks.top[blocks.ids >= MAX_STICKS]
+    return bool(((above > 0) & (above < STICK_WIDTH)).any())
 
 
 def _comes_down(scene: Scene, before: Structure) -> bool:

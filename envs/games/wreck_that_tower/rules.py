@@ -260,6 +260,7 @@ def _pick_up(state: State, report: Report) -> list[BlockId]:
     while (height := _still_standing(state, report)) < len(state.tower):
         state.tower, down = state.tower[:height], state.tower[height:]
         fallen += reversed(down)
+        state.table.fallen |= set(down)
         report = state.table.clear_away(down)
     return fallen
 

@@ -70,10 +70,9 @@ def in_full(match: Match) -> Match:
 
 
 def goes_wrong(match: Match, action: int) -> bool:
-    falls = table_of(match).falls
     match.apply_action(action)
     ending = match.progress.ending
-    return table_of(match).falls > falls or (ending is not None and ending.outcome in _FAULTS)
+    return match.fallen > 0 or (ending is not None and ending.outcome in _FAULTS)
 
 
 def verdict_checks(game: Game, pairs: Sequence[tuple[bool, bool]]) -> list[Check]:

@@ -55,6 +55,18 @@ def test_a_model_that_ignores_masks_plays_its_own_choice_if_it_may_and_else_a_le
         assert free.act(seen) == action
 
 
+@pytest.mark.parametrize("name", MODELS)
+def test_a_model_predicts_its_own_choice_and_value(name):
+    model, seen = MODELS[name](), next(positions())
+    agent = teeter.agents.load(model, seat())
+    [probabilities], [value] = agent.predict([seen])
+    assert probabilities @ seen["action_mask"] == pytest.approx(1)
+    assert probabilities.argmax() == agent.act(seen)
+    assert np.isnan(value) == (name == "ARS")
+    if name == "PPO":
+        assert value == model.policy.predict_values(model.policy.obs_to_tensor(seen)[0]).item()
+
+
 def test_a_recurrent_model_remembers_only_its_own_seat_and_game(monkeypatch):
     model, env, blank = MODELS["RecurrentPPO"](), teeter.make("jenga", **SMALL, max_turns=2), []
     agent, careful = (teeter.agents.load(name, env) for name in (model, "careful"))

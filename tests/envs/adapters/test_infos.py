@@ -19,6 +19,7 @@ def test_numeric_infos_have_the_same_keys_throughout_and_say_what_the_words_do(g
                 "turn": words["turn"],
                 "decision": numeric.layout.decisions.index(words["decision"]),
                 "score": words["scores"][player],
+                "fallen": words["fallen"],
                 "outcome": numeric.outcomes.index(words["outcome"]) if "outcome" in words else -1,
                 "won": player in words.get("winners", ()),
                 "lost": player in words.get("losers", ()),

@@ -125,7 +125,7 @@ def _another_mover(position):
         (lambda _: under_way("jenga", levels=7).position(), "needs the option levels=7"),
         (lambda _: under_way("jenga", friction=0.5).position(), "needs the option friction=0.5"),
         (lambda p: p | {"seed": "2"}, "does not match its checksum"),
-        (lambda p: p | {"format_version": 2}, "upgrade Teeter"),
+        (lambda p: p | {"format_version": 3}, "upgrade Teeter"),
         (lambda p: p | {"table": None}, "damaged position: table"),
         (lambda p: p | {"state": "x" * 3_000_000}, "at most 2 MB"),
         (lambda p: p | {"state": np.zeros(2)}, "not JSON data"),
