@@ -24,10 +24,11 @@ from teeter.envs.physics.solver.stack import run, stack_at
 
 # The share of a block's weight that a static step may leave unbalanced.
 TOLERANCE = 1e-4
-# m. Blocks are in balance once a static step moves none of them this far.
-SETTLED = 2e-4
+# m. Blocks are in balance once a static step moves none of them this far. A supple stack nears its
+# balance, or leaves it, by many small steps, so it is followed until they are smaller still.
+SETTLED, SUPPLE_SETTLED = 2e-4, 2e-5
 # There is no proof if that takes more steps than this, or if a block goes further (m) in one.
-STEPS, REACH = 4, 1e-3
+STEPS, SUPPLE_STEPS, REACH = 4, 8, 1e-3
 # m. A new structure may have gaps this wide, and its blocks may go this far as they close.
 BEDDING_GAP, BEDDING_REACH = 1.5e-3, 1e-2
 # Radians. The blocks are leant on as if the table were tilted this far, and further for a block
@@ -41,9 +42,9 @@ FAINTEST_TILT = 2 * TOLERANCE
 PROPPED_FRICTION = 0.7
 # Under the tilt, no block may lean by more than this share of it. At 1, the stack would buckle.
 MOST_GIVE = 0.6
-# A stack that gives more than this may be weaker still across the push. It is tried that way too,
-# with this share of the tilt.
-SUPPLE, ACROSS = 0.3, 0.25
+# A stack that gives more than this is supple, and may be weaker still in another direction. It is
+# also pushed back, and across with this share of the tilt.
+SUPPLE, ACROSS = 0.2, 0.25
 # m. A block that is lower than this may give as much as one at this height.
 LEAST_HEIGHT = 0.1
 # s. A moving block is pushed toward where it will be in this long.
@@ -68,7 +69,8 @@ _Found = tuple[bool, Floats, Floats, Floats]
 def bed_in(blocks: Structure, world: World) -> Rest | None:
     """Close the gaps of a new structure without a shock, or give None if it finds no rest."""
     setting, law = _Setting(world.down, world.friction, NO_GRIP), _LAW._replace(margin=BEDDING_GAP)
-    return _rest(blocks, *_balance(bodies_of(blocks), blocks.pose, setting, law, BEDDING_REACH))
+    limits = STEPS, SETTLED, BEDDING_REACH
+    return _rest(blocks, *_balance(bodies_of(blocks), blocks.pose, setting, law, limits))
 
 
 def prove_rest(
@@ -96,33 +98,39 @@ def _rest(blocks: Structure, found: bool, pose: Floats, *touching: Floats) -> Re
 def _prove(
     bodies: Bodies, start: Floats, velocity: Floats, setting: _Setting, least_tilt: float
 ) -> _Found:
-    balanced, pose, contacts, forces = _balance(bodies, start, setting, _LAW, REACH)
+    found = _balance(bodies, start, setting, _LAW, (STEPS, SETTLED, REACH))
+    balanced, pose, contacts, forces = found
     if not balanced:
-        return False, pose, contacts, forces
+        return found
     pushes, tilt = _pushes(start, pose, velocity, length(setting.down), least_tilt)
     propped = _is_propped(contacts, forces)
-    if propped:
-        setting = _Setting(setting.down, PROPPED_FRICTION * setting.friction, setting.grip)
-    most = _give(bodies, pose, setting, pushes, 1.0, 0.0) / tilt
+    friction = setting.friction * (PROPPED_FRICTION if propped else 1.0)
+    leant = _Setting(setting.down, friction, setting.grip)
+    most = _give(bodies, pose, leant, pushes, 1.0, 0.0) / tilt
     # What swings will come back the other way too, and what is propped up may slip off any way.
-    if most <= MOST_GIVE and (propped or fastest(velocity)):
-        most = max(most, _give(bodies, pose, setting, pushes, -1.0, 0.0) / tilt)
+    if most <= MOST_GIVE and (propped or most > SUPPLE or fastest(velocity)):
+        most = max(most, _give(bodies, pose, leant, pushes, -1.0, 0.0) / tilt)
     if most <= MOST_GIVE and (propped or most > SUPPLE):
         for share in (ACROSS, -ACROSS):
-            most = max(most, _give(bodies, pose, setting, pushes, 0.0, share) / (ACROSS * tilt))
+            most = max(most, _give(bodies, pose, leant, pushes, 0.0, share) / (ACROSS * tilt))
+    if SUPPLE < most <= MOST_GIVE:
+        return _balance(bodies, pose, setting, _LAW, (SUPPLE_STEPS, SUPPLE_SETTLED, REACH))
     return most <= MOST_GIVE, pose, contacts, forces
 
 
 @kernel
-def _balance(bodies: Bodies, pose: Floats, setting: _Setting, law: Law, reach: float) -> _Found:
-    """Take static steps, each from a standstill and within `reach`, until one hardly moves."""
-    for _ in range(STEPS):
+def _balance(
+    bodies: Bodies, pose: Floats, setting: _Setting, law: Law, limits: tuple[int, float, float]
+) -> _Found:
+    """Take static steps, each from a standstill and within reach, until one hardly moves."""
+    steps, settled, reach = limits
+    for _ in range(steps):
         stack = stack_at(bodies, pose, setting.down)
         solved, count = run(stack, bodies, law, setting.friction, setting.grip, TOLERANCE, _ONCE)
         pose, moved = stack.pose, fastest(stack.velocity) * STATIC
-        if not solved or not SETTLED <= moved <= reach:
+        if not solved or not settled <= moved <= reach:
             break
-    return solved > 0 and moved < SETTLED, pose, stack.found[:count], stack.forces[:count]
+    return solved > 0 and moved < settled, pose, stack.found[:count], stack.forces[:count]
 
 
 @part

@@ -20,6 +20,11 @@ def flat(x, level):
     return Block(JENGA, (x, 0, 0.0075 + 0.015 * level))
 
 
+def stored(name):
+    with np.load(Path(__file__).with_name(name)) as arrays:
+        return Structure(**arrays)
+
+
 @pytest.fixture(params=["quick", "full"])
 def table(request):
     table = MujocoTable(World(MODES[request.param]), 0.0, np.random.default_rng(0))
@@ -91,6 +96,11 @@ def test_a_column_that_takes_longer_than_the_wait_to_buckle_is_not_handed_on(tab
 
 def test_a_post_on_a_knife_edge_is_not_at_rest_because_a_neighbour_props_it(table):
     """The last position of a game of the domino tower. The post slips off in half a second."""
-    with np.load(Path(__file__).with_name("propped_post.npz")) as stored:
-        table.structure = Structure(**stored)
+    table.structure = stored("propped_post.npz")
     assert table.wait().fallen == {22}
+
+
+def test_a_column_that_is_stiff_the_way_it_settles_but_buckles_across_is_not_at_rest(table):
+    """From Agnej: 20 blocks on end, which turn as they rise."""
+    table.structure = stored("twisted_column.npz")
+    assert table.wait().fallen
