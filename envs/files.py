@@ -1,7 +1,9 @@
 """Reading users' files within a limit, and writing ours whole or not at all."""
 
+import json
 import os
 import secrets
+import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -42,6 +44,17 @@ def read_text(path: Path, what: str, megabytes: int) -> str:
     except UnicodeDecodeError:
         raise InputError(f"{path}: not a {what}: it is not UTF-8 text") from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def checksum(text: str) -> str:
+    """A CRC-32 that neither the order of keys, nor spaces, nor writing 1.0 as 1 can change."""
+    values = json.loads(text, parse_int=_as_float, parse_float=_as_float)
+    values.pop("checksum", None)
+    return f"{zlib.crc32(json.dumps(values, sort_keys=True).encode()):08x}"
+
+
+def _as_float(number: str) -> float:
+    return float(number) + 0.0  # Which also makes 0 of -0.
 
 
 def check_version(path: Path | None, what: str, found: int, newest: int) -> None:

@@ -12,6 +12,11 @@ def ignore_progress(done: float, note: str) -> None:
     """For callers who do not want to hear."""
 
 
+def part_of(progress: OnProgress, number: int, parts: int) -> OnProgress:
+    """For one of some parts of the work, which count from 0."""
+    return lambda done, note: progress((number + done) / parts, note)
+
+
 def checked_progress(progress: OnProgress | None) -> OnProgress:
     if progress is not None and not callable(progress):
         raise InputError(

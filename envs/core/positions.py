@@ -7,7 +7,6 @@ format. Its `options`, `table` and `rng` are stored once, for all games.
 import dataclasses
 import json
 import os
-import zlib
 from collections.abc import Mapping
 from functools import cache
 from typing import Annotated, Any, Literal, get_type_hints
@@ -21,7 +20,7 @@ from teeter.envs.core.materials import spelt_out
 from teeter.envs.core.progress import Progress
 from teeter.envs.core.registry import split_id
 from teeter.envs.errors import InputError, about
-from teeter.envs.files import Record, check_version, checked_path, read_text
+from teeter.envs.files import Record, check_version, checked_path, checksum, read_text
 from teeter.envs.geometry.block import BlockId
 from teeter.envs.geometry.stored import StoredStructure, StoredSupports
 
@@ -101,7 +100,7 @@ def position(match: Match) -> dict[str, Any]:
         referee=_taken(_Referee, match),
         state=_taken(own, match.state).model_dump(mode="json"),
     ).model_dump(mode="json")
-    return stored | {"checksum": _checksum(json.dumps(stored))}
+    return stored | {"checksum": checksum(json.dumps(stored))}
 
 
 def restore(game: Game, given: object) -> Match:
@@ -127,7 +126,7 @@ def _restore(game: Game, text: str) -> Match:
     stored = _parsed(text)
     if (name := split_id(stored.game)[0]) != game.name:
         raise InputError(f"this position is of {name!r:.40}, not of {game.name}")
-    if stored.checksum != _checksum(text):
+    if stored.checksum != checksum(text):
         from teeter.envs.geometry.clearance import refuse_overlaps
 
         with about("damaged position"):
@@ -187,17 +186,6 @@ def _checked(kind: type[BaseModel], text: str) -> Any:
 def _is_under_way(progress: Progress, game: Game) -> bool:
     seated = progress.players == len(progress.scores) == game.players > progress.mover >= 0
     return seated and progress.decision in game.layout.decisions and progress.ending is None
-
-
-def _checksum(text: str) -> str:
-    """A CRC-32 that neither the order of keys, nor spaces, nor writing 1.0 as 1 can change."""
-    values = json.loads(text, parse_int=_as_float, parse_float=_as_float)
-    values.pop("checksum", None)
-    return f"{zlib.crc32(json.dumps(values, sort_keys=True).encode()):08x}"
-
-
-def _as_float(number: str) -> float:
-    return float(number) + 0.0  # Which also makes 0 of -0.
 
 
 @cache

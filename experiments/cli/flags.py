@@ -6,12 +6,15 @@ import os
 import tomllib
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import typer
 
+from teeter.agents.loading import BUILT_IN, agent_name
+from teeter.agents.user_code import CLASS_PATH
 from teeter.envs.core.registry import GAMES
 from teeter.envs.errors import InputError, canonical
+from teeter.experiments.evaluation.results import split_prefix
 
 SEEDS: dict[str, Any] = {"min": 0, "max": 2**32 - 1, "help": "Seeds the games and the agents."}
 PLOT_SUFFIXES, PLOT_HELP = (".png", ".svg", ".pdf"), "FILE.png, FILE.svg or FILE.pdf."
@@ -20,8 +23,8 @@ GameName = Annotated[str, typer.Argument(help=f"One of {', '.join(GAMES)}.")]
 AgentNames = Annotated[
     list[str],
     typer.Argument(
-        help="random, careful, trained, search[:BUDGET], style:NAME, a run folder, a weights file "
-        "or module:Class. Fewer agents than seats are repeated in order."
+        help="random, careful, trained, search[:BUDGET], style:NAME, sample:AGENT, a run folder, "
+        "a weights file or module:Class. Fewer agents than seats are repeated in order."
     ),
 ]
 Options = Annotated[
@@ -41,6 +44,8 @@ Cluster = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the result alone, as JSON.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")]
+
+Member = TypeVar("Member", bound=Path | str)
 
 
 def check_one_place(workers: int | None, cluster: str | None) -> None:
@@ -71,42 +76,57 @@ def _value(text: str) -> object:
     return text
 
 
-def read_groups(words: Sequence[str]) -> tuple[dict[str, list[Path]], list[Path]]:
-    """The runs of each label, and the runs that have none. A label may be given again."""
-    labelled: dict[str, list[Path]] = {}
+def read_groups(
+    words: Sequence[str], matches: Callable[[str], list[Member]]
+) -> tuple[dict[str, list[Member]], list[Path]]:
+    """The members of each label, and the runs that have none. A label may be given again."""
+    labelled: dict[str, list[Member]] = {}
     bare = []
     for word in words:
         if "=" not in word or os.path.exists(word):
             bare.append(Path(word))
         else:
-            label, runs = _group(word)
+            label, runs = _group(word, matches)
             labelled.setdefault(label, []).extend(runs)
     return {label: _each_once(runs) for label, runs in labelled.items()}, bare
 
 
-def _group(word: str) -> tuple[str, list[Path]]:
+def _group(word: str, matches: Callable[[str], list[Member]]) -> tuple[str, list[Member]]:
     """Labels and paths may both hold "=", so the label ends at the first that runs follow."""
+
+    def parts(runs: str) -> list[str]:
+        return [runs] if paths(split_prefix(runs)[1]) else [p.strip() for p in runs.split(",")]
+
     splits = [(word[:at].strip(), word[at + 1 :]) for at, sign in enumerate(word) if sign == "="]
     for label, runs in splits:
-        if label and all(found := [_matches(part) for part in _parts(runs)]):
-            return label, [path for paths in found for path in paths]
+        if label and all(found := [matches(part) for part in parts(runs)]):
+            return label, [member for members in found for member in members]
     label, runs = splits[0]
     if not (label and runs):
         raise InputError(f'a group is a label and its runs, like "LABEL=runs/a_*", not "{word}"')
-    missing = next(part for part in _parts(runs) if not _matches(part))
+    missing = next(part for part in parts(runs) if not matches(part))
     raise InputError(f'group "{label}": no run matches "{missing}"')
 
 
-def _parts(runs: str) -> list[str]:
-    return [runs] if _matches(runs) else [part.strip() for part in runs.split(",")]
-
-
-def _matches(pattern: str) -> list[Path]:
+def paths(pattern: str) -> list[Path]:
     """A shell does not expand a pattern that follows a label, so that is done here."""
     path = os.path.expanduser(pattern)
     return [Path(each) for each in ([path] if os.path.exists(path) else sorted(glob.glob(path)))]
 
 
-def _each_once(runs: Sequence[Path]) -> list[Path]:
+def agents(pattern: str) -> list[Path | str]:
+    """Some runs, the same after "sample:" or "search:N:", or else one agent's name."""
+    prefix, rest = split_prefix(pattern)
+    if found := paths(pattern):
+        return list(found)
+    if found := paths(rest):
+        return [f"{prefix}{agent_name(path)}" for path in found]
+    is_a_name = canonical(rest.partition(":")[0]) in (*BUILT_IN, "style") or CLASS_PATH.fullmatch(
+        pattern
+    )
+    return [agent_name(pattern)] if is_a_name else []
+
+
+def _each_once(runs: Sequence[Member]) -> list[Member]:
     """A run that counted twice would narrow its group's interval."""
-    return list({run.resolve(): run for run in runs}.values())
+    return list({run.resolve() if isinstance(run, Path) else run: run for run in runs}.values())

@@ -75,7 +75,7 @@ def plot_curves(
 ) -> None:
     """Draw training curves. Runs with one label, or else with one config, share a line."""
     check_output(out, overwrite, flags.PLOT_SUFFIXES)
-    labelled, bare = flags.read_groups(runs)
+    labelled, bare = flags.read_groups(runs, flags.paths)
     from teeter.experiments.evaluation.plots import save
     from teeter.experiments.training.plots import draw_curves
 

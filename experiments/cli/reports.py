@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 from teeter.envs.core.progress import VERDICTS
 from teeter.envs.render.text import as_text, printable
 from teeter.experiments.console import print_table
+from teeter.experiments.evaluation.ladder import Gauntlets, verdict
+from teeter.experiments.evaluation.records import ResultsFile
 from teeter.experiments.evaluation.results import Evaluation, short_names
 
 if TYPE_CHECKING:
@@ -64,13 +66,37 @@ def print_comparison(result: Evaluation) -> None:
     )
 
 
-def print_gauntlet(result: Evaluation) -> None:
+def print_gauntlet(result: Evaluation | Gauntlets) -> None:
+    if isinstance(result, Gauntlets):
+        for each in result.values():
+            print_gauntlet(each)
+            print()
+        print(*map(printable, result.overall), sep="\n")
+        return
     found = result.summary()
-    title = "{game}: {agent}, in {games} games against each script".format(**found)
-    columns = {"against": "{against}", "points": "{points:.1%}", "95 % interval": _INTERVAL}
-    columns |= {"wins": "{wins}", "losses": "{losses}", "draws": "{draws}", "turns": "{turns:.1f}"}
-    _print_records(title, columns, found["bouts"])
-    print("Its worst result is {points:.1%}, against {against}.".format(**found["worst"]))
+    title = "{}: {agent}. Its shares of the points, with 95 % intervals over deals"
+    columns = {"against": "{against}", "games": "{games}", "points": "{points:.1%}"}
+    columns |= {"interval": _INTERVAL, "wins": "{wins}", "losses": "{losses}", "draws": "{draws}"}
+    columns["turns"] = "{turns:.1f}"
+    _print_records(title.format(result.title, **found), columns, found["bouts"])
+    print(*map(printable, [*verdict(found), *result.notes]), sep="\n")
+
+
+def print_results_file(stored: ResultsFile, results: Iterable[Evaluation]) -> None:
+    """A line for each game, so that one can be chosen, and then who played and how they did."""
+    lines = []
+    for number, (_, game) in enumerate(stored.games):
+        seats = (f"{name} {game.record.verdict(seat)}" for seat, name in enumerate(game.seats))
+        lines.append(f"Game {number}: {', '.join(seats)}; {game.outcome} after turn {game.turns}")
+    for part in stored.evaluations:
+        lines += ["", f"The agents in {part.game}"]
+        for agent in {agent.name: agent for agent in part.agents}.values():
+            digest = f"{agent.checksum_of} {agent.checksum}" if agent.checksum else "no checksum"
+            lines.append(f"  {agent.name}: {digest}")
+    for result in results:
+        lines += ["", *repr(result).split("\n")]
+    played = ", ".join(f"{name} {version}" for name, version in stored.versions.items())
+    print(*map(printable, [*lines, "", f"Played with {played}."]), sep="\n")
 
 
 def print_puzzles(result: Evaluation) -> None:

@@ -13,6 +13,8 @@ from teeter.envs.core.game import Game
 from teeter.envs.errors import InputError, about, canonical
 from teeter.experiments.cli import flags, reports
 from teeter.experiments.console import progress_bar
+from teeter.experiments.evaluation.records import ResultsFile
+from teeter.experiments.execution.runner import Runner
 from teeter.experiments.recording import api as recording
 
 if TYPE_CHECKING:
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
 Size = Annotated[str, typer.Option(metavar="WxH", help="The size in pixels.")]
 Speed = Annotated[float, typer.Option(help="How many times as fast as life, from 0.1 to 100.")]
 LastTurns = Annotated[int | None, typer.Option(metavar="N", help="Show only the last N turns.")]
-Workers = Annotated[int | None, typer.Option(help="Processes that draw. One a core by default.")]
+Workers = Annotated[int | None, typer.Option(help="Processes that work. One a core by default.")]
 _PORT = 8080
 Port = Annotated[
     int | None, typer.Option(min=0, max=65535, help=f"{_PORT} by default; 0 takes any free one.")
@@ -63,7 +65,10 @@ def record(
 
 
 def replay(
-    file: Annotated[Path, typer.Argument(help="A replay, FILE.json.")],
+    file: Annotated[Path, typer.Argument(help="A replay or a results file, FILE.json.")],
+    game: Annotated[
+        int | None, typer.Option(metavar="N", help="One game of a results file, from 0.")
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(help="Draw it to FILE.mp4 or FILE.gif, or stills to FILE.png.")
     ] = None,
@@ -92,8 +97,8 @@ def replay(
     overwrite: flags.Overwrite = False,
     as_json: flags.Json = False,
 ) -> None:
-    """Show a stored game again, as text, a video or stills, or check it against the physics."""
-    from teeter.experiments.recording import replays
+    """Show a stored game as text, a video or stills, or check a file against the physics."""
+    from teeter.experiments.recording import replays, verifying
 
     if browser and (out or verify or as_json):
         raise InputError("--browser does not go with --out, --verify or --json")
@@ -109,8 +114,24 @@ def replay(
         _refuse({"step": step or None, "strip": strip, **looks}, "FILE.png")
     if kind in (None, ".png"):
         pace = {"speed": None if speed == 1 else speed, "last-turns": last_turns}
-        _refuse({**pace, "workers": workers}, "FILE.mp4 or FILE.gif")
-    stored = replays.read_replay(file)
+        _refuse({**pace, "workers": None if verify else workers}, "FILE.mp4 or FILE.gif")
+    stored = replays.read_stored(file)
+    if isinstance(stored, replays.Replay):
+        if game is not None:
+            raise InputError(f"--game goes with a results file, and {file} is a replay")
+    elif game is None:
+        if out or browser:
+            raise InputError(f"{file} holds {len(stored.games)} games; choose one with", "game")
+        _show_results(file, stored, verify, workers, as_json)
+        return
+    else:
+        try:
+            with about(file):
+                stored = verifying.replay_of(stored, game)
+        except replays.MismatchError as mismatch:
+            failed = {"verified": False, "difference": str(mismatch)}
+            reports.show(failed, as_json, "It differs {difference}.")
+            raise typer.Exit(1) from None
     if browser:
         from teeter.experiments.browser.reviewing import Review
 
@@ -177,6 +198,32 @@ def play(
 
     people = seats if all_people else seat or [0]
     _serve(port, lambda: PlayPage(chosen, agent, people, seed))
+
+
+def _show_results(
+    file: Path, stored: ResultsFile, verify: bool, workers: int | None, as_json: bool
+) -> None:
+    from teeter.experiments.recording import replays, verifying
+
+    parts = [part.model_dump(mode="json", exclude={"games"}) for part in stored.evaluations]
+    found = {"games": len(stored.games), "versions": stored.versions, "evaluations": parts}
+    if not verify:
+        with about(file):
+            try:
+                results = list(verifying.worked_out(stored))
+            except replays.MismatchError as mismatch:
+                raise InputError(f"damaged results file: {mismatch}") from None
+        reports.show(found, as_json, lambda _: reports.print_results_file(stored, results))
+        return
+    with Runner(workers) as runner, progress_bar("verifying") as progress, about(file):
+        found |= (checked := verifying.verify(stored, runner, progress))
+    line = "All {games} games simulate the same, and the summary follows from them."
+    if not checked["verified"]:
+        others = len(checked["differing"]) - 1
+        line = "It differs {difference}." + f" So do {others} more of its games." * (others > 0)
+    reports.show(found, as_json, line)
+    if not checked["verified"]:
+        raise typer.Exit(1)
 
 
 def _refuse(values: Mapping[str, object], needed: str) -> None:

@@ -1,4 +1,4 @@
-"""`teeter compare`: labelled groups of runs play fixed opponents and each other."""
+"""`teeter compare`: labelled groups of agents play fixed opponents and each other."""
 
 from collections.abc import Mapping, Sequence
 from itertools import chain, combinations, product
@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from teeter.agents.loading import Entrant
+from teeter.agents.loading import BUILT_IN, PRIVILEGED, Entrant
 from teeter.agents.weights import CHECKPOINTS, POLICY_FILE, Provenance, read_provenance
 from teeter.envs.core.game import Game
 from teeter.envs.core.registry import find_id
-from teeter.envs.errors import InputError, about
+from teeter.envs.errors import InputError, about, canonical
 from teeter.experiments.evaluation.duels import Arena, Cell, Duel
-from teeter.experiments.evaluation.results import Evaluation, Table, as_typed
+from teeter.experiments.evaluation.results import Evaluation, Table, as_typed, split_prefix
 from teeter.experiments.evaluation.statistics import across_runs
 from teeter.experiments.execution.seeds import Purpose, derive_seed
 
@@ -21,14 +21,16 @@ MAX_RUNS = 256
 _COLUMNS = ["group", "against", "runs", "games", "points", "low", "high", "worst_run", "best_run"]
 
 
-def compared_game(groups: Mapping[str, Sequence[Path]], options: Mapping[str, object]) -> Game:
-    """The game in which these groups can be compared."""
-    runs = list(chain.from_iterable(groups.values()))
-    if len(runs) > MAX_RUNS:
-        raise InputError(f"a comparison takes up to {MAX_RUNS} runs, not {len(runs)}")
-    for group in groups.values():
+def compared_game(
+    groups: Mapping[str, Sequence[Path | str]], name: str | None, options: Mapping[str, object]
+) -> Game:
+    """The game in which these groups can be compared. If any have weights, those name it."""
+    if (count := sum(map(len, groups.values()))) > MAX_RUNS:
+        raise InputError(f"a comparison takes up to {MAX_RUNS} runs, not {count}")
+    runs = [list(filter(None, map(_weights, group))) for group in groups.values()]
+    for group in runs:
         _check_apart(group)
-    return _common_game({run: read_provenance(run) for run in runs}, options)
+    return _common_game({run: read_provenance(run) for run in chain(*runs)}, name, options)
 
 
 def compare(
@@ -39,6 +41,12 @@ def compare(
     games: int,
 ) -> Evaluation:
     """Each group meets each opponent and, if `between`, each later group, run against run."""
+    groups = {
+        label.removesuffix(PRIVILEGED) + PRIVILEGED
+        if any(run.name.endswith(PRIVILEGED) for run in runs)
+        else label: runs
+        for label, runs in groups.items()
+    }
     fixed = {opponent.name: [opponent] for opponent in opponents}
     if both := [label for label in groups if label in fixed]:
         raise InputError(f'"{both[0]}" is both a label and an opponent; choose another label')
@@ -66,7 +74,9 @@ def compare(
         spread = [*(interval or (None, None)), min(by_run), max(by_run)]
         table.append([group, rival, len(by_run), played, points, *spread])
     members = {
-        label: [{"name": run.name, "steps": run.provenance.steps} for run in runs if run.provenance]
+        label: [
+            {"name": run.name, "steps": run.provenance and run.provenance.steps} for run in runs
+        ]
         for label, runs in groups.items()
     }
     return arena.result({"games_a_pair": games, "groups": members, "meetings": results}, table)
@@ -87,6 +97,16 @@ def _share(duel: Duel, game: Game) -> float:
     return float(np.mean(duel.points[::2]) + np.mean(duel.points[1::2])) / 2
 
 
+def _weights(member: Path | str) -> Path | None:
+    """The run or the file that an agent plays, if it names one."""
+    if isinstance(member, Path):
+        return member
+    prefix, rest = split_prefix(member)
+    return (
+        Path(rest) if prefix and canonical(rest) not in BUILT_IN and Path(rest).exists() else None
+    )
+
+
 def _check_apart(group: Sequence[Path]) -> None:
     """Weights of one run are not several seeds, and would give too narrow an interval."""
     seen: dict[Path, Path] = {}
@@ -94,19 +114,24 @@ def _check_apart(group: Sequence[Path]) -> None:
         run = member.resolve()
         if run.name == POLICY_FILE or run.parent.name == CHECKPOINTS:
             run = run.parent if run.name == POLICY_FILE else run.parent.parent
-        if seen.setdefault(run, member) != member:
+        if run in seen:
             raise InputError(
                 f"{seen[run]} and {member} are of one run, and a group is runs with different "
                 "seeds; give each a label of its own"
             )
+        seen[run] = member
 
 
-def _common_game(trained: Mapping[Path, Provenance], given: Mapping[str, object]) -> Game:
+def _common_game(
+    trained: Mapping[Path, Provenance], named: str | None, given: Mapping[str, object]
+) -> Game:
     """The game that the runs trained on, with these options."""
-    names = {}
+    names: dict[str, object] = {} if named is None else {find_id(named).name: "--game"}
     for run, provenance in trained.items():
         with about(run):
             names[find_id(provenance.game).name] = run
+    if not names:
+        raise InputError("no agent has weights that say which game to play; name it with", "game")
     if len(names) > 1:
         listed = " and ".join(f"{run} is of {name}" for name, run in names.items())
         raise InputError(f"the runs must be of one game, but {listed}")

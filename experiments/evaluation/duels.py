@@ -13,7 +13,8 @@ from teeter.agents.loading import Entrant
 from teeter.agents.policy import Policy
 from teeter.envs.core.game import Game
 from teeter.experiments.evaluation.playing import Fixture, game_record, play_fixtures, schedule
-from teeter.experiments.evaluation.results import Evaluation, GameRecord, Table
+from teeter.experiments.evaluation.records import AgentRecord, GameRecord, Plan
+from teeter.experiments.evaluation.results import Evaluation, Table
 from teeter.experiments.execution.runner import Runner, in_tasks
 from teeter.experiments.progress import OnProgress
 
@@ -62,6 +63,8 @@ class Duel:
 
     # From each game: 1 for a win, and a half for a draw.
     points: list[float]
+    # The seed of each of those games.
+    deals: list[int]
     mean_turns: float
 
     @property
@@ -87,20 +90,26 @@ class Arena:
     ) -> None:
         self.game, self.entrants, self.seed = game, entrants, seed
         self.runner, self.progress = runner, progress
+        self._agents = [AgentRecord.of(entrant) for entrant in entrants]
         self._games: list[GameRecord] = []
         self._started = time.monotonic()
         runner.check_sendable({each.name: each.factory for each in entrants}.items())
 
     def play(self, fixtures: Iterable[Fixture], count: int) -> list[GameRecord]:
-        """The records of this many fixtures, in order. No task's size depends on the workers."""
-        has_network = any(isinstance(entrant.factory, Policy) for entrant in self.entrants)
-        size = min(max(count // TASKS, FEWEST_GAMES), MOST_GAMES) if has_network else FEWEST_GAMES
-        work, records = partial(play_fixtures, game_record, self.game), []
-        for record in chain.from_iterable(self.runner.map(work, in_tasks(fixtures, size))):
+        """The records of this many fixtures, in order."""
+        records = []
+        for record in self._played(fixtures, count):
             records.append(record)
             self.progress(len(records) / count, " against ".join(sorted(set(record.seats))))
         self._games += records
         return records
+
+    def _played(self, fixtures: Iterable[Fixture], count: int) -> Iterator[GameRecord]:
+        """No task's size depends on the workers."""
+        has_network = any(isinstance(entrant.factory, Policy) for entrant in self.entrants)
+        size = min(max(count // TASKS, FEWEST_GAMES), MOST_GAMES) if has_network else FEWEST_GAMES
+        work = partial(play_fixtures, game_record, self.game)
+        return chain.from_iterable(self.runner.map(work, in_tasks(fixtures, size)))
 
     def duels(self, cells: Sequence[Cell], games: int) -> list[Duel]:
         """A duel of this many games for each cell."""
@@ -113,17 +122,24 @@ class Arena:
         for number, cell in enumerate(cells):
             own = records[number * each : (number + 1) * each]
             points = [1 - taken if cell.they_start else taken for taken in duel_points(own)]
-            duels.append(Duel(points, float(np.mean([record.turns for record in own]))))
+            deals = [record.seed for record in own[:: each // games]]
+            duels.append(Duel(points, deals, float(np.mean([record.turns for record in own]))))
         return duels
 
     def result(
-        self, statistics: dict[str, Any], table: Table, standings: Sequence[str] = ()
+        self,
+        statistics: dict[str, Any],
+        table: Table,
+        standings: Sequence[str] = (),
+        plan: Plan | None = None,
     ) -> Evaluation:
         trained = {each.name: each.provenance for each in self.entrants if each.provenance}
         others = {name: provenance.other_options(self.game) for name, provenance in trained.items()}
         return Evaluation(
             self.game,
             self.seed,
+            plan,
+            self._agents,
             self._games,
             statistics,
             table,

@@ -13,7 +13,8 @@ from teeter.envs.adapters.lockstep import Outcome, Play, alone, together
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.errors import InputError, about
-from teeter.experiments.evaluation.results import GameRecord
+from teeter.envs.spaces.actions import Action, parts
+from teeter.experiments.evaluation.records import GameRecord
 from teeter.experiments.execution.seeds import Purpose, agent_seed, derive_seed
 
 Seating = Sequence[Entrant]
@@ -111,7 +112,12 @@ def _networks_seeded(agents: Sequence[AgentFactory], seed: int) -> AbstractConte
 def game_record(game: Game, fixture: Fixture) -> Play[GameRecord]:
     match = Match(game, fixture.seed)
     players = Players(match, dict(enumerate(fixture.seating)))
+    actions: list[Action] = []
     while not match.is_over:
-        match.apply_action((yield from players.decide()))
-    seats = tuple(entrant.name for entrant in fixture.seating)
-    return GameRecord(**asdict(match.result()), seed=fixture.seed, seats=seats)
+        action = yield from players.decide()
+        match.apply_action(action)
+        choice, adjust = parts(action, game.is_continuous)
+        assert choice is not None
+        actions.append({"choice": choice, "adjust": tuple(adjust)} if adjust else choice)
+    seats, result = tuple(entrant.name for entrant in fixture.seating), asdict(match.result())
+    return GameRecord(**result, seed=fixture.seed, seats=seats, actions=tuple(actions))

@@ -1,8 +1,9 @@
-"""What every evaluation gives: as JSON, as CSV and in words."""
+"""What every evaluation gives: as JSON, as CSV, as a results file and in words."""
 
 import csv
 import io
 import json
+import os
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -12,8 +13,15 @@ from typing import Any
 
 from teeter.envs.core.game import Game
 from teeter.envs.core.materials import spelt_out
-from teeter.envs.core.progress import Result
-from teeter.envs.files import write_whole
+from teeter.envs.files import checked_path, write_whole
+from teeter.experiments.evaluation.records import (
+    AgentRecord,
+    GameRecord,
+    Plan,
+    StoredEvaluation,
+    StoredGame,
+    write_results,
+)
 
 # The titles of some columns, and then the rows.
 Table = list[list[Any]]
@@ -21,20 +29,15 @@ Table = list[list[Any]]
 _RESULTS = {"wins": "win", "losses": "loss", "draws": "draw"}
 
 
-@dataclass(frozen=True)
-class GameRecord(Result):
-    """One finished game. `winners` and `losers` are seats, which count from 0."""
-
-    seed: int
-    seats: tuple[str, ...]  # The name of the agent in each.
-
-
 @dataclass(frozen=True, repr=False)
 class Evaluation:
-    """What `teeter.evaluate` returns. `games` has a record of each game, in the order of play."""
+    """What `teeter.evaluate` and `teeter.gauntlet` return. `games` has a record of each game."""
 
     game: Game
     seed: int
+    # None for what no results file holds: a comparison of groups, and puzzles.
+    plan: Plan | None
+    agents: list[AgentRecord]
     games: list[GameRecord]
     statistics: dict[str, Any]
     table: Table
@@ -46,9 +49,29 @@ class Evaluation:
     timing: dict[str, float] = field(compare=False)
 
     def summary(self) -> dict[str, Any]:
-        """The statistics, as `teeter eval --json` prints them."""
+        """The statistics, as the command's `--json` prints them."""
         head = {"game": str(self.game.id), "options": self.game.stored_options(), "seed": self.seed}
         return head | self.statistics | {"other_options": self.other_options, "timing": self.timing}
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a results file, FILE.json, in place of any that is there.
+
+        `teeter replay FILE.json --verify` checks it, and `--game N` shows one of its games.
+        """
+        write_results(checked_path(path, "path"), [self.stored()])
+
+    def stored(self) -> StoredEvaluation:
+        """As a results file holds it. Nothing in that depends on the clock or the workers."""
+        assert self.plan is not None
+        summary = json.loads(json.dumps(self.summary()))
+        del summary["timing"]
+        return StoredEvaluation(
+            **{key: summary[key] for key in ("game", "options", "seed")},
+            plan=self.plan,
+            agents=self.agents,
+            summary=summary,
+            games=[StoredGame.of(game) for game in self.games],
+        )
 
     def __repr__(self) -> str:
         lines = (f"  {standing}" for standing in self.standings)
@@ -98,9 +121,15 @@ def as_typed(options: Mapping[str, Any]) -> str:
     return ", ".join(f"{k}={text:.60}{'...' * (len(text) > 60)}" for k, text in texts.items())
 
 
+def split_prefix(name: str) -> tuple[str, str]:
+    """What stands before the weights in "sample:WEIGHTS" or "search:N:WEIGHTS", and the rest."""
+    prefix = re.match(r"(?i)(?:sample:|search:[0-9]+:)?", name)
+    return name[: (end := prefix.end() if prefix else 0)], name[end:]
+
+
 def short_names(names: Sequence[str]) -> list[str]:
     """Each path's last part, and a checkpoint's step, unless two would then read the same."""
-    paths = [Path(name) for name in names]
+    prefixes, paths = zip(*((a, Path(b)) for a, b in map(split_prefix, names)), strict=True)
     checkpoints = [path for path in paths if re.fullmatch(r"[0-9]{12}\.safetensors", path.name)]
     several = len({path.parent for path in checkpoints}) > 1
     short = [
@@ -109,6 +138,7 @@ def short_names(names: Sequence[str]) -> list[str]:
         else path.name
         for path in paths
     ]
+    short = [prefix + part if part else part for prefix, part in zip(prefixes, short, strict=True)]
     return [s if s and short.count(s) == 1 else name for s, name in zip(short, names, strict=True)]
 
 

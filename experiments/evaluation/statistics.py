@@ -1,7 +1,7 @@
 """Rates, ratings and their 95 % intervals. scipy is slow to load, so each function imports it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,8 @@ _ELO = 400 / np.log(10)
 # Jeffreys' prior: each pair starts with half a win each way, so that a clean sweep is finite.
 _PRIOR = 0.5
 _REFITS = 400
+# A few deals say little about their spread, so this many more count as if of independent games.
+_PRIOR_DEALS = 4
 
 
 def wilson(points: float, games: int) -> list[float]:
@@ -33,6 +35,54 @@ def share(count: int, total: int) -> dict[str, Any]:
     if not total:
         return {"count": 0, "rate": None, "interval": [0.0, 1.0]}
     return {"count": count, "rate": count / total, "interval": wilson(count, total)}
+
+
+def over_deals(points: Sequence[float], deals: Sequence[int]) -> list[float]:
+    """The interval of the share of the points, where the games of one deal are not independent.
+
+    It is Jeffreys' interval for as many independent games as would give the spread that the deals
+    show. That is fewer games if a deal favours an agent, and more if it favours a seat.
+    """
+    from scipy.stats import beta, norm, t
+
+    games, mean = len(points), float(np.mean(points))
+    misses = np.bincount(np.unique(deals, return_inverse=True)[1], np.subtract(points, mean))
+    count, independent = len(misses), games * mean * (1 - mean)
+    freedom, effective = count - 1 + _PRIOR_DEALS, float(games)
+    if independent:
+        effective *= freedom / (count * float(misses @ misses) / independent + _PRIOR_DEALS)
+    # The spread is only an estimate, as in Student's interval.
+    effective *= float(norm.interval(CONFIDENCE)[1] / t.interval(CONFIDENCE, freedom)[1]) ** 2
+    low, high = beta.interval(CONFIDENCE, effective * mean + 0.5, effective * (1 - mean) + 0.5)
+    return [float(low) if mean > 0 else 0.0, float(high) if mean < 1 else 1.0]
+
+
+def performance(
+    share: float, interval: Sequence[float], games: int, rivals: Sequence[float]
+) -> dict[str, Any]:
+    """The Elo at which a player expects this share from as many games against each rival.
+
+    A clean sweep counts as half a point short of one, and its interval has an open end, None.
+    """
+    from scipy.optimize import brentq
+    from scipy.special import expit
+
+    def elo(wanted: float) -> float:
+        return float(
+            brentq(lambda r: expit(np.subtract(r, rivals) / _ELO).mean() - wanted, -1e4, 1e4)
+        )
+
+    ends = [elo(end) if 0 < end < 1 else None for end in interval]
+    return {"elo": elo(min(max(share, 0.5 / games), 1 - 0.5 / games)), "interval": ends}
+
+
+def mean_rating(ratings: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """Of independent ratings. Their distances to each end of the interval add in squares."""
+    elos = np.array([rating["elo"] for rating in ratings])
+    ends = np.array([rating["interval"] for rating in ratings], float).T
+    reach = np.linalg.norm(ends - elos, axis=1) / len(elos) * [-1, 1]
+    interval = [None if np.isnan(end) else end for end in (elos.mean() + reach).tolist()]
+    return {"elo": float(elos.mean()), "interval": interval}
 
 
 def across_runs(shares: Floats, games: int, rivals_vary: bool) -> list[float] | None:

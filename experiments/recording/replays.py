@@ -1,12 +1,13 @@
 """Replays: a game's actions, with all that is needed to show it again on any machine."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 
+from teeter.agents.loading import PRIVILEGED
 from teeter.envs.core import upgrade
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
@@ -17,12 +18,15 @@ from teeter.envs.files import Record, check_version, read_text
 from teeter.envs.render.text import printable
 from teeter.envs.render.views import Motion, View
 from teeter.envs.spaces.actions import Action, parts
+from teeter.experiments.evaluation import records
 from teeter.experiments.evaluation.playing import Seating, decisions, line_up
 
 FORMAT_VERSION = 2
 MAX_MEGABYTES = 256
 # m. Re-simulated poses may differ by this much, which is more than their rounding.
 TOLERANCE = 1e-4
+# The characters of a privileged agent's name that leave room for its mark in a caption.
+_BEFORE_THE_MARK = 11
 
 
 class MismatchError(Exception):
@@ -30,7 +34,7 @@ class MismatchError(Exception):
 
 
 class _Format(BaseModel):
-    format: Literal["teeter-replay"]
+    format: Literal["teeter-replay", "teeter-results"]
     format_version: int
 
 
@@ -58,10 +62,7 @@ class Replay(Record):
 
     def todays_game(self) -> Game:
         """The game in which to simulate it again."""
-        name, options = upgrade.game(self.game, self.options)
-        if name not in map(str, SPECS):
-            raise InputError(f"this Teeter cannot simulate {name!r:.60}, but can still show it")
-        return Game(name, options)
+        return game_to_simulate(self.game, self.options)
 
     @property
     def views(self) -> list[View]:
@@ -70,7 +71,19 @@ class Replay(Record):
     @property
     def names(self) -> list[str]:
         """The agents' names for a caption, without their folders."""
-        return [Path(name).name or name for name in self.agents]
+        return [
+            name.removesuffix(PRIVILEGED)[-_BEFORE_THE_MARK:] + PRIVILEGED
+            if name.endswith(PRIVILEGED)
+            else Path(name).name or name
+            for name in self.agents
+        ]
+
+
+def game_to_simulate(stored_id: str, stored_options: Mapping[str, Any]) -> Game:
+    name, options = upgrade.game(stored_id, stored_options)
+    if name not in map(str, SPECS):
+        raise InputError(f"this Teeter cannot simulate {name!r:.60}")
+    return Game(name, options)
 
 
 class Recorder:
@@ -119,20 +132,30 @@ def as_json(replay: Replay) -> bytes:
 
 
 def read_replay(path: Path) -> Replay:
-    text = read_text(path, "replay", MAX_MEGABYTES)
+    if not isinstance(stored := read_stored(path), Replay):
+        raise InputError(f"{path}: not a replay: it is a results file")
+    return stored
+
+
+def read_stored(path: Path) -> Replay | records.ResultsFile:
+    text = read_text(path, "replay or results file", max(MAX_MEGABYTES, records.MAX_MEGABYTES))
     try:
-        version = _Format.model_validate_json(text).format_version
+        head = _Format.model_validate_json(text)
     except ValidationError as failure:
         broken = failure.errors()[0]["type"] == "json_invalid"
         cause = "it is not JSON, or is cut short" if broken else "it is some other JSON file"
-        raise InputError(f"{path}: not a replay: {cause}") from None
-    check_version(path, "replay", version, FORMAT_VERSION)
+        raise InputError(f"{path}: not a replay or results file: {cause}") from None
+    is_replay = head.format == "teeter-replay"
+    what, newest = (
+        ("replay", FORMAT_VERSION) if is_replay else ("results file", records.FORMAT_VERSION)
+    )
+    check_version(path, what, head.format_version, newest)
     try:
-        return Replay.model_validate_json(text)
+        return (Replay if is_replay else records.ResultsFile).model_validate_json(text)
     except ValidationError as failure:
         error = failure.errors()[0]
         where = ".".join(map(str, error["loc"]))
-        raise InputError(f"{path}: damaged replay: {where:.80}: {error['msg']}") from None
+        raise InputError(f"{path}: damaged {what}: {where:.80}: {error['msg']}") from None
 
 
 def simulate(replay: Replay) -> Iterator[Match]:

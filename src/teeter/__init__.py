@@ -9,8 +9,9 @@ from teeter.envs.core.registry import GAMES
 from teeter.envs.core.trials import Trials
 from teeter.envs.geometry.block import Block
 from teeter.envs.physics import mujoco_gl
-from teeter.experiments.evaluation.api import evaluate
-from teeter.experiments.evaluation.results import Evaluation, GameRecord
+from teeter.experiments.evaluation.api import evaluate, gauntlet
+from teeter.experiments.evaluation.records import GameRecord
+from teeter.experiments.evaluation.results import Evaluation
 from teeter.experiments.execution.batch import Batch, FinishedGame, Step, batch
 from teeter.experiments.recording.api import Recording, record
 from teeter.experiments.training.api import train
@@ -31,6 +32,7 @@ __all__ = [
     "agents",
     "batch",
     "evaluate",
+    "gauntlet",
     "make",
     "record",
     "save_weights",

@@ -51,6 +51,10 @@ def folder(tmp_path_factory):
     (folder / "game.json").write_bytes(
         replays.as_json(replays.film(env.game, resolve_agents(["careful"], env.game), 0))
     )
+    options = {"levels": 2, "max_turns": 1}
+    teeter.evaluate("jenga", ["careful", "random"], 2, options=options).save(
+        folder / "results.json"
+    )
     return folder
 
 
@@ -63,7 +67,7 @@ def answer(capfd, *arguments):
         assert (out, err[:8], err.count("\n")) == ("", "teeter: ", 1)
         return None
     # Status 1 is for a replay that was read and simulated, and went otherwise.
-    assert (status, err) == (int(" It differs at " in out), "")
+    assert (status, err) == (int("It differs " in out), "")
     assert out
     return out
 
@@ -80,6 +84,18 @@ def test_a_mutated_replay(data, folder, capfd):
     if out and "simulates the same" in out:
         played = [[step["action"] for step in each["steps"]] for each in (mutant, original)]
         assert played[0] == played[1][: len(played[0])]
+
+
+@settings(max_examples=60)
+@given(data=st.data())
+def test_a_mutated_results_file(data, folder, capfd):
+    original, file = json.loads((folder / "results.json").read_text()), folder / "mutant.json"
+    mutant = data.draw(mutants(original, VALUES | st.none()))
+    file.write_text(json.dumps(mutant))
+    flags = data.draw(st.sampled_from([[], ["--game", 1], *[["--verify", "--workers", 1]] * 3]))
+    out = answer(capfd, "replay", file, *flags)
+    if out and "simulate the same" in out:
+        assert replays.read_stored(file) == replays.read_stored(folder / "results.json")
 
 
 @pytest.mark.parametrize("game", teeter.GAMES)

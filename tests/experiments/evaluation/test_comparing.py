@@ -13,6 +13,7 @@ from teeter.agents.policy import Policy
 from teeter.agents.weights import write_policy
 from teeter.envs.core.game import Game
 from teeter.experiments.evaluation.comparing import duel_seed
+from teeter.experiments.evaluation.results import short_names
 
 FEW = "--games 4 --workers 1"
 
@@ -104,12 +105,46 @@ def test_runs_that_trained_otherwise_need_the_option_to_be_given(runs, command):
         ("a=runs/good_* b=other", "other is of agnej"),
         ("a=runs/good_* --against carful", 'did you mean "careful"'),
         ("a=runs/good_* --option level=3", 'did you mean "levels"'),
+        ("a=careful,random", "name it with --game"),
+        ("a=runs/good_* --game agnej", "--game is of agnej"),
+        ("a=runs/good_0,sample:runs/good_0", "are of one run"),
+        ("a=sample:runs/best_*", 'no run matches "sample:runs/best_*"'),
         ("a=runs/good_* --csv a.txt", ".csv"),
     ],
 )
 def test_bad_groups_are_refused(words, message, runs, command):
     run_folder("other", "agnej")
     assert message in command(f"compare {words}", 2)
+
+
+def test_any_agents_make_a_group_and_a_privileged_one_marks_its_label(command):
+    Path("outsiders.py").write_text(
+        "from teeter.agents.scripted.jenga.careful import Careful\n"
+        "class Fair(Careful): pass\nclass Peeking(Careful): privileged = True"
+    )
+    groups = "mine=outsiders:Fair,outsiders:Peeking scripts=style:low,random scripts=Random"
+    line = f"compare {groups} --game jenga --option levels=2 --games 2 --workers 1 --no-between"
+    result = command(f"{line} --json --csv a.csv --plot a.svg")
+    assert result["groups"] == {
+        label: [{"name": name, "steps": None} for name in names]
+        for label, names in (
+            ("mine (privileged)", ["outsiders:Fair", "outsiders:Peeking (privileged)"]),
+            ("scripts", ["style:low", "random"]),
+        )
+    }
+    assert all(meeting["interval"] for meeting in result["meetings"])
+    assert all("mine (privileged)" in Path(file).read_text() for file in ("a.csv", "a.svg"))
+
+
+def test_a_pattern_of_runs_may_be_sampled_and_still_names_the_game(runs, command):
+    result = command("compare a=sample:runs/good_*  --games 1 --workers 1 --json")
+    assert result["options"]["levels"] == 4
+    assert result["groups"]["a"] == [{"name": f"sample:runs/good_{n}", "steps": 7} for n in (0, 1)]
+
+
+def test_a_short_name_keeps_how_the_weights_are_played_and_the_mark():
+    names = ["sample:runs/a", "search:8:runs/a", "search:8", "runs/a", "m:C (privileged)"]
+    assert short_names(names) == ["sample:a", "search:8:a", "search:8", "a", "m:C (privileged)"]
 
 
 def test_labels_and_paths_may_hold_signs_and_commas(runs, command):

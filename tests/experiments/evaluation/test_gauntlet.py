@@ -1,4 +1,4 @@
-"""`teeter gauntlet`, and the styles that it plays."""
+"""`teeter gauntlet`, its ladder, and the styles that it plays."""
 
 import csv
 
@@ -6,12 +6,8 @@ import pytest
 from playing import over, small
 
 import teeter
-from teeter.agents.loading import resolve_agents
 from teeter.envs.core.game import Game
-from teeter.experiments.evaluation.api import gauntlet, gauntlet_scripts
-from teeter.experiments.evaluation.duels import Arena
-from teeter.experiments.execution.runner import Runner
-from teeter.experiments.progress import ignore_progress
+from teeter.experiments.evaluation import ladder
 
 STYLES = [(game, style) for game in teeter.GAMES for style in Game(game).spec.styles]
 TINY = "--option blocks=8 --workers 1"
@@ -40,13 +36,15 @@ def test_a_style_plays_legal_games_against_random(game, style, seat, options):
 
 def test_the_gauntlet_has_the_results_of_eval_and_names_the_worst(command, tmp_path):
     found = command(f"gauntlet agnej careful --games 6 {TINY} --seed 4 --csv t.csv --json")
-    names = ["careful", *(f"style:{style}" for style in Game("agnej").spec.styles)]
+    names = ladder.rungs(Game("agnej"))
     assert [duel["against"] for duel in found["bouts"]] == names
-    for duel in found["bouts"][1:3]:
+    for duel in found["bouts"][2:4]:
         line = f"eval agnej careful {duel['against']} --games 6 {TINY} --seed 4 --json"
         mine = command(line)["agents"][0]
         assert duel["points"] == (mine["wins"]["count"] + mine["draws"]["count"] / 2) / 6
     assert found["worst"]["points"] == min(duel["points"] for duel in found["bouts"])
+    assert (found["rating"], found["ladder"]) == (None, ladder.LADDER)
+    assert found["unrated"].endswith("only with the default blocks")
     with (tmp_path / "t.csv").open(newline="") as file:
         assert [row["against"] for row in csv.DictReader(file)] == names
 
@@ -57,15 +55,18 @@ def test_one_draw_has_an_interval_around_a_half(command):
     assert (found["bouts"][0]["draws"], low) == (1, pytest.approx(1 - high))
 
 
-def test_an_agent_has_the_extra_start_of_an_odd_number_against_every_other_script():
-    game = Game("jenga", {"levels": 2})
-    entrants = resolve_agents(["random", *gauntlet_scripts(game)], game)
-    games = gauntlet(Arena(game, entrants, 0, Runner(), ignore_progress), 1).games
-    assert [record.seats.index("random") for record in games] == [0, 1, 0, 1, 0]
+def test_an_agent_has_the_extra_start_of_an_odd_number_against_every_other_rung():
+    games = teeter.gauntlet("jenga", "sample:trained", 1, options={"levels": 2}).games
+    assert [record.seats.index("sample:trained") for record in games] == [0, 1, 0, 1, 0, 1, 0]
 
 
-def test_the_gauntlet_says_its_worst_result_in_words(command):
-    assert "Its worst result is 0.0%" in command(f"gauntlet agnej random --games 2 {TINY}")
+def test_an_agent_that_misfits_one_of_all_games_is_refused_before_any_is_played(command):
+    assert "runs/jenga: no such weights" in command("gauntlet all runs/{game}", 2)
+    heard = []
+    for agent, message in (("style:middles", "for agnej"), ({"jenga": "random"}, "none for agnej")):
+        with pytest.raises(ValueError, match=message):
+            teeter.gauntlet("all", agent, progress=lambda *news: heard.append(news))
+    assert not heard
 
 
 @pytest.mark.parametrize(

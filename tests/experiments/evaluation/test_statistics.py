@@ -7,7 +7,16 @@ from scipy import stats
 from scipy.special import expit
 
 from teeter.envs.core.progress import Result
-from teeter.experiments.evaluation.statistics import across_runs, rate, share, summarise, wilson
+from teeter.experiments.evaluation.statistics import (
+    across_runs,
+    mean_rating,
+    over_deals,
+    performance,
+    rate,
+    share,
+    summarise,
+    wilson,
+)
 
 
 def interval(shares, games=1000, rivals_vary=False):
@@ -105,3 +114,46 @@ def test_groups_that_are_equal_but_for_their_seeds_are_seldom_told_apart(rivals)
         low, high = interval(rng.binomial(100, expit(gaps)) / 100, 100, rivals > 1)
         told_apart += not low <= 0.5 <= high
     assert 0 < told_apart / trials < 0.08
+
+
+@pytest.mark.parametrize(
+    ("deals", "each", "lean", "mean"), [(10, 2, 0, 0.5), (20, 14, 0.3, 0.5), (20, 2, 0.1, 0.85)]
+)
+def test_an_interval_over_deals_covers_the_truth_whatever_a_deal_favours(deals, each, lean, mean):
+    rng, covered = np.random.default_rng(0), 0
+    for _ in range(200):
+        chances = np.repeat(mean + rng.choice([-lean, lean], deals), each)
+        points = (rng.random(deals * each) < chances).astype(float)
+        low, high = over_deals(points, np.repeat(range(deals), each))
+        covered += low <= mean <= high
+    assert 184 <= covered < 200
+
+
+def test_deals_that_favour_a_seat_narrow_the_interval_and_those_that_favour_an_agent_widen_it():
+    deals, independent = np.repeat(range(50), 2), np.ptp(wilson(50, 100))
+    assert np.ptp(over_deals([1, 0] * 50, deals)) < independent / 2
+    assert np.ptp(over_deals([1, 1, 0, 0] * 25, deals)) > independent * 1.3
+
+
+def test_a_performance_is_the_elo_that_expects_the_share():
+    found = performance(10 / 11, [0.5, 100 / 101], 1000, [50])
+    assert [found["elo"], *found["interval"]] == pytest.approx([450, 50, 850])
+    assert performance((10 / 11 + 1 / 2) / 2, [0, 1], 1000, [-400, 0])["elo"] == pytest.approx(
+        0, abs=1e-6
+    )
+
+
+def test_a_clean_sweep_has_a_finite_rating_above_any_other_and_an_open_end():
+    deals = np.repeat(range(10), 4)
+    swept, nearly = (
+        performance(np.mean(points), over_deals(points, deals), 40, [0])
+        for points in ([1] * 40, [1] * 39 + [0])
+    )
+    assert nearly["elo"] < swept["elo"] < 1000
+    assert nearly["interval"][0] < swept["interval"][0] < swept["elo"]
+    assert swept["interval"][1] is None is mean_rating([swept, nearly])["interval"][1]
+
+
+def test_the_mean_of_four_ratings_is_twice_as_sure():
+    ratings = [{"elo": elo, "interval": [elo - 40, elo + 60]} for elo in (0, 100, 100, 200)]
+    assert mean_rating(ratings) == {"elo": 100, "interval": [80, 130]}
