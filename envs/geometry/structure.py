@@ -7,7 +7,6 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from teeter.envs.arrays import Bools, Floats, Ints, Records
-from teeter.envs.geometry import rotations
 from teeter.envs.geometry.block import Block, BlockId, Shape
 
 # For each block, the blocks that it rests on. The table is among them as `TABLE`.
@@ -22,11 +21,19 @@ class _once(Generic[T]):  # noqa: N801
     def __init__(self, work_out: Callable[["Structure"], T]) -> None:
         self._work_out, self.__doc__ = work_out, work_out.__doc__
 
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
     def __get__(self, structure: "Structure", owner: type) -> T:
         if structure is None:
             return self
-        value = vars(structure)[self._work_out.__name__] = self._work_out(structure)
+        value = vars(structure)[self._name] = self._work_out(structure)
         return value
+
+
+def _measured(field: str) -> _once[Floats]:
+    """A field of `solids`, made contiguous so that a kernel is compiled only once."""
+    return _once(lambda structure: structure.solids[field].copy())
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,12 +135,6 @@ class Structure:
         pose[:, :3] += offset
         return self.at(pose)
 
-    def turned(self, quaternion: Floats, pivot: Floats) -> "Structure":
-        """The blocks turned about a point, as one body."""
-        matrix = rotations.matrices(quaternion[None])[0]
-        position = pivot + (self.position - pivot) @ matrix.T
-        return self.at(np.hstack([position, rotations.compose(quaternion, self.pose[:, 3:])]))
-
     @_once
     def position(self) -> Floats:
         return self.pose[:, :3]
@@ -145,52 +146,24 @@ class Structure:
 
         return solids_of(self.size, self.pose, self.mass, self.cylinder)
 
-    @_once
-    def rotation(self) -> Floats:
-        return self._field("rotation")
-
-    @_once
-    def half(self) -> Floats:
-        """Half the length, width and height of each block as it lies. Length is the longer."""
-        return self._field("half")
-
-    @_once
-    def lengthwise(self) -> Floats:
-        """The unit vector along each block's length."""
-        return self._field("lengthwise")
-
-    @_once
-    def up(self) -> Floats:
-        """The normal of each block's top face."""
-        return self._field("up")
-
-    @_once
-    def heading(self) -> Floats:
-        """The angle from the x axis to each block's length."""
-        return self._field("heading")
-
-    @_once
-    def top(self) -> Floats:
-        """The height of the middle of each top face."""
-        return self._field("top")
-
-    @_once
-    def bottom(self) -> Floats:
-        return self._field("bottom")
-
-    @_once
-    def lowest(self) -> Floats:
-        """The height of each block's lowest corner."""
-        return self._field("lowest")
+    rotation = _measured("rotation")
+    # Half the length, width and height of each block as it lies. Length is the longer.
+    half = _measured("half")
+    # The unit vector along each block's length, and its angle from the x axis.
+    lengthwise = _measured("lengthwise")
+    heading = _measured("heading")
+    # The normal of each block's top face.
+    up = _measured("up")
+    # The heights of the middle of each top face and bottom face, and of each lowest corner.
+    top = _measured("top")
+    bottom = _measured("bottom")
+    lowest = _measured("lowest")
 
     def reach(self, directions: Floats) -> Floats:
         """How far each block extends from its centre along its row of unit vectors (n, k, 3)."""
         along = np.abs(directions @ self.rotation) * (self.size[:, None] / 2)
         round_ = np.hypot(along[..., 0], along[..., 1]) + along[..., 2]
         return np.where(self.cylinder[:, None], round_, along.sum(axis=2))
-
-    def _field(self, name: str) -> Floats:
-        return self.solids[name].copy()  # Contiguous, so that a kernel is compiled only once.
 
     @_once
     def _rows(self) -> dict[BlockId, int]:

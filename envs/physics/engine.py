@@ -28,7 +28,7 @@ class Engine(Protocol):
         """The last step's contacts, and each one's normal force."""
 
     def save(self) -> tuple[Floats, ...]:
-        """All that `restore` needs. The first array has the poses."""
+        """All that `restore` needs."""
 
     def restore(self, saved: tuple[Floats, ...]) -> None: ...
 

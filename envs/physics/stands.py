@@ -8,14 +8,13 @@ from pydantic import Field
 from teeter.envs.errors import InputError
 from teeter.envs.geometry.block import Block
 from teeter.envs.geometry.clearance import refuse_overlaps
+from teeter.envs.geometry.stored import MAX_BLOCKS
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics.modes import MODES
 from teeter.envs.physics.mujoco_table import MujocoTable
 from teeter.envs.physics.scene import World
 from teeter.envs.physics.table import Physics
 from teeter.envs.settings import Settings
-
-MAX_BLOCKS = 500
 
 
 class _Conditions(Settings):

@@ -16,6 +16,7 @@ from teeter.envs.games.wreck_that_tower.pieces import BASE, SPOTS, base
 from teeter.envs.games.wreck_that_tower.rules import Decision
 from teeter.envs.games.wreck_that_tower.spec import SPEC
 from teeter.envs.geometry.rotations import yaw
+from teeter.envs.geometry.structure import Structure
 from teeter.envs.spaces.layout import Move
 
 MOVES = Moves(SPEC)
@@ -287,7 +288,9 @@ def test_a_swap_ends_if_lifting_the_top_block_brings_others_down():
 
 def test_the_ball_comes_at_the_chosen_side_of_the_base_as_it_now_stands():
     state = position(Card.WRECKING_BALL, tower=2)
-    state.table.structure = state.table.structure.turned(yaw(0.3), np.zeros(3))
+    block = state.table.structure.block(BASE)
+    turned = Structure.of({BASE: block.at(block.position, yaw(0.3))})
+    state.table.structure = state.table.structure.plus(turned)
     assert len(MOVES.legal(state)) == 4
     MOVES.play(state, Move("swing", 1))
     ((_, outward),) = state.table.commands
