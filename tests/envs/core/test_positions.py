@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from playing import actions, over, play, small, snapshot, variants
 
 import teeter
-from teeter.envs.core.positions import _checksum
+from teeter.envs.files import checksum
 from teeter.envs.physics.full import FULL
 
 each_game = pytest.mark.parametrize("game", teeter.GAMES)
@@ -32,7 +32,7 @@ def as_other_tools_save_it(position):
 
 
 def resealed(position):
-    return position | {"checksum": _checksum(json.dumps(position))}
+    return position | {"checksum": checksum(json.dumps(position))}
 
 
 @each_game
