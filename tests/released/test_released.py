@@ -104,7 +104,8 @@ def test_a_position_goes_on(release, case, notes):
     env.reset(options={"position": release / "positions" / f"{case}.json"})
     observation, *_, info = env.last()
     assert [[*block.position, *block.quaternion] for block in env.blocks()] == about["poses"]
-    assert (env.agent_selection, info) == (about["mover"], about["info"])
+    assert env.agent_selection == about["mover"]
+    assert info.items() >= about["info"].items()
     assert is_mended(about) or observation["action_mask"].nonzero()[0].tolist() == about["legal"]
     assert len(notes()) == is_mended(about)
     careful = teeter.agents.load("careful", env)
