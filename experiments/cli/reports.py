@@ -10,7 +10,7 @@ from teeter.envs.render.text import as_text, printable
 from teeter.experiments.console import print_table
 from teeter.experiments.evaluation.ladder import Gauntlets, verdict
 from teeter.experiments.evaluation.records import ResultsFile
-from teeter.experiments.evaluation.results import Evaluation, short_names
+from teeter.experiments.evaluation.results import RESULTS, Evaluation, short_names
 
 if TYPE_CHECKING:
     from teeter.experiments.recording.replays import Replay
@@ -86,8 +86,9 @@ def print_results_file(stored: ResultsFile, results: Iterable[Evaluation]) -> No
     """A line for each game, so that one can be chosen, and then who played and how they did."""
     lines = []
     for number, (_, game) in enumerate(stored.games):
-        seats = (f"{name} {game.record.verdict(seat)}" for seat, name in enumerate(game.seats))
-        lines.append(f"Game {number}: {', '.join(seats)}; {game.outcome} after turn {game.turns}")
+        ending = game.record
+        seats = (f"{name}: {RESULTS[ending.verdict(n)]}" for n, name in enumerate(game.seats))
+        lines.append(f"Game {number}. {', '.join(seats)}; {game.outcome} after turn {game.turns}")
     for part in stored.evaluations:
         lines += ["", f"The agents in {part.game}"]
         for agent in {agent.name: agent for agent in part.agents}.values():

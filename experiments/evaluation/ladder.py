@@ -33,6 +33,18 @@ class Ladder(NamedTuple):
 
 
 LADDERS = {
+    "teeter/jenga-v1": Ladder(
+        50,
+        {
+            "random": -759,
+            "careful": 0,
+            "style:middles": 35,
+            "style:sides": 0,
+            "style:low": 70,
+            "style:leaning": 147,
+            "trained": 269,
+        },
+    ),
     "teeter/agnej-v1": Ladder(
         100,
         {
@@ -43,6 +55,19 @@ LADDERS = {
             "style:thin_margin": 50,
             "style:trapper": 113,
             "trained": 211,
+        },
+    ),
+    "teeter/domino_tower-v1": Ladder(
+        50,
+        {
+            "random": -798,
+            "careful": 0,
+            "style:nudger": -70,
+            "style:on_end": -56,
+            "style:high": 28,
+            "style:thin_margin": 28,
+            "style:trapper": -164,
+            "trained": 14,
         },
     ),
     "teeter/wreck_that_tower-v1": Ladder(

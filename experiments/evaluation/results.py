@@ -26,7 +26,7 @@ from teeter.experiments.evaluation.records import (
 # The titles of some columns, and then the rows.
 Table = list[list[Any]]
 
-_RESULTS = {"wins": "win", "losses": "loss", "draws": "draw"}
+RESULTS = {"wins": "win", "losses": "loss", "draws": "draw"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -104,7 +104,7 @@ class Evaluation:
         for game in self.games:
             table.append([game.seed, game.outcome, game.turns])
             for seat in seats:
-                table[-1] += game.seats[seat], game.scores[seat], _RESULTS[game.verdict(seat)]
+                table[-1] += game.seats[seat], game.scores[seat], RESULTS[game.verdict(seat)]
         return table
 
 

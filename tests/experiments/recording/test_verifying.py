@@ -181,7 +181,7 @@ def test_a_game_is_shown_in_every_way_as_its_replay_would_be(stored, result, com
     assert tuple(last["scores"]) == record.scores
 
     listed = command("replay r.json")
-    assert "Game 3: random " in listed
+    assert "Game 1. random: loss, careful: win; fall after turn" in listed
     assert str(result) in listed
     assert "holds 4 games; choose one with --game" in command("replay r.json --out c.png", 2)
     assert "--game is 0 to 3" in command("replay r.json --game 4", 2)
