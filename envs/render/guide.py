@@ -1,4 +1,4 @@
-"""What a game tells a person who plays it in the browser: what is asked, and what happened."""
+"""What a game tells a person who plays it: its rules, what is asked, and what happened."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,6 +13,10 @@ from teeter.envs.geometry.structure import Structure
 from teeter.envs.spaces.layout import Move
 
 StateT = TypeVar("StateT")
+
+# A person is warned of a move with a greater risk than the first. Of those with less than the
+# second, none is better for being safer.
+RISKY, SAFE_ENOUGH = 0.01, 0.002
 
 
 class Role(StrEnum):
@@ -34,6 +38,20 @@ class Arrow(NamedTuple):
     direction: Floats
 
 
+class Outlook(NamedTuple):
+    """Whether a move will hold, as far as its player can tell."""
+
+    risk: float = 0.0  # Roughly the chance that something falls.
+    words: str = ""  # Why.
+    # m. What the weakest joint would have to spare. It is under these blocks, or else the piece.
+    margin: float | None = None
+    joint: Sequence[BlockId] = ()
+
+    @property
+    def is_risky(self) -> bool:
+        return self.risk > RISKY
+
+
 class Preview(NamedTuple):
     """How a person points at a move, and what they are told about it beforehand."""
 
@@ -47,9 +65,10 @@ class Preview(NamedTuple):
     blocks: Sequence[BlockId] = ()
     arrow: Arrow | None = None
     piece: Block | None = None  # To be drawn on its button.
-    warning: str = ""
+    outlook: Outlook = Outlook()
+    note: str = ""  # What it commits the player to.
     is_nudge: bool = False  # Clicks mean nudges only after the person has asked for that.
-    # Of the moves of one kind, the highest is offered first. `None` waits for the person.
+    # Of the moves that are safe enough, the highest is set up. `None` waits for the person.
     rank: float | None = 0
     # Of a stance, as numbers: its `turn`, its `posture`, and the `hold`.
     traits: Mapping[str, int] = {}
@@ -60,10 +79,11 @@ class Prompt(NamedTuple):
 
     sentence: str
     facts: Sequence[str] = ()  # What is left: tries, taps, blocks to place.
-    marks: Mapping[BlockId, str] = {}  # Blocks that stay outlined, and why.
+    marks: Mapping[BlockId, str] = {}  # Blocks that the move is about, with any words for them.
+    details: Sequence[str] = ()  # What else bears on the choice, in sentences.
     labels: Mapping[BlockId, str] = {}  # Written on the blocks' ends.
     loose: Collection[BlockId] = ()  # Their labels stand out.
-    # The block in hand starts on the spot nearest to this. By default, the middle of the spots.
+    # The block in hand starts on the safe spot nearest to this. By default, the spots' middle.
     centre: Floats | None = None
     # Radians. The way that the spots' words call "along".
     along: float | None = None
@@ -75,7 +95,6 @@ class Account(NamedTuple):
 
     lines: Sequence[str] = ()  # In the past tense, with the mover as their unspoken subject.
     marks: Mapping[BlockId, str] = {}  # What went wrong with blocks.
-    words: str = ""  # The caption of its motions, if not the action's usual words.
 
 
 @dataclass(frozen=True)
@@ -95,17 +114,34 @@ class Guide(Generic[StateT]):
     rules: Callable[[Any], Sequence[str]] = lambda options: ()
     # Why a game ended, by outcome. "{}" is the last mover.
     endings: Mapping[str, str] = field(default_factory=dict)
-    score: str = ""  # What the score counts.
+    score: str = "points"  # What the score counts.
     team: Callable[[Any, int], str] = lambda options, seat: ""
     # The directions (degrees from +x) and heights (m) that the words name, to show on the table.
     compass: Mapping[str, int] = field(default_factory=dict)
     heights: Callable[[Any], Mapping[str, float]] = lambda options: {}
     # The blocks that the words call by their ids, which are then written on them.
     numbered: Callable[[BlockId], bool] = lambda block: False
+    # For the spots that are on offer, by their rows. One that is left out has no risk.
+    outlooks: Callable[[StateT], Mapping[int, Outlook]] = lambda state: {}
+    # What has happened before the first move, such as stakes that were paid.
+    opening: Callable[[Any], str] = lambda options: ""
+
+    def rulebook(self, options: Any) -> list[str]:
+        """The game's own rules, and then those that every game has."""
+        return [
+            *self.rules(options),
+            *["An illegal move loses the game."] * (options.illegal == "forfeit"),
+            f"The scores count {self.score}. A game that reaches the limit of "
+            f"{counted(options.max_turns, 'turn')} stops with no winner.",
+        ]
 
 
 def counted(number: float, noun: str, plural: str = "") -> str:
     return f"{number:g} {noun if number == 1 else plural or noun + 's'}"
+
+
+def sentence(words: str) -> str:
+    return words[:1].upper() + words[1:]
 
 
 def player(seat: int) -> str:
@@ -120,7 +156,9 @@ def arrow_from(structure: Structure, block: BlockId, direction: Floats) -> Arrow
     return Arrow(structure.position[row] + reach * direction, direction)
 
 
-def nudge_preview(structure: Structure, block: BlockId, verb: str, noun: str) -> Preview:
+def nudge_preview(
+    structure: Structure, block: BlockId, verb: str, noun: str, outlook: Outlook
+) -> Preview:
     from teeter.envs.geometry.nudging import nudge_direction  # Numba loads only with a game.
 
     way = verb.removeprefix("nudge_")
@@ -130,5 +168,7 @@ def nudge_preview(structure: Structure, block: BlockId, verb: str, noun: str) ->
         words=f"nudge {noun} {block} {way}",
         blocks=[block],
         arrow=arrow_from(structure, block, nudge_direction(structure, block, verb)),
+        outlook=outlook,
         is_nudge=True,
+        rank=None,
     )

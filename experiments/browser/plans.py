@@ -6,8 +6,8 @@ state, and are played only with the act that they lead to.
 """
 
 import copy
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -16,11 +16,15 @@ import numpy as np
 from teeter.envs.core.match import Match
 from teeter.envs.errors import InputError
 from teeter.envs.geometry.block import Block
-from teeter.envs.render.guide import Preview, Role
+from teeter.envs.render.guide import SAFE_ENOUGH, Outlook, Preview, Role, sentence
 from teeter.envs.render.views import DECIMALS
 from teeter.envs.spaces.decoder import PLACE
-from teeter.envs.spaces.layout import moves_on
 from teeter.experiments.browser.server import Json
+
+# Of the spots with less risk than this, the most central is set up. It is lower than for other
+# moves, since a block that only just holds makes the next one harder.
+_STEADY = 1e-5
+_NO_FORK = Role.ACT, Role.STEP
 
 
 @dataclass(frozen=True)
@@ -30,42 +34,67 @@ class Plan:
     match: Match
     state: Any
     actions: tuple[int, ...] = ()
+    _next: dict[int, "Plan"] = field(default_factory=dict)
+
+    @staticmethod
+    def of(match: Match) -> "Plan":
+        """It serves until the match moves on."""
+        return Plan(match, match.state)
 
     @cached_property
     def previews(self) -> dict[int, Preview]:
         """Of each action that may come next."""
-        spec, layout = self.match.game.spec, self.match.game.layout
-        spots = moves_on(PLACE, spec.decoder.open_spots(self.state))
-        guide, placing = spec.presenter.guide, Preview()
-        return {
-            layout.action(*move): placing if move.verb == PLACE else guide.preview(self.state, move)
-            for move in [*spec.rules.legal_moves(self.state), *spots]
+        spec, layout, state = self.match.game.spec, self.match.game.layout, self.state
+        guide, spots = spec.presenter.guide, list(spec.decoder.open_spots(state))
+        outlooks = guide.outlooks(state) if spots else {}
+        moves = spec.rules.legal_moves(state)
+        return {layout.action(*move): guide.preview(state, move) for move in moves} | {
+            layout.action(PLACE, spot): Preview(outlook=outlooks.get(spot, Outlook()))
+            for spot in spots
         }
 
     def then(self, action: int) -> "Plan":
-        state = copy.deepcopy(self.state)
-        self.match.game.spec.rules.play(state, self.match.game.layout.moves[action])
-        return Plan(self.match, state, (*self.actions, action))
+        if action not in self._next:
+            state = copy.deepcopy(self.state)
+            self.match.game.spec.rules.play(state, self.match.game.layout.moves[action])
+            self._next[action] = Plan(self.match, state, (*self.actions, action))
+        return self._next[action]
+
+    def risk(self, action: int) -> float:
+        """That of an act, or of the act that this choice would be set up with."""
+        if self.previews[action].role == Role.ACT:
+            return self.previews[action].outlook.risk
+        after = self.then(action)
+        return after.risk(after.safest(after.previews)) if after.previews else 1.0
+
+    def safest(self, actions: Iterable[int]) -> int:
+        """The highest in rank that is safe enough, or else the least risky."""
+        ranks = {action: self.previews[action].rank for action in actions}
+        ranked = {action: rank for action, rank in ranks.items() if rank is not None}
+        order = sorted(ranked, key=ranked.__getitem__, reverse=True) or list(ranks)
+        safe = (action for action in order if self.risk(action) <= SAFE_ENOUGH)
+        first = next(safe, None)
+        return min(order, key=self.risk) if first is None else first
 
     def words(self, action: int) -> str:
         game = self.match.game
         usual = game.spec.presenter.describe
         return sentence(self.previews[action].words or usual(self.state, game.layout.moves[action]))
 
-    def acts(self) -> Iterator[tuple["Plan", int]]:
-        """The acts that are open now, or after one step."""
+    def acts(self, known: Container[int] = ()) -> Iterator[tuple["Plan", int]]:
+        """The acts that are open now, or after one step, less those that begin with a known one."""
         for action, preview in self.previews.items():
-            if preview.role == Role.ACT:
+            if action not in known and preview.role == Role.ACT:
                 yield self, action
-            elif preview.role == Role.STEP:
+            elif action not in known and preview.role == Role.STEP:
                 yield from self.then(action).acts()
 
 
-def decisions_of(match: Match, actions: Sequence[int]) -> list[str]:
+def decisions_of(plan: Plan, actions: Sequence[int]) -> list[str]:
     """The decision that each of a whole move's actions answers."""
     if not actions:
         raise InputError("A move needs an action.")
-    plan, decisions = Plan(match, match.state), []
+    decisions = []
     for count, action in enumerate(actions, 1):
         preview = plan.previews.get(action)
         if preview is None or (preview.role == Role.ACT) != (count == len(actions)):
@@ -75,26 +104,33 @@ def decisions_of(match: Match, actions: Sequence[int]) -> list[str]:
     return decisions
 
 
-def offer(match: Match, wishes: Sequence[int]) -> Json:
-    """All that the mover may do. Each choice on the way to an act is the first wish that fits."""
-    guide, plan = match.game.spec.presenter.guide, Plan(match, match.state)
+def offer(now: Plan, wishes: Sequence[int]) -> Json:
+    """All that the mover may do, and the move that is set up.
+
+    Each choice on the way to an act is the first wish that fits, or else the safest.
+    """
+    match, guide, plan = now.match, now.match.game.spec.presenter.guide, now
     plans, forks = [plan], []
-    while options := {a: p for a, p in plan.previews.items() if p.role not in _NO_FORK}:
-        ranks = {a: preview.rank for a, preview in options.items() if preview.rank is not None}
-        first = max(ranks, key=ranks.__getitem__, default=None)
-        chosen = next((wish for wish in wishes if wish in options), first)
+    while options := [a for a, preview in plan.previews.items() if preview.role not in _NO_FORK]:
+        wished = [wish for wish in wishes if wish in options]
+        chosen = wished[0] if wished else plan.safest(options)
         shown = [{"action": action, **_shown(plan, action)} for action in options]
         forks.append({"role": shown[0]["role"], "chosen": chosen, "options": shown})
-        if chosen is None:
-            break
         plans.append(plan := plan.then(chosen))
     prompt, blocks = guide.ask(match.state, plan.state), match.table.structure.ids.tolist()
     acts, spots, ghosts = _acts_and_spots(plans)
-    middles = np.array([np.array(spot["poses"])[:, :2].mean(axis=0) for spot in spots])
+    # The page picks among a block's acts in this order too.
+    merits = sorted(set(map(_merit, acts)))
+    acts = [act | {"order": merits.index(_merit(act))} for act in acts]
+    first = min(range(len(acts)), key=lambda act: acts[act]["order"], default=None)
     centre, start = prompt.centre, None
     if spots:
+        middles = np.array([np.array(spot["poses"])[:, :2].mean(axis=0) for spot in spots])
         centre = middles.mean(axis=0) if centre is None else centre
-        start = int(np.linalg.norm(middles - centre[:2], axis=1).argmin())
+        risks = np.maximum([spot["risk"] for spot in spots], _STEADY)
+        start = int(np.lexsort([np.linalg.norm(middles - centre[:2], axis=1), risks])[0])
+        if wishes or first is None or _merit(acts[first]) >= _merit(spots[start]):
+            first = None
     return {
         **prompt._asdict(),
         "marks": dict(prompt.marks),
@@ -103,6 +139,8 @@ def offer(match: Match, wishes: Sequence[int]) -> Json:
         "forks": forks,
         "acts": acts,
         "spots": spots,
+        # The act that is set up or, if there is none, the spot.
+        "first": first,
         "start": start,
         "ghosts": [_shape(ghost) for ghost in ghosts],
         "refusals": {block: guide.refusal(match.state, block) for block in blocks},
@@ -110,34 +148,41 @@ def offer(match: Match, wishes: Sequence[int]) -> Json:
     }
 
 
-def sentence(words: str) -> str:
-    return words[:1].upper() + words[1:]
-
-
-_NO_FORK = Role.ACT, Role.STEP
+def _merit(move: Json) -> tuple[bool, float, float]:
+    """As in `Plan.safest`. Lower is better, and a spot is better than an act that is as safe."""
+    rank = move.get("rank", np.inf)
+    return rank is None, max(move["risk"], SAFE_ENOUGH), -(rank or 0)
 
 
 def _acts_and_spots(plans: Sequence[Plan]) -> tuple[list[Json], list[Json], Sequence[Block]]:
     """An act that is open at several of these plans, as a nudge is, is listed at the first."""
-    game, acts, spots = plans[0].match.game, {}, []
+    game, acts, spots = plans[0].match.game, [], []
     ghosts: Sequence[Block] = ()
+    known: set[int] = set()
     for start in plans:
-        for plan, action in start.acts():
+        for plan, action in start.acts(known):
             actions, move = (*plan.actions, action), game.layout.moves[action]
             if move.verb == PLACE:
                 ghosts = game.spec.decoder.placement(plan.state, move.row).blocks
                 poses = [[round(x, DECIMALS) for x in b.position + b.quaternion] for b in ghosts]
-                spots.append({"actions": actions, "words": plan.words(action), "poses": poses})
-            elif (own := actions[len(start.actions) :]) not in acts:
-                acts[own] = {"actions": actions, **_shown(plan, action)}
-    return list(acts.values()), spots, ghosts
+                spots.append({"actions": actions, "poses": poses, **_foreseen(plan, action)})
+            else:
+                acts.append({"actions": actions, **_shown(plan, action)})
+        known.update(start.previews)
+    return acts, spots, ghosts
+
+
+def _foreseen(plan: Plan, action: int) -> Json:
+    risk, words, margin, joint = outlook = plan.previews[action].outlook
+    said = {"words": plan.words(action), "warning" if outlook.is_risky else "balance": words}
+    return {**said, "risk": risk, "margin": margin, "joint": joint}
 
 
 def _shown(plan: Plan, action: int) -> Json:
     preview = plan.previews[action]
     return {
-        **preview._asdict(),
-        "words": plan.words(action),
+        **{name: value for name, value in preview._asdict().items() if name != "outlook"},
+        **_foreseen(plan, action),
         "traits": dict(preview.traits),
         "arrow": preview.arrow and [part.tolist() for part in preview.arrow],
         "piece": preview.piece and _shape(preview.piece),

@@ -49,7 +49,7 @@ class PlayPage:
             "frame": lambda query: self._story.frame(query),
         }
         self.commands: Handlers = {
-            "offer": lambda body: plans.offer(self.match, self._on_turn(body).actions),
+            "offer": lambda body: plans.offer(self._plan, self._on_turn(body).actions),
             "advice": self._advise,
             "move": self._move,
             "save": self._save,
@@ -81,6 +81,7 @@ class PlayPage:
         self._publish()
 
     def _publish(self) -> None:
+        self._plan = plans.Plan.of(self.match)
         own = {"deal": self._deal_name, "people": self._people, "fault": self.fault}
         self._news.publish({**self._story.news(), **own, "saved": self._saved})
 
@@ -94,7 +95,7 @@ class PlayPage:
 
     def _move(self, body: bytes) -> Json:
         actions = self._on_turn(body).actions
-        decisions = plans.decisions_of(self.match, actions)
+        decisions = plans.decisions_of(self._plan, actions)
         try:
             for decision, action in zip(decisions, actions, strict=True):
                 # The match has already made any choice that had one answer, perhaps the last.
@@ -118,7 +119,7 @@ class PlayPage:
         match, adviser = trial.match, Players(trial.match, {seat: self._agent})
         chances = []
         while True:
-            previews = plans.Plan(match, match.state).previews
+            previews = plans.Plan.of(match).previews
             probabilities = adviser.by_seat[seat].probabilities(match)
             step = trial.step(adviser.choose())
             if step.action not in previews:
@@ -129,7 +130,7 @@ class PlayPage:
                 break
         actions = [step.action for step in trial.steps]
         return {
-            **plans.offer(self.match, actions),
+            **plans.offer(self._plan, actions),
             "advice": {
                 "agent": short_names([self._agent.name])[0],
                 "actions": actions,

@@ -9,8 +9,10 @@ from teeter.agents.loading import resolve_agent
 from teeter.agents.networks.inference import predict
 from teeter.agents.policy import Policy
 from teeter.envs.core.match import Match
+from teeter.envs.core.progress import Result
 from teeter.envs.core.registry import split_id
 from teeter.envs.errors import InputError
+from teeter.envs.render.guide import player
 from teeter.envs.render.text import printable
 from teeter.experiments.browser.server import Handlers, Json, report
 from teeter.experiments.browser.story import News, Story, account_of
@@ -50,7 +52,7 @@ class Review:
             self._story.retell(number, account_of(before, self._replay.steps[number - 1], match))
             values.note(number, before := match)
             yield True
-        self._publish(values.shown())
+        self._publish(values.shown(self._story.news()["log"]))
 
     def _publish(self, values: Json) -> None:
         self._news.publish({**self._story.news(), "file": self._file_name, "values": values})
@@ -70,14 +72,13 @@ class _Values:
         shipped = resolve_agent("trained", match.game).factory if has_curves else None
         self._policy = shipped if isinstance(shipped, Policy) else None
         self._curves: list[list[Point]] = [[] for _ in self._sides]
-        self._losers: Sequence[int] = ()
+        self._result: Result | None = None
 
     def note(self, step: int, match: Match) -> None:
         if self._policy is None:
             return
         if match.is_over:
-            result = match.result()
-            self._losers = result.losers
+            self._result = result = match.result()
             for side, curve in zip(self._sides, self._curves, strict=True):
                 curve.append(Point(step, result.payoff(side)))
             return
@@ -88,20 +89,42 @@ class _Values:
             if match.mover in side:
                 curve.append(Point(step, value))
 
-    def shown(self) -> Json:
+    def shown(self, log: Sequence[Json]) -> Json:
         if self._policy is None:
             return {
                 "note": "There is no curve: it needs rivals, and a trained policy for the game."
             }
-        pairs = list(zip(self._sides, self._curves, strict=True))
-        lost = [curve for side, curve in pairs if side[0] in self._losers]
-        return {
-            "curves": [{"seats": side, "points": curve} for side, curve in pairs],
-            "decisive": decisive(lost or self._curves),
-        }
+        pairs = zip(self._sides, self._curves, strict=True)
+        curves = [{"seats": side, "points": curve} for side, curve in pairs]
+        return {"curves": curves, "decisive": self._decisive(log)}
+
+    def _decisive(self, log: Sequence[Json]) -> Json | None:
+        """It follows the side that lost or, if several did, one that won."""
+        result = self._result
+        if result is None or not (result.winners and result.losers):
+            return None
+        lost = [side for side in self._sides if side[0] in result.losers]
+        won = [side for side in self._sides if side[0] in result.winners]
+        side = lost[0] if len(lost) == 1 else won[0]
+        ends = [step for step, entry in enumerate(log, 1) if entry["lines"]]
+        first, last = decisive(self._curves, self._sides.index(side), ends)
+        move, who = log[last.step - 1], " and ".join(map(player, side))
+        why = (
+            f"{player(move['seat'])}'s move in turn {move['turn'] + 1} did most for the result: "
+            f"the value for {who} went from {first.value:+z.2f} to {last.value:+z.2f}."
+        )
+        return {"from": first.step, "to": last.step, "why": why}
 
 
-def decisive(curves: Sequence[Sequence[Point]]) -> int | None:
-    """The step with which the steepest fall of any of these curves began."""
-    falls = [(a.value - b.value, a.step + 1) for curve in curves for a, b in pairwise(curve)]
-    return max(falls)[1] if falls else None
+def decisive(
+    curves: Sequence[Sequence[Point]], side: int, ends: Sequence[int]
+) -> tuple[Point, Point]:
+    """A side's value before and after the move that took it furthest toward its payoff.
+
+    Moves end at the steps `ends`, and are anyone's. Where a rival is to move, the side has its
+    share of the opposite of the rival's value, since payoffs add up to nothing.
+    """
+    values = {step: -value / (len(curves) - 1) for curve in curves for step, value in curve}
+    values |= dict(curves[side])
+    points, payoff = [Point(step, values[step]) for step in [0, *ends]], curves[side][-1].value
+    return max(pairwise(points), key=lambda move: (move[1].value - move[0].value) * payoff)

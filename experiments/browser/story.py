@@ -18,12 +18,10 @@ from teeter.envs.errors import InputError
 from teeter.envs.geometry.falling import MAX_LEAN, ON_TABLE, TOUCHING
 from teeter.envs.geometry.rotations import matrices
 from teeter.envs.render import staging
-from teeter.envs.render.guide import Account, Guide, counted, player
+from teeter.envs.render.guide import Account, Guide, counted, player, sentence
 from teeter.envs.render.palette import PLAYERS, wood
 from teeter.envs.render.text import printable
 from teeter.envs.render.views import Actor, View
-from teeter.envs.spaces.decoder import PLACE
-from teeter.experiments.browser.plans import sentence
 from teeter.experiments.browser.server import Json
 from teeter.experiments.evaluation.results import short_names
 from teeter.experiments.recording.replays import RecordedStep
@@ -74,10 +72,14 @@ class Story:
         short = dict(zip(unique, short_names(unique), strict=True))
         self._about = {
             "title": _text(name).replace("_", " ").title(),
-            "rules": guide.rules(game.options) if game else [],
+            "rules": guide.rulebook(game.options) if game else [],
+            "opening": {
+                "words": guide.opening(game.options) if game else "",
+                "gains": start.scores,
+            },
             "heights": guide.heights(game.options) if game else {},
             "compass": guide.compass,
-            "score": guide.score,
+            "score": sentence(guide.score),
             "players": [
                 {
                     "name": player(seat),
@@ -99,15 +101,22 @@ class Story:
     def retell(self, number: int, account: Account | None) -> None:
         """Steps count from 1. Without an account, the log has the step's own words."""
         before, step = self._views[number - 1], self._steps[number - 1]
-        words = sentence(_text(account.words if account and account.words else step.words))
-        lines, blamed, _ = account or Account([f"{words}."])
+        chose = f"Chose to {_text(step.words)}."
+        lines, blamed = account or Account([chose])
         marks = _fallen(before, step) if _ends_in_a_fall(step) else {}
         for mark, count in sorted(Counter(marks.values()).items()):
             verb = "fell" if mark == FELL else "leant too far"
             lines = [*lines, f"{counted(count, 'piece')} {verb}."]
         self._marks[number - 1] = marks | dict(blamed)
-        entry = {"seat": before.mover, "turn": before.turn, "words": words, "lines": lines}
-        self._log[number - 1] = entry
+        self._log[number - 1] = {
+            "seat": before.mover,
+            "turn": before.turn,
+            "lines": lines,
+            # A choice that only leads up to a move has no lines, but a replay can stop at it.
+            "caption": lines or [chose],
+            "gains": [now - was for was, now in zip(before.scores, step.view.scores, strict=False)],
+            "fell": bool(self._marks[number - 1]),
+        }
 
     def news(self) -> Json:
         return {**self._about, "log": [*self._log], "ending": self._ending(self._views[-1])}
@@ -124,8 +133,8 @@ class Story:
             "turn": view.turn,
             "mover": view.mover,
             "scores": view.scores,
-            "caption": [
-                [sentence(re.sub(r"player_(\d)", r"Player \1", _text(label, 30))), _text(value, 60)]
+            "notes": [
+                [sentence(_named(_text(label, 30))), _named(_text(value, 60))]
                 for label, value in list(view.caption.items())[:12]
             ],
             "scenery": self._things(view.scenery, view),
@@ -171,10 +180,11 @@ def account_of(before: Match, step: RecordedStep, after: Match) -> Account | Non
     if not before.is_legal(step.action):
         return None
     move, guide = before.game.layout.moves[step.action], before.game.spec.presenter.guide
-    account = guide.tell(before.state, move, after.state)
-    if account is None or move.verb == PLACE:
-        return account
-    return account._replace(words=guide.preview(before.state, move).words)
+    return guide.tell(before.state, move, after.state)
+
+
+def _named(words: str) -> str:
+    return re.sub(r"player_(\d)", r"Player \1", words)
 
 
 def _outcome(view: View) -> str:

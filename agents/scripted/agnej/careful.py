@@ -3,13 +3,14 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import erf, ndtr
+from scipy.special import ndtr
 
 from teeter.agents.scripted.agnej import columns
 from teeter.agents.scripted.base import Mask, Scripted
 from teeter.envs.arrays import Bools, Floats, Records
 from teeter.envs.games.agnej.field import THICKNESS, WIDTH
 from teeter.envs.games.agnej.offers import PIECE
+from teeter.envs.games.agnej.risks import arrival
 from teeter.envs.games.agnej.state import Decision
 from teeter.envs.geometry.nudging import NUDGES
 from teeter.envs.spaces.layout import Features, Observation
@@ -20,9 +21,6 @@ SAFE_MARGIN = 0.003
 GOOD_MARGIN = 0.008
 # m. A foundation this far from the others leaves room to carry past it.
 ELBOW_ROOM = 0.12
-# What it expects of its own hand, fitted to the odds of the carry: the tilt's spread (radians)
-# under a newton, and what the grip holds (N and N m).
-WOBBLE, GRIP_FORCE, GRIP_TORQUE = 0.084, 6.0, 0.1
 # m. The margin that it expects of the stacks that are still to be carried.
 USUAL_MARGIN = WIDTH / 2 - 0.002
 # It plans for loads of up to this many blocks.
@@ -148,7 +146,7 @@ class Careful(Scripted):
         """The chance of carrying each block off with nothing falling."""
         blocks, gravity = features["block"], float(features.header["gravity"])
         off_centre = np.linalg.norm(blocks["load_offset"], axis=1)
-        odds = _arrival(blocks["riders"].round(), blocks["tips_at"], off_centre, gravity)
+        odds = arrival(blocks["riders"].round(), blocks["tips_at"], off_centre, PIECE.mass, gravity)
         stays = ndtr(blocks["balance_without"] / columns.DOUBT) * (blocks["shared"] == 0)
         both: Floats = odds * np.maximum(stays, 0.05)
         return both
@@ -193,15 +191,6 @@ def _flat(blocks: Records, among: Bools) -> bool:
     return bool(blocks["extent"][among, 2].max() < (WIDTH + THICKNESS) / 2)
 
 
-def _arrival(riders: Floats, tips_at: Floats, off_centre: Floats | float, gravity: float) -> Floats:
-    """The chance that the hand's tilt stays within what the riders and the grip can bear."""
-    weight = (riders + 1) * PIECE.mass * gravity
-    slips_at = (GRIP_TORQUE / weight - off_centre) / ((riders + 1) * THICKNESS / 2)
-    bearable = np.minimum(tips_at, slips_at).clip(0)
-    odds: Floats = erf(bearable / (WOBBLE * np.sqrt(2 * weight))) ** 2 * (weight < GRIP_FORCE)
-    return odds
-
-
 @lru_cache(maxsize=2)
 def _duel(blocks: int, gravity: float) -> Floats:
     """What a duel over two tidy stacks is worth to the mover [0] and to the other player [1].
@@ -210,7 +199,7 @@ def _duel(blocks: int, gravity: float) -> Floats:
     """
     riders = np.arange(MOST_PLANNED, dtype=float)
     tips_at = np.arctan2(USUAL_MARGIN, riders * THICKNESS / 2)
-    odds = _arrival(riders, tips_at, WIDTH / 2 - USUAL_MARGIN, gravity)
+    odds = arrival(riders, tips_at, WIDTH / 2 - USUAL_MARGIN, PIECE.mass, gravity)
     leads = np.arange(-blocks, blocks + 1)
     worth = np.zeros((2, blocks + 1, blocks + 1, len(leads)))
     worth[:, 0, 0] = np.where(leads == 0, DRAW, [leads > 0, leads < 0])

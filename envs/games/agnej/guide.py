@@ -4,18 +4,22 @@ import math
 
 import numpy as np
 
-from teeter.envs.games.agnej import rules
-from teeter.envs.games.agnej.field import WAY_NAMES, WAYS, distances_out, off_field
+from teeter.envs.arrays import Floats
+from teeter.envs.games.agnej import risks, rules
+from teeter.envs.games.agnej.field import LENGTH, WAY_NAMES, WAYS, distances_out, off_field
 from teeter.envs.games.agnej.offers import STANCES, Hold
 from teeter.envs.games.agnej.options import AgnejOptions
 from teeter.envs.games.agnej.rules import BLOCKS_A_TURN
 from teeter.envs.games.agnej.state import Decision, Outcome, Phase, State
 from teeter.envs.geometry.block import TABLE, BlockId
 from teeter.envs.geometry.nudging import MAX_NUDGES, NUDGES
+from teeter.envs.geometry.placements import Posture, grid
 from teeter.envs.render.guide import (
+    RISKY,
     Account,
     Arrow,
     Guide,
+    Outlook,
     Preview,
     Prompt,
     Role,
@@ -27,6 +31,8 @@ from teeter.envs.spaces.layout import Move
 
 # m. The arrows of a carry start this far from the block's middle.
 _RING = 0.045
+# m. A foundation this far from the others leaves room to carry past it.
+_ELBOW_ROOM = 0.1
 _DONE = {
     "propose": "Proposed to end the build-up.",
     "agree": "Voted to end the build-up.",
@@ -50,10 +56,13 @@ def ask(state: State, planned: State) -> Prompt:
     if state.phase == Phase.BUILD_DOWN:
         return _ask_to_remove(state, planned.turn.target)
     if state.phase == Phase.FOUNDATIONS:
-        return Prompt("Set your foundation anywhere on the green field.", centre=np.zeros(3))
+        return Prompt("Set your foundation anywhere on the green field.", centre=_clearing(state))
     structure, turn, target = state.table.structure, state.turn, planned.turn.target
     if state.progress.decision == Decision.TARGET:
-        sentence, mark = "Place a block on any other. Click the one to build on.", "building on"
+        sentence, mark = (
+            f"Place a block on block {target}, or click another to build on.",
+            "building on",
+        )
     elif _is_required(state):
         sentence, mark = f"Place a block on block {target}, which was placed last.", "must build on"
     else:
@@ -71,11 +80,15 @@ def preview(state: State, move: Move) -> Preview:
     (verb, row), structure, turn = move, state.table.structure, state.turn
     match verb:
         case "target":
-            return Preview(Role.TARGET, blocks=[row], rank=row)
+            is_covered = any(row in below for below in state.table.supports.values())
+            height = float(structure.top[structure.row(row)])
+            return Preview(Role.TARGET, blocks=[row], rank=-height - is_covered)
         case "take":
-            return Preview(Role.TARGET, blocks=[row], rank=None)
-        case "region" | "nudge":
+            return Preview(Role.TARGET, blocks=[row], rank=float(structure.top[structure.row(row)]))
+        case "region":
             return Preview(Role.STEP)
+        case "nudge":
+            return Preview(Role.STEP, rank=None)
         case "carry":
             held = structure.only([turn.target])
             return Preview(
@@ -83,21 +96,25 @@ def preview(state: State, move: Move) -> Preview:
                 confirm="Carry it off",
                 words=f"carry block {turn.target} off to the {WAY_NAMES[row]}",
                 arrow=Arrow(held.position[0] + _RING * WAYS[row], WAYS[row]),
+                outlook=risks.carrying(state, row),
                 rank=-float(distances_out(held, state.options.field_size)[row]),
             )
         case "propose":
-            warning = "You may propose this once in a game. If all agree, the taking starts."
-            return Preview(label="Propose to stop building", warning=warning)
+            note = "You may propose this once in a game. If all agree, the taking starts."
+            return Preview(label="Propose to stop building", note=note, rank=None)
         case _ if verb in NUDGES:
-            binds = f"After this nudge, you must take block {turn.target}."
-            warning = binds if state.phase == Phase.BUILD_DOWN and not turn.nudges else ""
-            return nudge_preview(structure, turn.nudged, verb, "block")._replace(warning=warning)
+            nudge = nudge_preview(structure, turn.nudged, verb, "block", risks.nudging(state, verb))
+            binds = state.phase == Phase.BUILD_DOWN and not turn.nudges
+            return nudge._replace(note=f"You must then take block {turn.target}." * binds)
+        case "pass" if state.progress.decision != Decision.BUY:
+            # So it is set up only in place of a move that would be warned of.
+            return Preview(outlook=Outlook(RISKY))
         case _ if verb in _DONE:
-            return Preview()
+            return Preview(rank=int(verb in ("pass", "refuse")))
     posture, angle = STANCES[row]
     hold = list(Hold).index(Hold(verb))
     traits = {"turn": round(math.degrees(angle)), "posture": int(posture), "hold": hold}
-    return Preview(Role.STANCE, traits=traits)
+    return Preview(Role.STANCE, rank=None if hold else int(posture == Posture.FLAT), traits=traits)
 
 
 def refusal(state: State, block: BlockId) -> str:
@@ -122,7 +139,7 @@ def nudge_refusal(state: State, block: BlockId) -> str:
 
 
 def tell(before: State, move: Move, after: State) -> Account:
-    lines, mover, verb = [], before.progress.mover, move.verb
+    lines, verb = [], move.verb
     if verb in _DONE:
         lines.append(_DONE[verb])
     if verb in NUDGES:
@@ -142,13 +159,15 @@ def tell(before: State, move: Move, after: State) -> Account:
             f"{carried}: {counted(points, 'point')}." if points else f"Lifted block {taken}."
         )
     if after.phase == Phase.BUILD_DOWN != before.phase:
-        lines.append(f"The build-up is over. {player(after.placers[-1])} takes first.")
+        why = "All voted for it" if verb == "agree" else "No blocks are left"
+        why = "Everyone has passed" if after.passes == after.options.players else why
+        first = player(after.placers[-1])
+        lines.append(f"{why}, so the build-up is over. {first} placed last, and takes first.")
     ending = after.progress.ending
-    if ending is None or ending.outcome == Outcome.CLEARED:
+    if ending is None or not after.progress.is_decided or ending.outcome == Outcome.CLEARED:
         return Account(lines)
-    for seat in after.progress.others(mover):
-        if gain := after.progress.scores[seat] - before.progress.scores[seat]:
-            lines.append(f"{player(seat)} got {counted(gain, 'block')} of the structure.")
+    if after.options.buy_in:
+        lines += _shares(before, after)
     if ending.outcome != Outcome.OFF_FIELD:
         return Account(lines)
     structure, size = after.table.structure, after.options.field_size
@@ -157,32 +176,64 @@ def tell(before: State, move: Move, after: State) -> Account:
 
 
 def rules_for(options: AgnejOptions) -> list[str]:
-    buy_in = (
-        f"Each player has paid {counted(options.buy_in, 'point')} for as many blocks of their own, "
-        "and may buy more or pass. After a fall, the others share the blocks that stood as points."
-    )
+    left_over = "the player at fault" if options.remainder == "culprit" else "the bank"
+    buy_in = [
+        f"{opening(options)} The rest are the bank's. With an empty pile, you may buy blocks at a "
+        "point each. You may pass in place of a turn, or of buying its second block. A whole round "
+        "of passes ends the build-up.",
+        "After a fault, the blocks that stood before it are split evenly among the other players, "
+        f"as points. The remainder goes to {left_over}.",
+    ]
     return [
         "Build a structure together, and then take it apart for points.",
         "First, each player sets one block on the field, as a foundation."
-        + " The starter is drawn by lot." * (options.players > 2),
+        + " The starter is drawn by lot." * (options.players > 2)
+        + " Play goes from higher seats to lower ones." * (options.direction != "clockwise"),
         "In the build-up, a turn places two blocks: the first on the block that was placed last, "
-        "and the second on any block. You may also put both down at once.",
-        "When no blocks are left, or all vote for it, the build-down starts. A turn carries one "
-        "block off the field. It scores a point, and so does each block that rides along on it. "
-        "The hand wobbles more under a heavy load.",
+        "if it has room, and the second on any block. You may also put both down at once.",
+        "The build-up ends when no blocks are left, or when all vote for it. Once everyone has had "
+        "a turn of build-up, you may propose that vote at the start of your turn, once in a game.",
+        "In the build-down, whoever placed last takes first. A turn carries one block off the "
+        "field. It scores a point, and so does each block that rides along on it. The hand wobbles "
+        "more under a heavy load. When the field is cleared, most points win.",
         "Twice in a turn, you may nudge a standing block by 5 mm. You push with the block in hand, "
         "so in the build-down it must be a bare one.",
-        "If a block falls or leans in your turn, you lose. Otherwise, most points win.",
-        *[buy_in] * bool(options.buy_in),
+        "You lose by a fault: if a block falls or leans in your turn, if you lift a load that is "
+        "too heavy for the hand, or if you push a foundation off the field before the build-down. "
+        + ("Of the others, most points win." if options.players > 2 else "The other player wins."),
+        *buy_in * bool(options.buy_in),
     ]
 
 
+def opening(options: AgnejOptions) -> str:
+    stake = counted(options.buy_in, "point")
+    return f"Each player paid {stake} for as many blocks of their own." * bool(options.buy_in)
+
+
+def _shares(before: State, after: State) -> list[str]:
+    """Who got the blocks that stood before a fault."""
+    gains = np.subtract(after.progress.scores, before.progress.scores).tolist()
+    stood, culprit = len(before.table.structure), before.progress.mover
+    lines = [f"The {counted(stood, 'block')} that stood {'was' if stood == 1 else 'were'} split."]
+    for seat in [*before.progress.others(culprit), culprit]:
+        got = f"{player(seat)} got {counted(gains[seat], 'point')}"
+        lines += [f"{got}{', the remainder' * (seat == culprit)}."] * bool(gains[seat])
+    kept = stood - sum(gains)
+    return lines + [f"The bank got the remainder of {kept:g}."] * bool(kept)
+
+
+def _clearing(state: State) -> Floats:
+    """The point nearest to the middle of the field that has elbow room, or else the most room."""
+    steps = np.linspace(-1, 1, 9) * max(0, state.options.field_size / 2 - LENGTH / 2)
+    points, others = grid(steps, steps), state.table.structure.position[:, :2]
+    room = np.linalg.norm(points[:, None] - others, axis=2).min(axis=1, initial=_ELBOW_ROOM)
+    # Of points that are as good, those toward the north-east are beside the others in view.
+    nearness = points.sum(axis=1) / 2 - np.linalg.norm(points, axis=1)
+    best: Floats = points[(room + 1e-3 * nearness).argmax()]
+    return np.append(best, 0)
+
+
 def _ask_to_remove(state: State, block: BlockId) -> Prompt:
-    if block == TABLE:
-        return Prompt(
-            "Click the block to carry off the field. It scores a point, and so does each block "
-            "that rides along on it."
-        )
     load = len(rules.standing_on(block, state.table.supports))
     facts = [f"{counted(load, 'block')} on it"]
     if not load:
@@ -190,7 +241,7 @@ def _ask_to_remove(state: State, block: BlockId) -> Prompt:
     if state.progress.decision == Decision.CARRY:
         sentence = f"You are bound to block {block}. Choose a way to carry it off."
         return Prompt(sentence, facts, {block: "bound to"})
-    sentence = f"Choose a way to carry block {block} off, or click another block."
+    sentence = f"Carry block {block} off, or click another. It and each rider score a point."
     return Prompt(sentence, facts, {block: "taking"})
 
 
@@ -209,6 +260,8 @@ GUIDE = Guide(
     nudge_refusal,
     tell,
     rules_for,
+    opening=opening,
+    outlooks=risks.placing,
     endings={
         Outcome.CLEARED: "The field is cleared, and most points win.",
         Outcome.FALL: "{} let a block fall.",

@@ -69,11 +69,12 @@ def diagram(state: State) -> str:
 def caption(state: State) -> dict[str, str]:
     caption = {"phase": str(state.phase)}
     if state.phase == Phase.BUILD_DOWN:
-        caption["left"] = str(len(state.table.structure))
+        caption["blocks on the field"] = str(len(state.table.structure))
     elif state.options.buy_in:
-        caption |= {"piles": " ".join(map(str, state.piles)), "bank": str(state.bank)}
+        caption["blocks in the bank"] = str(state.bank)
+        caption |= {f"player_{seat} holds": str(pile) for seat, pile in enumerate(state.piles)}
     else:
-        caption["pile"] = str(state.bank)
+        caption["blocks in the pile"] = str(state.bank)
     return caption
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from teeter.envs.games.domino_tower import fouls, rules
+from teeter.envs.games.domino_tower import fouls, risks, rules
 from teeter.envs.games.domino_tower.offers import ACROSS, STANCES, UPRIGHT
 from teeter.envs.games.domino_tower.options import MAX_STICKS, DominoTowerOptions
 from teeter.envs.games.domino_tower.pieces import STOREY_HEIGHT, Tunnel, roof, top_two, walls
@@ -29,7 +29,7 @@ def ask(state: State, planned: State) -> Prompt:
     structure, turn = state.table.structure, planned.turn
     if state.progress.decision == Decision.TAKE:
         assert state.last_placed is not None
-        sentence = "The pile is empty. Click a stick to take out and place again."
+        sentence = "The pile is empty. Take this stick out to place it again, or click another."
         return Prompt(sentence, marks={state.last_placed: "placed last"})
     facts = [f"{counted(MAX_NUDGES - turn.nudges, 'nudge')} left"] * bool(state.placed)
     if turn.origin is not None and state.options.must_rise:
@@ -58,21 +58,21 @@ def preview(state: State, move: Move) -> Preview:
         dominoes = [*walls(row), *roof(row)]
         return Preview(Role.TARGET, f"Tunnel of storey {row + 1}", blocks=dominoes, rank=100 - row)
     if verb == "on":
-        return Preview(Role.TARGET, blocks=[row], rank=float(structure.top[structure.row(row)]))
+        return Preview(Role.TARGET, blocks=[row], rank=-float(structure.top[structure.row(row)]))
     if verb == "stance":
         traits = {"turn": round(math.degrees(STANCES[row].turn)), "posture": int(row == UPRIGHT)}
         return Preview(Role.STANCE, rank=int(row == ACROSS), traits=traits)
     if verb in NUDGES:
-        return nudge_preview(structure, row, verb, "stick")
-    bears = any(row in below for below in state.table.supports.values())
+        return nudge_preview(structure, row, verb, "stick", risks.nudging(state, row, verb))
     return Preview(
         label=_TAKES[verb],
         confirm="Take it out",
         words=f"lift stick {row} out" if verb == LIFT else f"pull stick {row} out {verb[5:]}",
         blocks=[row],
         arrow=arrow_from(structure, row, path_out(structure, row, verb)[0]),
-        warning="Something rests on this stick. " * bears + "Once out, it cannot go back.",
-        rank=int(verb == LIFT),
+        outlook=risks.taking(state, row, verb),
+        note="Once out, it cannot go back.",
+        rank=int(verb == LIFT) - float(structure.position[structure.row(row), 2]),
     )
 
 
@@ -137,13 +137,16 @@ def rules_for(options: DominoTowerOptions) -> list[str]:
         "Take turns to balance a stick on the tower of dominoes.",
         "A stick goes through the tunnel of one of the top two storeys, or on other sticks, "
         "upright or lying. Each tunnel takes one stick, and no stick may rest on the roof.",
-        "A stick that lies on a lying stick must cross it. Many of the spots that are allowed "
-        "will not hold, so mind the balance of all that is underneath.",
+        "A stick that lies on a lying stick must cross it. "
+        + "So must an arch that stands on another arch. " * options.limit_arches
+        + "Many of the spots that are allowed will not hold, so mind the balance of all that is "
+        "underneath.",
         "Twice in a turn, you may first nudge a stick by 5 mm.",
         f"Once the pile is empty, a turn takes a stick out and places it {again}. "
         "It may not be the stick that was placed last.",
-        "You lose if anything falls or leans in your turn, if you move more than two other "
-        "sticks, or if you have no move. All the others win.",
+        "You lose if anything falls or leans in your turn, if a stick tips and wedges in its "
+        "tunnel, or if you have no move. You also lose by a foul: a stick comes to rest on the "
+        "roof, or your turn moves more than two other sticks. All the others win.",
     ]
 
 
@@ -162,5 +165,6 @@ GUIDE = Guide(
     },
     score="turns completed",
     heights=lambda options: {str(n + 1): (n + 0.4) * STOREY_HEIGHT for n in range(options.storeys)},
+    outlooks=risks.placing,
     numbered=lambda block: 0 <= block < MAX_STICKS,
 )

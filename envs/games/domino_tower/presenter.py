@@ -37,7 +37,7 @@ def describe(state: State, move: Move) -> str:
 
 def caption(state: State) -> dict[str, str]:
     pile = state.options.sticks - state.placed
-    return {"pile": str(pile)} if pile else {"phase": "moving sticks"}
+    return {"sticks in the pile": str(pile)} if pile else {"phase": "moving sticks"}
 
 
 def colours(state: State) -> dict[int, Colour]:

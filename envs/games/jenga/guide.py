@@ -1,25 +1,20 @@
 """Jenga, explained to a person."""
 
-from teeter.envs.core.materials import friction
-from teeter.envs.games.jenga import rules
+from teeter.envs.games.jenga import risks, rules
 from teeter.envs.games.jenga.options import JengaOptions
 from teeter.envs.games.jenga.rules import ENDS, TRIES, Decision, Outcome, State
-from teeter.envs.games.jenga.tower import THICKNESS, Place, Site, Tower, direction
+from teeter.envs.games.jenga.tower import THICKNESS, Place, Site, direction
 from teeter.envs.geometry.block import BlockId
-from teeter.envs.physics.scene import World
 from teeter.envs.render.guide import Account, Guide, Preview, Prompt, arrow_from, counted, player
 from teeter.envs.spaces.layout import Move
 
-# A block is loose if it takes less than this many times the force that slides it bare.
-LOOSE = 2
 _LAST_TRY = "This is your last try. The block comes right out, however tight it is."
-_NOT_SPARE = "Without it, its level has neither a middle block nor both sides."
 _BUTTONS = {
-    "finish": "Pull it right out",
-    "push_back": "Push it back",
-    "leave": "Leave it",
-    "wait": "Wait",
-    "touch": "Touch the tower",
+    "finish": ("Pull out", "Pull it right out"),
+    "push_back": ("Push back", "Push it back"),
+    "leave": ("Leave", "Leave it"),
+    "wait": ("Wait", "Wait it out"),
+    "touch": ("Touch", "Touch the tower"),
 }
 _DONE = {
     "finish": "Pulled it right out.",
@@ -39,25 +34,27 @@ def ask(state: State, planned: State) -> Prompt:
                 facts.append(f"{counted(_taps_left(state), 'tap')} left")
             untried = rules.untried(state)
             readings = {b: state.readings[b].force for b in untried if b in state.readings}
-            weight = float(state.table.structure.mass[0]) * World.gravity
-            limit = min(LOOSE * friction(state.options) * weight, 0.8 * rules.TAP_LIMIT)
             return Prompt(
                 _how_to_pick(state),
                 facts,
                 labels={block: f"{force:.2f}" for block, force in readings.items()},
-                loose=[b for b in readings if readings[b] < limit and _is_spare(state.tower, b)],
+                loose=[
+                    b for b in readings if risks.is_loose(state, b) and risks.is_spare(state, b)
+                ],
             )
         case Decision.COMMIT:
             block = state.tried[-1]
             stuck = state.pulls[block].stuck
-            how = "stuck, and forcing it is risky" if stuck else "part of the way out"
+            how = "stuck" if stuck else "part of the way out"
             way = "give it up" if rules.may_leave(state) else "push it back"
             sentence = f"The block is {how}. Pull it right out, or {way} and try another."
             return Prompt(sentence, facts, {block: "in your hand"})
         case Decision.PLACE:
             site = Site.of(state.tower, state.table.structure)
             sentence = "Lay the block on top of the tower."
-            return Prompt(sentence, centre=site.centre, along=site.heading, across="left")
+            level = state.tower.open_level
+            bed = dict.fromkeys(state.tower.level(level) + state.tower.level(level - 1), "")
+            return Prompt(sentence, (), bed, centre=site.centre, along=site.heading, across="left")
     placer = player(state.progress.next_seat(-1))
     return Prompt(
         f"{placer} has let go. Wait ten seconds, and a fall is theirs. "
@@ -68,12 +65,15 @@ def ask(state: State, planned: State) -> Prompt:
 def preview(state: State, move: Move) -> Preview:
     verb, block = move
     if verb in _BUTTONS:
-        return Preview(label=_BUTTONS[verb])
+        label, confirm = _BUTTONS[verb]
+        outlook, rank = risks.going_on(state, verb), int(verb in ("finish", "wait"))
+        return Preview(label=label, confirm=confirm, outlook=outlook, rank=rank)
     place = state.tower.places[block]
     if verb == "tap":
-        is_fresh = block in state.readings and state.readings[block].turn == state.progress.turn
-        words, rank = f"tap {_name(place)}", -1 if is_fresh else 1
-        return Preview(label="Tap", confirm="Tap it", words=words, blocks=[block], rank=rank)
+        is_news = block not in state.readings or state.readings[block].turn < state.progress.turn
+        is_useful = is_news and block in rules.untried(state) and risks.is_spare(state, block)
+        words, tap = f"tap {_name(place)}", 1 if is_useful else None
+        return Preview(label="Tap", confirm="Tap it", words=words, blocks=[block], rank=tap)
     structure, toward = state.table.structure, _end(place, ENDS[verb])
     easing = Preview(
         label=f"Toward {toward}",
@@ -81,15 +81,13 @@ def preview(state: State, move: Move) -> Preview:
         words=f"ease {_name(place)} toward {toward}",
         blocks=[block],
         arrow=arrow_from(structure, block, ENDS[verb] * direction(structure, block)),
-        warning="" if _is_spare(state.tower, block) else _NOT_SPARE,
+        outlook=risks.easing(state, block),
+        rank=2 * risks.is_loose(state, block) - risks.force(state, block),
     )
     if len(state.tried) < TRIES - 1 and len(rules.untried(state)) > 1:
         return easing
-    return easing._replace(
-        confirm="Pull it right out",
-        words=f"pull {_name(place)} right out toward {toward}",
-        warning=f"{_LAST_TRY} {easing.warning}".strip(),
-    )
+    words = f"pull {_name(place)} right out toward {toward}"
+    return easing._replace(confirm="Pull it right out", words=words, note=_LAST_TRY)
 
 
 def refusal(state: State, block: BlockId) -> str:
@@ -119,7 +117,7 @@ def tell(before: State, move: Move, after: State) -> Account:
         return Account([f"Pulled {name} right out, as the last try."])
     if block in before.pulls:
         return Account([f"Took hold of {name} again."])
-    return Account([f"Eased {name} out." + " It stuck." * after.pulls[block].stuck])
+    return Account([f"Eased {name} out.", *["It stuck."] * after.pulls[block].stuck])
 
 
 def rules_for(options: JengaOptions) -> list[str]:
@@ -127,7 +125,11 @@ def rules_for(options: JengaOptions) -> list[str]:
     taps = "Every block is tapped for you as your turn begins."
     if options.max_taps is not None:
         taps = f"You have {counted(options.max_taps, 'tap')} in each turn."
-    winner = "The last other player who finished a turn wins."
+    winner = "The last other player who finished a turn wins, or all the others if none has."
+    touch = (
+        "A fall within ten seconds of laying a block is the layer's. The next player may wait them "
+        "out, or touch the tower at once, and then loses if anything falls."
+    )
     return [
         f"Take one block from below {top}, and lay it on top of the tower.",
         "Some blocks are loose. A tap tells you which: it reads the force that would slide the "
@@ -137,22 +139,18 @@ def rules_for(options: JengaOptions) -> list[str]:
         "A block that you give up must be pushed back, unless it stuck or something rests on it. "
         "Then you may leave it sticking out.",
         "A level needs its middle block, or both of its side blocks, to stand.",
-        "If anything falls in your turn, or you have no block to take, you lose. "
-        + (winner if options.winner == "last_placed" else "All the others win."),
+        *[touch] * options.early_touch,
+        "If anything falls or leans in your turn, or you have no block to take, you lose."
+        + f" {winner if options.winner == 'last_placed' else 'All the others win.'}"
+        * (options.players > 1),
     ]
 
 
 def _how_to_pick(state: State) -> str:
     if _taps_left(state):
-        return "Click a block. Tap it to feel whether it is loose, or ease it out."
+        return "Tap a block to feel whether it is loose, or ease it out. Click one to choose it."
     hint = " Any that are green felt loose, and their levels can spare them."
-    return "Click the block that you want to take." + hint * bool(state.readings)
-
-
-def _is_spare(tower: Tower, block: BlockId) -> bool:
-    level = tower.level(tower.places[block].level)
-    slots = {tower.places[other].slot for other in level if other != block}
-    return 0 in slots or len(slots) == 2
+    return "Take this block, or click another." + hint * bool(state.readings)
 
 
 def _taps_left(state: State) -> int:
@@ -180,6 +178,7 @@ GUIDE = Guide(
         Outcome.NO_MOVE: "{} had no block to take.",
     },
     score="turns completed",
+    outlooks=risks.placing,
     compass={"+x": 0, "+y": 90, "-x": 180, "-y": 270},
     heights=lambda options: {str(n + 1): (n + 0.5) * THICKNESS for n in range(3 * options.levels)},
 )

@@ -38,8 +38,8 @@ def caption(state: State) -> dict[str, str]:
     hands = zip(owners, state.hands, strict=False)
     counts = {f"{owner} holds": str(len(hand)) for owner, hand in hands}
     if state.card is None:
-        return {"left to draft": str(len(state.pile)), **counts}
-    order = {"order": " ".join(map(str, state.lot))} if state.lot else {}
+        return {"blocks left to draft": str(len(state.pile)), **counts}
+    order = {"order of play": ", ".join(_PLAYERS[seat] for seat in state.lot)} if state.lot else {}
     return {"card": state.card.label, **order, **counts}
 
 

@@ -7,8 +7,6 @@ import { distance, dot, least, mean, minus } from "./geometry.js";
 
 export const middleOf = (spot) => mean(spot.poses.map((pose) => pose.slice(0, 3)));
 const lastAction = (move) => move.actions.at(-1);
-/** Such an act is played by one click on its button. */
-export const isPlain = (act) => !(act.blocks.length || act.arrow || act.warning);
 
 export class Choice {
   move = null;
@@ -40,9 +38,11 @@ export class Choice {
     return this.acts.filter((act) => act.blocks[0] === block || !act.blocks.length);
   }
 
-  /** The actions of the forks, as they stand. */
-  get wishes() {
-    return this.offer.forks.map((fork) => fork.chosen).filter((action) => action !== null);
+  /** An option at a fork, with the choices before it. Those after it are set up anew. */
+  wishesFor(action) {
+    const { forks } = this.offer;
+    const own = forks.findIndex(({ options }) => options.some((each) => each.action === action));
+    return [...forks.slice(0, own).map((fork) => fork.chosen), action];
   }
 
   get stance() {
@@ -59,14 +59,11 @@ export class Choice {
     if (move) this.isNudging = Boolean(move.is_nudge);
   }
 
-  /** Back to what is offered first: the most central spot, or the best of the arrows. */
+  /** Back to the move that was set up, or to no nudge yet. */
   reset(isNudging = false) {
+    const { spots, start, acts, first } = this.offer;
     this.isNudging = isNudging;
-    const first = this.offer.spots[this.offer.start];
-    const pointed = this.acts.filter((act) => act.arrow && !act.blocks.length);
-    this.move = isNudging ? null : (first ?? this.#best(pointed) ?? null);
-    const isAllNudges = this.offer.acts.length && this.offer.acts.every((act) => act.is_nudge);
-    this.isNudging ||= Boolean(isAllNudges) && !first && !this.offer.forks.length;
+    this.select(isNudging ? null : first === null ? spots[start] : this.#best(acts));
   }
 
   moveNear(cost) {
@@ -110,9 +107,10 @@ export class Choice {
     return least(others, ({ traits }) => 10 * ahead(traits) + unlike(traits));
   }
 
+  /** Of acts that are as good, the one whose arrow is nearest to the eye. */
   #best(acts) {
     const facing = (act) => (act.arrow ? dot(act.arrow[0], this.toEye) : 0);
-    return least(acts, (act) => -1000 * act.rank - facing(act));
+    return least(acts, (act) => 1000 * act.order - facing(act));
   }
 
   /** The move that an agent's actions make. They leave out whatever had one answer. */

@@ -3,20 +3,28 @@
 import { announceMover } from "./board.js";
 import { Choice, middleOf } from "./choice.js";
 import { STEPS, TRAITS, showControls, showList } from "./controls.js";
-import { byId, css, isForTable, notice, say, single } from "./dom.js";
+import { byId, css, isFocusLost, isForTable, notice, say, single } from "./dom.js";
 import { add, distance, dot, holds, least, level, times } from "./geometry.js";
 import { command } from "./server.js";
 import { stage } from "./stage.js";
 
-const [ADVICE, MARK] = [[0.24, 0.86, 0.52], "#f5f5f5"];
+const [MARK, WARNING] = ["#f5f5f5", "#ffc857"];
 // Pixels. How near a click must be to an arrow.
 const NEAR = 14;
+
+/** The weakest joint of a move. With no blocks, it is under the block in hand. */
+function jointOf({ joint, margin, warning }) {
+  const tag = `${+Math.abs(1000 * margin).toFixed(1)} mm ${margin < 0 ? "too far" : "to spare"}`;
+  return { blocks: joint, tag, colour: warning ? WARNING : MARK };
+}
 
 class Chooser {
   choice = null;
   #position = null;
   #requests = 0;
   #isWaiting = false;
+  // What had the focus when the chooser was last hidden.
+  #focused = null;
 
   constructor() {
     stage.pointer = {
@@ -46,18 +54,30 @@ class Chooser {
   close() {
     this.#requests += 1;
     this.choice = this.#position = null;
+    const focused = document.activeElement.closest("#chooser *");
+    if (focused) this.#focused = focused.closest("#controls") ? byId("confirm") : focused;
     byId("chooser").hidden = true;
     stage.decorate({});
   }
 
-  /** Take another option at a fork, and keep the others where they still fit. */
-  wish(action) {
-    const { spot, wishes } = this.choice;
-    const staysPut =
-      spot && !this.choice.fork("target")?.options.some((each) => each.action === action);
-    // A block that was never moved starts in the middle again.
-    const wasMoved = spot !== this.choice.offer.spots[this.choice.offer.start];
-    return this.#fetch("offer", [action, ...wishes], staysPut && wasMoved ? middleOf(spot) : null);
+  /** Take another option at a fork. */
+  wish(action, objection) {
+    const { spot, offer } = this.choice;
+    const isTarget = this.choice.fork("target")?.options.some((each) => each.action === action);
+    // A block that was never moved starts on the safest spot again.
+    const staysPut = spot && !isTarget && spot !== offer.spots[offer.start];
+    const wishes = this.choice.wishesFor(action);
+    return this.#fetch("offer", wishes, staysPut ? middleOf(spot) : null, objection);
+  }
+
+  /** A click does not take the block in hand from where it holds to where it would only fall. */
+  #buildOn(target) {
+    const falls = ({ spots, start }) => spots[start]?.margin < 0;
+    const objection = (offer) =>
+      falls(offer) &&
+      !falls(this.choice.offer) &&
+      "No spot there would hold. Choose another piece, such as one on top.";
+    return this.wish(target.action, objection);
   }
 
   turn(trait) {
@@ -98,7 +118,8 @@ class Chooser {
       await command("move", { deal: news.deal, step: frame.step, actions: move.actions });
     } catch (error) {
       this.#wait(false);
-      notice(error.message);
+      // A move whose answer was lost has been made, and is refused when it is sent again.
+      if (!error.wasRepeated) notice(error.message);
     }
   }
 
@@ -107,7 +128,7 @@ class Chooser {
     byId("chooser").ariaBusy = String(isWaiting);
   }
 
-  async #fetch(name, actions, near) {
+  async #fetch(name, actions, near, objection) {
     const [{ news, frame }, request] = [this.#position, ++this.#requests];
     this.#wait(true);
     const offer = await command(name, { deal: news.deal, step: frame.step, actions }).catch(
@@ -116,6 +137,7 @@ class Chooser {
     if (request !== this.#requests) return;
     this.#wait(false);
     if (offer instanceof Error) return notice(offer.message);
+    if (objection?.(offer)) return notice(objection(offer));
     this.change(() => (this.choice = new Choice(offer, stage.toEye, near)));
   }
 
@@ -127,23 +149,27 @@ class Chooser {
     announceMover(news, frame.mover, sentence, offer.facts);
     byId("chooser").hidden = false;
     showControls(this.choice, this);
+    if (isFocusLost()) this.#focused?.focus({ preventScroll: true });
+    this.#focused = null;
     stage.decorate(this.#overlay(news.players[frame.mover].colour));
   }
 
-  #overlay(own) {
+  #overlay(colour) {
     const { offer, move, spot, advised, alternatives } = this.choice;
-    const colour = move && move === advised ? ADVICE : own;
+    const isAdvised = move && move === advised;
     const looks = {};
     const dress = (block, look) => (looks[block] = { ...looks[block], ...look });
     for (const [block, label] of Object.entries(offer.labels)) {
       dress(block, { label, isLoose: offer.loose.includes(+block) });
     }
     const marks = this.choice.isNudging && offer.spots.length ? {} : offer.marks;
-    for (const [block, tag] of Object.entries(marks)) dress(block, { tag, ring: MARK });
+    for (const [block, tag] of Object.entries(marks)) if (tag) dress(block, { tag, ring: MARK });
     // An arrow with no block of its own, as for a carry, is about the block that is marked.
     const handled = move?.blocks?.length || !move?.arrow ? move?.blocks : Object.keys(offer.marks);
     for (const block of handled ?? [])
       dress(block, { colour, ring: css(colour, 1.3), isLoose: false });
+    if (isAdvised && handled?.length) dress(handled[0], { tag: "advice" });
+    const joint = move?.margin != null && (spot || move.warning) && jointOf(move);
     const arrows = alternatives
       .filter((act) => act.arrow)
       .map((act) => {
@@ -154,9 +180,9 @@ class Chooser {
     const room = arrows
       .filter(({ act }) => !act.blocks.length)
       .map(({ start }) => ({ pose: [...start, 1, 0, 0, 0], size: [0.01, 0.01, 0.01] }));
-    if (!spot) return { looks, arrows, room, focus: move?.arrow?.[0] };
+    if (!spot) return { looks, arrows, room, joint, focus: move?.arrow?.[0] };
     const ghostsAt = ({ poses }) => poses.map((pose, i) => ({ ...offer.ghosts[i], pose }));
-    const tag = colour === ADVICE ? "advice" : "in your hand";
+    const tag = isAdvised ? "advice" : "in your hand";
     const ghosts = ghostsAt(spot).map((ghost) => ({
       ...ghost,
       colour,
@@ -171,8 +197,10 @@ class Chooser {
       radius: spread + 0.55 * Math.max(...offer.ghosts[0].size),
       along: offer.along,
       across: offer.across,
+      spots: offer.spots.filter((each) => !each.warning).map(middleOf),
     };
-    return { looks, ghosts, plan, focus: centre, room: ghostsAt(offer.spots[offer.start]) };
+    const start = ghostsAt(offer.spots[offer.start]);
+    return { looks, ghosts, plan, joint, focus: centre, room: start };
   }
 
   #isOnGhost(painter, at) {
@@ -213,7 +241,7 @@ class Chooser {
     const [act, target] = [arrow?.act ?? choice.actOn(thing?.id), choice.targetOn(thing?.id)];
     if (act) return this.change(() => choice.select(act));
     if (thing?.isGhost) return undefined;
-    if (target && !choice.wishes.includes(target.action)) return this.wish(target.action);
+    if (target && target.action !== choice.fork("target").chosen) return this.#buildOn(target);
     // A click on what the block in hand goes on, or near its spots, takes it there.
     const under = (middle) => [
       middle[0],
@@ -224,7 +252,8 @@ class Chooser {
     const isNear =
       choice.spot && !thing && offer.spots.some((spot) => miss(middleOf(spot)) < 2 * NEAR);
     const isTarget = target || (!choice.isNudging && thing && thing.id in offer.marks);
-    if (isTarget && offer.spots.length) return this.change(() => choice.reset());
+    if (isTarget && offer.spots.length)
+      return this.change(() => choice.select(offer.spots[offer.start]));
     if (isNear) return this.change(() => choice.moveNear(miss));
     if (thing && !target)
       notice((choice.isNudging ? offer.nudgeRefusals : offer.refusals)[thing.id]);

@@ -1,7 +1,6 @@
 // The buttons and the list for a choice.
 
-import { isPlain } from "./choice.js";
-import { byId, element, say, single } from "./dom.js";
+import { byId, element, say } from "./dom.js";
 import { SLOPE } from "./geometry.js";
 import { Painter } from "./painter.js";
 
@@ -9,14 +8,14 @@ export const TRAITS = { turn: ["Turn", "R"], posture: ["Flip", "F"], hold: ["One
 export const STEPS = { ArrowLeft: "←", ArrowUp: "↑", ArrowDown: "↓", ArrowRight: "→" };
 const WOOD = [0.93, 0.76, 0.54];
 
-function button(label, react, { pressed, key, name, piece, advised } = {}) {
+function button(label, react, { pressed, key, name, piece, warning } = {}) {
   const made = element("button", { onclick: react }, label);
   made.dataset.name = name ?? label;
   if (name) made.ariaLabel = name;
   if (pressed !== undefined) made.ariaPressed = String(pressed);
   if (key) made.append(element("kbd", { ariaHidden: "true" }, key));
   if (piece) made.prepend(picture(piece));
-  made.classList.toggle("advised", Boolean(advised));
+  if (warning) Object.assign(made, { className: "risky", title: warning });
   return made;
 }
 
@@ -29,7 +28,7 @@ function picture(piece) {
 }
 
 function rows(choice, chooser) {
-  const { offer, move, isNudging, advised } = choice;
+  const { offer, move, isNudging, alternatives } = choice;
   const forks = isNudging ? [] : offer.forks;
   const named = forks.map(({ options, chosen }) =>
     options
@@ -45,17 +44,17 @@ function rows(choice, chooser) {
     ([key, sign]) =>
       button(sign, () => chooser.step(key), { name: `Step ${key.slice(5).toLowerCase()}` }),
   );
-  const acts = choice.alternatives.map((act) => {
-    const look = { piece: act.piece, advised: act === advised };
-    if (isPlain(act))
-      return button(
-        act.label || act.words,
-        single(() => chooser.play(act)),
-        look,
-      );
+  // The large button is enough for a move that has no alternative.
+  const isOnly = alternatives.length === 1 && alternatives[0] === move && !offer.spots.length;
+  const acts = (isOnly && !move.piece ? [] : alternatives).map((act) => {
     const toggle = () =>
-      chooser.change(() => (act === move && !act.arrow ? choice.reset() : choice.select(act)));
-    return button(act.label || act.words, toggle, { ...look, pressed: act === move });
+      chooser.change(() =>
+        act === move && !act.arrow && offer.spots.length
+          ? choice.select(offer.spots[offer.start])
+          : choice.select(act),
+      );
+    const { label, words, piece, warning } = act;
+    return button(label || words, toggle, { piece, warning, pressed: act === move });
   });
   const mode = () => chooser.change(() => choice.reset(!isNudging));
   const label = isNudging ? "Do not nudge" : "Nudge first";
@@ -63,6 +62,12 @@ function rows(choice, chooser) {
     ? [button(label, mode, { pressed: isNudging })]
     : [];
   return [[...steps, ...turns], ...named, acts, nudges].filter((row) => row.length);
+}
+
+function adviceIn({ agent, chance }) {
+  const times = Math.max(1, Math.round(100 * chance));
+  const habit = ` Its policy picks this move ${times} in 100 times, whether or not it holds.`;
+  return `This is what ${agent} would do.${chance === null ? "" : habit}`;
 }
 
 export function showControls(choice, chooser) {
@@ -77,33 +82,16 @@ export function showControls(choice, chooser) {
     .find((each) => each.dataset.name === focused)
     ?.focus();
 
-  const needsConfirming = move || offer.forks.length || !offer.acts.every(isPlain);
-  const waiting = choice.alternatives.some((act) => !isPlain(act))
-    ? "Choose below"
-    : "Click a block";
   const confirm = byId("confirm");
-  confirm.textContent = move
-    ? choice.spot
-      ? "Place it"
-      : move.confirm || move.label || move.words
-    : waiting;
-  Object.assign(confirm, { disabled: !move, hidden: !needsConfirming });
+  const named = choice.spot ? "Place it" : move?.confirm || move?.label || move?.words;
+  Object.assign(confirm, { textContent: named ?? "Click a block", disabled: !move });
   confirm.classList.toggle("risky", Boolean(move?.warning));
-  const parts = [choice.spot && choice.stance?.words, move?.words];
-  if (choice.spot && offer.spots.length > 1) parts.push("Drag it, or use the arrows");
-  const textContent = parts
-    .filter(Boolean)
-    .map((part) => `${part}.`)
-    .join(" ");
-  Object.assign(byId("chosen"), { textContent, hidden: !needsConfirming });
+  const doing = [choice.spot && choice.stance?.words, move?.words].filter(Boolean);
+  const parts = [move?.note, ...doing.map((part) => `${part}.`), move?.balance];
+  say("chosen", parts.filter(Boolean).join(" "));
   say("warning", move?.warning);
-  const chance = offer.advice?.chance;
-  const sure =
-    chance == null ? "" : ` Its policy gives that move ${Math.max(1, Math.round(100 * chance))} %.`;
-  say(
-    "advice",
-    advised && advised === move && `This is what ${offer.advice.agent} would do.${sure}`,
-  );
+  say("advice", advised && advised === move && adviceIn(offer.advice));
+  byId("details").replaceChildren(...offer.details.map((each) => element("li", {}, each)));
   showList(choice, chooser);
 }
 
@@ -116,7 +104,8 @@ export function showList(choice, chooser) {
   if (listed.offer !== offer) {
     const before = listed.entries[list.selectedIndex];
     const entries = [...offer.forks.flatMap((fork) => fork.options), ...offer.acts, ...offer.spots];
-    list.replaceChildren(...entries.map((entry) => element("option", {}, entry.words)));
+    const wordsOf = ({ words, warning }) => (warning ? `Risky: ${words}` : words);
+    list.replaceChildren(...entries.map((entry) => element("option", {}, wordsOf(entry))));
     list.selectedIndex = entries.findIndex(
       (entry) => entry.action >= 0 && entry.action === before?.action,
     );

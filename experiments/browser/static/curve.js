@@ -28,9 +28,9 @@ export function showCurve(news, step, goTo) {
       "stroke-width": 1.6,
     }),
   );
-  const band = {
-    x: x(decisive - 1),
-    width: Math.max(2, x(1) - x(0)),
+  const band = decisive && {
+    x: x(decisive.from),
+    width: Math.max(2, x(decisive.to) - x(decisive.from)),
     height: HEIGHT,
     fill: "#ffc85744",
   };
@@ -47,5 +47,6 @@ export function showCurve(news, step, goTo) {
     const at = new DOMPoint(clientX, clientY).matrixTransform(chart.getScreenCTM().inverse());
     goTo(((at.x - MARGIN) / (WIDTH - 2 * MARGIN)) * news.log.length);
   };
-  byId("decisive").disabled = !decisive;
+  byId("decisive").hidden = !decisive;
+  say("why", decisive?.why ?? "This game has no winner and loser, so no move has decided it.");
 }

@@ -19,11 +19,15 @@ export function chip(player) {
 
 /** Show a paragraph if it has something to say. */
 export function say(id, text) {
-  Object.assign(byId(id), { textContent: text ?? "", hidden: !text });
+  Object.assign(byId(id), { textContent: text || "", hidden: !text });
 }
 
 /** A click handler that ignores the second half of a double click, which may land on a new button. */
 export const single = (react) => (event) => event.detail > 1 || react(event);
+
+/** As when what had the focus has been hidden. */
+export const isFocusLost = () =>
+  document.activeElement === document.body || Boolean(document.activeElement.closest("[hidden]"));
 
 let fading;
 

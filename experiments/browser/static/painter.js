@@ -4,6 +4,7 @@ import { css } from "./dom.js";
 import {
   Camera,
   add,
+  clamp,
   distance,
   dot,
   holds,
@@ -21,6 +22,21 @@ const FONT = '"DejaVu Sans", Verdana, sans-serif';
 const [INK, FAINT, SHADE, LOOSE] = ["#f5f5f5", "#b9c0cd", "#0e1117", "#3ddc84"];
 // m. How long an arrow is drawn.
 const ARROW = 0.028;
+// Pixels. A label that finds no room moves by steps of this much.
+const STEP = 11;
+
+/** Points up to this many steps from one, with the nearest first. */
+function nearby(point, steps) {
+  const shifts = Array.from({ length: 2 * steps + 1 }, (_, i) => STEP * (i - steps));
+  const points = shifts.flatMap((x) => shifts.map((y) => add(point, [x, y])));
+  return points.sort((a, b) => distance(a, point) - distance(b, point));
+}
+
+const boxOf = (points, padding) => [
+  ...[0, 1].map((i) => Math.min(...points.map((point) => point[i])) - padding),
+  ...[0, 1].map((i) => Math.max(...points.map((point) => point[i])) + padding),
+];
+const meet = (one, other) => [0, 1].every((i) => one[i] < other[i + 2] && other[i] < one[i + 2]);
 
 /**
  * A thing has a `shape`, `size`, `pose` and `colour`. It may have a `ring` (a colour that outlines
@@ -29,6 +45,8 @@ const ARROW = 0.028;
 export class Painter {
   solids = [];
   arrows = [];
+  // The boxes that labels have taken, as [left, top, right, bottom].
+  labels = [];
 
   constructor(canvas) {
     this.canvas = canvas;
@@ -44,7 +62,8 @@ export class Painter {
     this.pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     this.pen.clearRect(0, 0, width, height);
     Object.assign(this.pen, { lineJoin: "round", lineCap: "round", textBaseline: "middle" });
-    Object.assign(this, { width, height, camera: new Camera(shot, width, height), arrows: [] });
+    Object.assign(this, { width, height, camera: new Camera(shot, width, height) });
+    Object.assign(this, { arrows: [], labels: [] });
   }
 
   scenery(things) {
@@ -66,6 +85,7 @@ export class Painter {
   things(things) {
     this.solids = this.#inOrder(things);
     for (const solid of this.solids) this.#solid(solid);
+    for (const solid of this.solids) if (solid.thing.numbered) this.#number(solid);
     this.pen.setLineDash([2, 5]);
     for (const { thing, outline } of this.solids) {
       if (thing.ring) this.#polygon(outline, null, thing.ring, 1.2);
@@ -73,31 +93,32 @@ export class Painter {
     this.pen.setLineDash([]);
   }
 
-  /** Each different tag once, beside the first thing that has it, and clear of the others. */
+  /** Each different tag once, beside the first thing that has it. */
   tags() {
-    const [told, rows] = [new Set(), []];
+    const told = new Set();
     for (const { thing, outline } of [...this.solids].reverse()) {
       if (!thing.tag || told.has(thing.tag)) continue;
       told.add(thing.tag);
-      const from = least(outline, ([x, y]) => y / 2 - x);
-      let y = Math.max(12, from[1] - 14);
-      while (rows.some((row) => Math.abs(row - y) < 22)) y += 6;
-      rows.push(y);
-      this.#font(12);
-      const width = this.pen.measureText(thing.tag).width + 12;
-      const x = Math.min(from[0] + 26, this.width - width - 2);
-      this.#line(from, [x, y], thing.paper ?? thing.ring, 1.5);
-      this.pen.beginPath();
-      this.pen.roundRect(x, y - 10, width, 20, 5);
-      this.pen.fillStyle = thing.paper ?? thing.ring;
-      this.pen.fill();
-      this.write(thing.tag, [x + width / 2, y], SHADE);
+      this.#tag(thing.tag, outline, thing.paper ?? thing.ring, 1);
     }
+  }
+
+  /** Outline the undersides of some blocks, or else that of the lowest ghost, and tag them. */
+  joint({ blocks, tag, colour }) {
+    const ghosts = this.solids.filter(({ thing }) => thing.isGhost);
+    const solids = blocks.length
+      ? this.solids.filter(({ thing }) => blocks.includes(thing.id))
+      : ghosts.filter(({ centre }) => ghosts.every((each) => each.centre[2] > centre[2] - 0.002));
+    const under = solids.flatMap(({ corners, centre }) => corners.filter((c) => c[2] < centre[2]));
+    if (!under.length) return;
+    const outline = outlineOf(under.map((corner) => this.camera.project(corner)));
+    this.#polygon(outline, `${colour}33`, colour, 2);
+    this.#tag(tag, outline, colour, -1);
   }
 
   /** An arrow has a `start`, a `direction` and a `colour`. One behind a solid is faint. */
   arrow(arrow) {
-    const { start, direction, colour, label, bold, length = ARROW } = arrow;
+    const { start, direction, colour, bold, length = ARROW } = arrow;
     const middle = add(start, times(direction, length / 2));
     const [tail, tip] = [start, add(start, times(direction, length))].map((p) =>
       this.camera.project(p),
@@ -112,28 +133,35 @@ export class Painter {
     const head = [tip, add(neck, times(side, 0.6 * size)), add(neck, times(side, -0.6 * size))];
     this.#polygon(head, colour, SHADE, 1);
     this.#line(tail, neck, colour, bold ? 6 : 2.5);
-    if (label) {
-      this.#font(12);
-      const gap = 10 + (Math.abs(way[0]) * this.pen.measureText(label).width) / 2;
-      this.write(label, add(tip, times(way, gap)), INK, { haloed: true });
-    }
     this.pen.globalAlpha = 1;
-    this.arrows.push({ ...arrow, middle: mean([tail, tip]), tip });
+    this.arrows.push({ ...arrow, middle: mean([tail, tip]), tip, way, box: boxOf([tail, tip], 4) });
   }
 
-  /** Words that lie on the table or stand beside the tower. */
-  sign(text, point, size = 12) {
-    this.write(text, this.camera.project(point), FAINT, { size });
+  nameArrows() {
+    for (const { label, tip, way } of this.arrows.filter((arrow) => arrow.label)) {
+      this.#font(12);
+      const gap = 12 + (Math.abs(way[0]) * this.pen.measureText(label).width) / 2;
+      const at = this.#place(label, 12, nearby(add(tip, times(way, gap)), 2));
+      if (at) this.write(label, at, INK, { haloed: true });
+    }
+  }
+
+  /** Words on the table or beside the tower. They are left out if they find no room nearby. */
+  sign(text, point, size = 12, steps = 0) {
+    const [seen, { middle }] = [this.camera.project(point), this.camera];
+    const isInView = seen.every((part, i) => Math.abs(part - middle[i]) < middle[i] + STEP * steps);
+    const at = isInView && !this.at(seen) && this.#place(text, size, nearby(seen, steps));
+    if (at) this.write(text, at, FAINT, { size });
   }
 
   rule(from, to) {
     this.#line(this.camera.project(from), this.camera.project(to), "#b9c0cd55", 1);
   }
 
-  spot(point) {
+  spot(point, colour, radius) {
     this.pen.beginPath();
-    this.pen.arc(...this.camera.project(point), 3, 0, 2 * Math.PI);
-    this.pen.fillStyle = INK;
+    this.pen.arc(...this.camera.project(point), radius, 0, 2 * Math.PI);
+    this.pen.fillStyle = colour;
     this.pen.fill();
   }
 
@@ -152,6 +180,63 @@ export class Painter {
   /** The nearest solid under a point of the picture. */
   at(point) {
     return this.solids.findLast((solid) => holds(solid.outline, point));
+  }
+
+  /** The first of these points where words cover no label or arrow and, if possible, no solid. */
+  #place(text, size, points, padding = 0) {
+    this.#font(size);
+    const half = [this.pen.measureText(text).width / 2 + padding, size / 2 + padding];
+    const taken = [...this.labels, ...this.arrows.map((arrow) => arrow.box)];
+    const free = points
+      .map((point) =>
+        [this.width, this.height].map((side, i) =>
+          clamp(point[i], half[i] + 2, side - half[i] - 2),
+        ),
+      )
+      .map((at) => ({ at, box: [...minus(at, half), ...add(at, half)] }))
+      .filter(({ box }) => !taken.some((other) => meet(box, other)));
+    const isClear = ({ box }) => !this.solids.some(({ bounds }) => meet(box, bounds.flat()));
+    const { at, box } = free.find(isClear) ?? free[0] ?? {};
+    if (box) this.labels.push(box);
+    return at;
+  }
+
+  /** Words on paper, with a line to an outline. `side` is 1 for its right, and -1 for its left. */
+  #tag(text, outline, paper, side) {
+    const from = least(outline, ([x, y]) => y / 2 - side * x);
+    this.#font(12);
+    const out = side * (30 + this.pen.measureText(text).width / 2);
+    const at = this.#place(text, 12, nearby(add(from, [out, -14]), 6), 5);
+    if (!at) return;
+    const [left, top, right, bottom] = this.labels.at(-1);
+    this.#line(
+      from,
+      [clamp(from[0], left, right), clamp(from[1], top + 2, bottom - 2)],
+      paper,
+      1.5,
+    );
+    this.pen.beginPath();
+    this.pen.roundRect(left, top + 1, right - left, bottom - top - 2, 5);
+    this.pen.fillStyle = paper;
+    this.pen.fill();
+    this.write(text, at, SHADE);
+  }
+
+  /** A block's id goes where it shows: in the middle of a face, or else toward either end. */
+  #number(solid) {
+    const { thing, faces, centre, axes, half } = solid;
+    const size = Math.min(13, 0.62 * Math.min(...thing.size) * this.camera.scale(centre));
+    const showing = ({ normal }) => dot(normal, this.camera.back) - 0.5 * Math.abs(normal[2]);
+    const long = half.indexOf(Math.max(...half));
+    for (const face of [...faces].sort((a, b) => showing(b) - showing(a))) {
+      const middle = mean(face.corners.map((i) => solid.corners[i]));
+      for (const share of face.own[long] ? [0] : [0, 0.8, -0.8]) {
+        const at = this.camera.project(add(middle, times(axes[long], share * half[long])));
+        const shows = [-0.5, 0.5].every((x) => this.at(add(at, [x * size, 0])) === solid);
+        if (shows) return this.#inscribe(String(thing.id), face, size, at);
+      }
+    }
+    return undefined;
   }
 
   #inOrder(things) {
@@ -175,24 +260,18 @@ export class Painter {
     this.pen.globalAlpha = 1;
     if (thing.ring) this.#polygon(outline, null, thing.ring, 2.5);
     const size = Math.min(13, 0.62 * Math.min(...thing.size) * this.camera.scale(centre));
-    if (size < 5) return;
-    if (thing.label) {
-      for (const face of faces.filter(({ own }) => own[0])) {
-        if (thing.isLoose) this.#polygon(face.points, LOOSE, edge, 0.8);
-        this.#inscribe(thing.label, face, size);
-      }
-    } else if (thing.numbered) {
-      const showing = ({ normal }) => dot(normal, this.camera.back) - 0.5 * Math.abs(normal[2]);
-      const face = least(faces, (each) => -showing(each));
-      if (face) this.#inscribe(String(thing.id), face, size);
+    if (size < 5 || !thing.label) return;
+    for (const face of faces.filter(({ own }) => own[0])) {
+      if (thing.isLoose) this.#polygon(face.points, LOOSE, edge, 0.8);
+      this.#inscribe(thing.label, face, size);
     }
   }
 
   /** Write on a face, if the words fit. */
-  #inscribe(text, { points }, size) {
+  #inscribe(text, { points }, size, at = mean(points)) {
     const across = points.map(([x]) => x);
     const fit = Math.min(size, (Math.max(...across) - Math.min(...across)) / (0.62 * text.length));
-    if (fit >= 5) this.write(text, mean(points), "#21160acc", { size: fit });
+    if (fit >= 5) this.write(text, at, "#21160acc", { size: fit });
   }
 
   #font(size) {

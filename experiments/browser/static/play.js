@@ -2,7 +2,7 @@
 
 import * as board from "./board.js";
 import { chooser } from "./chooser.js";
-import { byId, notice, single } from "./dom.js";
+import { byId, isFocusLost, notice, say, single } from "./dom.js";
 import { ask, command, download } from "./server.js";
 import { stage } from "./stage.js";
 
@@ -31,7 +31,7 @@ async function advance() {
   if (!isNew) {
     const { seat } = log[frame.step - 1];
     board.announceMover(news, seat);
-    board.showCaption(news, frame.step);
+    board.showCaption(news, frame.step, true);
     await stage.play(frame, seat);
   }
   shown = { deal, frame };
@@ -44,12 +44,17 @@ function settle() {
   if (situation === settled) return;
   settled = situation;
   byId("again").hidden = !(news.ending || news.fault);
+  byId("panel").scrollTo(0, 0);
   if (news.fault) {
     chooser.close();
     board.announce(["The game cannot go on"], `${news.fault} You can still save it.`);
-  } else if (news.ending) board.announceResult(news);
-  else if (news.people.includes(frame.mover)) chooser.open(news, frame);
-  else board.announceMover(news, frame.mover, "Thinking…");
+  } else if (news.ending) board.announceResult(news, frame);
+  else if (news.people.includes(frame.mover)) {
+    board.announceMover(news, frame.mover);
+    board.showFalls(news, frame.mover);
+    chooser.open(news, frame);
+  } else board.announceMover(news, frame.mover, "Thinking…");
+  if (!byId("again").hidden && isFocusLost()) byId("headline").focus();
 }
 
 async function catchUp() {
@@ -59,6 +64,7 @@ async function catchUp() {
     while (shown.deal !== news.deal || shown.frame.step < news.log.length) {
       chooser.close();
       byId("again").hidden = true;
+      say("fell", "");
       await advance();
     }
     settle();

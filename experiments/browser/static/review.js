@@ -22,11 +22,19 @@ function showTransport() {
   showCurve(news, wanted, jump);
 }
 
+let remembering;
+
+/** The address keeps the step for a reload. Browsers limit how often it may change. */
+function rememberSoon() {
+  clearTimeout(remembering);
+  remembering = setTimeout(() => history.replaceState(null, "", `#step=${wanted}`), 100);
+}
+
 function showWords() {
   board.showScores(news, frame);
   board.showCaption(news, frame.step);
   board.showLog(news, frame.step);
-  if (board.hasEnded(news, frame)) board.announceResult(news);
+  if (board.hasEnded(news, frame)) board.announceResult(news, frame);
   else board.announceMover(news, frame.mover);
 }
 
@@ -41,13 +49,14 @@ async function goTo(step, withMotions = false) {
       : [wanted]) {
       const next = await ask("frame", { step: each });
       if (request === requests && withMotions && each === wanted) {
-        board.showCaption(news, each);
+        board.showCaption(news, each, true);
         await stage.play(next, news.log[each - 1].seat);
       }
       if (request !== requests) return false;
       stage.show((frame = next));
       showWords();
     }
+    rememberSoon();
     return true;
   } catch (error) {
     notice(error.message);
@@ -79,7 +88,10 @@ async function run() {
   return pause();
 }
 
+const stepInAddress = () => Number(new URLSearchParams(location.hash.slice(1)).get("step"));
+
 export function review() {
+  addEventListener("hashchange", () => jump(stepInAddress()));
   const forward = () => wanted < news.log.length && jump(wanted + 1, true);
   const back = () => jump(wanted - 1);
   byId("transport").hidden = false;
@@ -87,7 +99,7 @@ export function review() {
   byId("next").onclick = forward;
   byId("previous").onclick = back;
   byId("slider").oninput = byId("step").onchange = ({ target }) => jump(Number(target.value));
-  byId("decisive").onclick = () => jump(news.values.decisive, true);
+  byId("decisive").onclick = () => jump(news.values.decisive.to, true);
   addEventListener(
     "keydown",
     (event) => isForTable(event) && { ArrowRight: forward, ArrowLeft: back }[event.key]?.(),
@@ -96,8 +108,8 @@ export function review() {
     news = latest;
     byId("slider").max = byId("step").max = news.log.length;
     byId("steps").textContent = `of ${news.log.length}`;
-    if (!frame) return goTo(wanted);
+    if (!requests) return goTo(stepInAddress());
     showCurve(news, wanted, jump);
-    return board.showLog(news, frame.step);
+    return frame && showWords();
   };
 }

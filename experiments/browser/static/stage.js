@@ -27,12 +27,20 @@ const LAG = 0.12;
 const SLOP = 5;
 // In a heap of more fallen blocks than this, outlines would hide the blocks.
 const MOST_RINGS = 6;
+// Dots for more spots than this would hide what is under them.
+const MOST_DOTS = 200;
 const HAND_KEYFRAMES = 4;
 const [ALARM, RED] = ["#ff8a7a", [0.86, 0.16, 0.14]];
 const isCalm = matchMedia("(prefers-reduced-motion: reduce)").matches;
 
 const nextFrame = () => new Promise(requestAnimationFrame);
 const pointOf = (event) => [event.offsetX, event.offsetY];
+
+/** Where something that lies over the table is, as a label's box. */
+function boxInView(over) {
+  const [own, view] = [over, byId("view")].map((each) => each.getBoundingClientRect());
+  return minus([own.left, own.top, own.right, own.bottom], [view.x, view.y, view.x, view.y]);
+}
 
 /** Half of a thing's extent along x, y and z. */
 function extent({ pose, size }) {
@@ -56,7 +64,7 @@ class Stage {
   speed = isCalm ? Infinity : 1;
   // The game's compass, heights and players.
   about = { compass: {}, heights: {} };
-  // What a chooser adds: `looks` by block, `ghosts`, `arrows`, and a `plan` to show from above.
+  // What a chooser adds: `looks` by block, `ghosts`, `arrows`, a `joint`, and a `plan` from above.
   overlay = {};
   // A chooser's reactions to the pointer.
   pointer = { grab: () => null, click() {}, cursor: () => "" };
@@ -212,35 +220,38 @@ class Stage {
       time: now,
     };
 
-    const { looks = {}, ghosts = [], arrows = [], plan } = this.overlay;
+    const { looks = {}, ghosts = [], arrows = [], plan, joint } = this.overlay;
     const things = this.#things.map((thing) => ({ ...thing, ...looks[thing.id] }));
     this.main.clear(this.#shot);
     this.main.scenery(this.#scenery);
     this.main.shadows([...things, ...ghosts]);
-    this.#paintSigns();
+    this.main.labels.push(...[byId("plan"), ...byId("camera").children].map(boxInView));
+    const compass = this.#compass();
+    for (const { from, to } of compass) this.main.rule(from, to);
     this.main.things([...things, ...ghosts]);
     for (const arrow of arrows) this.main.arrow(arrow);
+    this.main.nameArrows();
+    this.#paintHeights();
+    if (joint) this.main.joint(joint);
     this.main.tags();
+    for (const { name, beyond } of compass) this.main.sign(name, beyond, 12, 3);
     if (plan) this.#paintPlan(plan, things, ghosts);
     return hasArrived;
   }
 
-  #paintSigns() {
-    const {
-      middle,
-      signs: {
-        radius,
-        foot: [low, high],
-        tower,
-      },
-    } = this.#subject;
-    const { camera } = this.main;
-    for (const [name, degrees] of Object.entries(this.about.compass)) {
-      const out = (share) => add([...middle, 0], times(level(radians(degrees)), share * radius));
-      this.main.rule(out(0.72), out(0.9));
-      this.main.sign(name, out(1.03));
-    }
-    // The numbers of levels go up the left of the tower, while it stands.
+  #compass() {
+    const { middle, signs } = this.#subject;
+    return Object.entries(this.about.compass).map(([name, degrees]) => {
+      const way = times(level(radians(degrees)), signs.radius);
+      const [from, to, beyond] = [0.72, 0.9, 1.03].map((n) => add([...middle, 0], times(way, n)));
+      return { name, from, to, beyond };
+    });
+  }
+
+  /** The numbers of levels go up the left of the tower, while it stands. */
+  #paintHeights() {
+    const [{ camera }, { signs }] = [this.main, this.#subject];
+    const [[low, high], { tower }] = [signs.foot, signs];
     const aside = 0.7 * Math.max(high[0] - low[0], high[1] - low[1]) + 0.012;
     const foot = add([...mean([low, high]).slice(0, 2), 0], times(camera.right, -aside));
     const size = Math.min(12, 0.012 * camera.scale(foot));
@@ -250,7 +261,7 @@ class Stage {
   }
 
   /** Only what is under the block in hand, which shows through it. */
-  #paintPlan({ centre, radius, along, across }, things, ghosts) {
+  #paintPlan({ centre, radius, along, across, spots }, things, ghosts) {
     const [{ azimuth }, painter] = [this.#view, this.above];
     const floor = boundsOf(ghosts)[0][2];
     const isUnder = (thing) => thing.pose[2] - extent(thing)[2] < floor + 0.005;
@@ -259,7 +270,8 @@ class Stage {
     painter.scenery(this.#scenery);
     const sheer = ghosts.map((ghost) => ({ ...ghost, opacity: 0.6 }));
     painter.things([...things.filter(isUnder).map(bare), ...sheer]);
-    painter.spot(mean(ghosts.map((ghost) => ghost.pose.slice(0, 3))));
+    if (spots.length <= MOST_DOTS) for (const at of spots) painter.spot(at, "#f5f5f5", 1);
+    painter.spot(mean(ghosts.map((ghost) => ghost.pose.slice(0, 3))), "#0e1117", 3);
     if (along === null) return;
     for (const [name, angle] of [
       ["along", along],
@@ -294,27 +306,39 @@ class Stage {
     for (const painter of [this.main, this.above]) {
       const { canvas } = painter;
       let press = null;
+      // Where each pointer that is down is. Two pinch.
+      const fingers = new Map();
+      const span = () => distance(...fingers.values());
       canvas.onpointerdown = (event) => {
-        if (event.button || !event.isPrimary) return;
+        if (event.button) return;
         canvas.setPointerCapture(event.pointerId);
         const at = pointOf(event);
-        press = { at, last: at, drag: this.pointer.grab(painter, at), hasMoved: false };
+        fingers.set(event.pointerId, at);
+        press = fingers.size === 1 && { at, last: at, drag: this.pointer.grab(painter, at) };
       };
       canvas.onpointermove = (event) => {
         const at = pointOf(event);
-        if (!press) canvas.style.cursor = this.pointer.cursor(painter, at);
-        if (!press || !event.isPrimary || !(press.hasMoved ||= distance(at, press.at) > SLOP))
-          return;
-        const [dx, dy] = minus(at, press.last);
-        press.last = at;
-        if (press.drag) press.drag(minus(at, press.at));
-        else if (painter === this.main) this.#dragView(dx, dy);
+        if (fingers.size === 2 && fingers.has(event.pointerId)) {
+          const before = span();
+          fingers.set(event.pointerId, at);
+          if (before) this.#look(0, 0, span() / before);
+        } else if (!press) canvas.style.cursor = this.pointer.cursor(painter, at);
+        else if (
+          fingers.has(event.pointerId) &&
+          (press.hasMoved ||= distance(at, press.at) > SLOP)
+        ) {
+          const [dx, dy] = minus(at, press.last);
+          fingers.set(event.pointerId, (press.last = at));
+          if (press.drag) press.drag(minus(at, press.at));
+          else if (painter === this.main) this.#dragView(dx, dy);
+        }
       };
-      canvas.onpointerup = (event) => {
-        if (press && !press.hasMoved) this.pointer.click(painter, pointOf(event));
+      canvas.onpointerup = canvas.onpointercancel = (event) => {
+        const isClick = event.type === "pointerup" && press && !press.hasMoved;
+        fingers.delete(event.pointerId);
         press = null;
+        if (isClick) this.pointer.click(painter, pointOf(event));
       };
-      canvas.onpointercancel = () => (press = null);
     }
     const zoom = (event) => {
       event.preventDefault();
