@@ -1,6 +1,7 @@
 """Motions for people to watch. Nothing here feeds back into a game."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -8,11 +9,14 @@ from teeter.envs.arrays import Floats
 from teeter.envs.geometry.block import BlockId
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics import rest
-from teeter.envs.physics.scene import Scene
+from teeter.envs.physics.grip import NO_GRIP
+from teeter.envs.physics.scene import KEYFRAME, Scene
 from teeter.envs.render.views import Motion, actors
 
-# s. How long a collapse is followed once the game has stopped simulating it.
+# s. How long fallen blocks are followed in a game that goes on without them.
 COLLAPSE = 1.6
+# s. How long the hand keeps its hold after a fall that ends the game.
+REACTION = 0.4
 # m/s. The pace of a hand whose motion was not simulated.
 GLIDE_SPEED = 0.15
 # s. How long a structure is shown settling.
@@ -27,8 +31,14 @@ def simulated(scene: Scene, held: Collection[BlockId]) -> Motion:
 
 
 def play_out(scene: Scene) -> None:
-    """Go on filming a collapse. The game must have taken what it needs from the scene."""
-    rest.run(scene, COLLAPSE)
+    """Film a collapse to its end. The game must have taken what it needs from the scene.
+
+    The hand lets go, or it would prop the tower up, or keep its block in the air.
+    """
+    rest.run(scene, REACTION)
+    scene.grip = NO_GRIP
+    for _ in rest.watch(scene, scene.world.wait, step=partial(rest.run, duration=KEYFRAME)):
+        pass
 
 
 def ferry(standing: Structure, origin: Structure, landed: Structure, approach: Floats) -> Motion:

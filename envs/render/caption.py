@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 from teeter.envs.arrays import Pixels
 from teeter.envs.render import font
 from teeter.envs.render.palette import PLAYERS
+from teeter.envs.render.text import title
 from teeter.envs.render.views import View
 
 # The share of a picture's height that the bar at its foot takes.
@@ -30,14 +31,21 @@ class Caption(NamedTuple):
 
     @staticmethod
     def of(view: View, words: str, names: Sequence[str]) -> "Caption":
-        players = (
-            f"player_{seat}{f' ({names[seat]:.24})' if seat < len(names) else ''}   {score:g}"
-            for seat, score in enumerate(view.scores)
-        )
-        notes = (f"{label:.30}: {value:.60}" for label, value in list(view.caption.items())[:12])
-        title = "Game over" if view.result else f"Turn {view.turn + 1}"
+        """A note such as "player_1 holds" stands beside that player's score."""
+        notes, players = {f"{k:.30}": f"{v:.60}" for k, v in list(view.caption.items())[:12]}, []
+        for seat, score in enumerate(view.scores):
+            who = f"player_{seat} "
+            own = [f", {k[len(who) :]} {notes.pop(k)}" for k in list(notes) if k.startswith(who)]
+            name = f" ({names[seat]:.24})" if seat < len(names) else ""
+            players.append(f"player_{seat}{name}: score {score:g}{''.join(own)}")
+        others = tuple(f"{label}: {value}" for label, value in notes.items())
         mover = None if view.result else view.mover
-        return Caption(title, tuple(players), tuple(notes), (view.result or words)[:200], mover)
+        return Caption(title(view), tuple(players), others, (view.result or words)[:200], mover)
+
+    def corner(self, size: tuple[int, int]) -> tuple[int, int]:
+        """How far the words in the corner reach, to the right and down."""
+        _, _, right, bottom = _layer(size, self._replace(line=""), False).getbbox() or (0,) * 4
+        return right, bottom
 
 
 def captioned(pixels: Pixels, caption: Caption, on_light: bool = False) -> Pixels:

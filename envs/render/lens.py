@@ -63,16 +63,13 @@ class Lens(NamedTuple):
         return Lens._between(shot, slopes.min(axis=0), slopes.max(axis=0), width, height)
 
     @staticmethod
-    def fitting(
-        shot: Shot, points: Floats, width: int, height: int, margin: float, foot: float
-    ) -> "Lens":
+    def fitting(shot: Shot, points: Floats, width: int, height: int, margins: Floats) -> "Lens":
         """Square pixels at the shot's angles, from as near as has all these points in the picture.
 
-        `margin` is the share of it that stays free at each side, and `foot` more at the bottom.
+        `margins` are the shares of it that stay free: ((left, top), (right, bottom)).
         """
         half, seen = Lens._half(width, height), points @ shot.axes
-        low = -half * (1 - 2 * margin)
-        high = -low - half * (0, 2 * foot)
+        low, high = -half * (1 - 2 * margins[0]), half * (1 - 2 * margins[1])
         # The eye's x and y lie between `least + high * z` and `most + low * z`, at its depth z.
         least = (seen[:, :2] - high * seen[:, 2:]).max(axis=0)
         most = (seen[:, :2] - low * seen[:, 2:]).min(axis=0)

@@ -15,7 +15,7 @@ from teeter.envs.render.painting import Finish
 from teeter.envs.render.palette import BACKDROP
 from teeter.envs.render.shapes import Shapes
 from teeter.envs.render.staging import standing
-from teeter.envs.render.views import Colour, View
+from teeter.envs.render.views import Actor, Colour, View
 
 MIN_SIDE, MAX_SIDE = 8, 4096
 # Where each camera stands, in degrees: around the table from the x axis, and above the table.
@@ -27,6 +27,10 @@ CAMERAS = {
 }
 # The share of a picture that is left free at each side.
 _MARGIN = 0.05
+# The most of its width or height that the blocks give up to a caption.
+_MOST_WORDS = 0.7
+# m. A table top's thickness, which is less than a mat's, and its room around what lies on it.
+_VENEER, _RIM = 1e-4, 0.03
 # m. What is framed when the table is bare.
 _BARE = CORNERS * 0.05
 # Luma, from 0 to 1. On a background that is lighter than this, captions are dark.
@@ -45,18 +49,34 @@ class Still:
 
     def draw(self, shown: Sequence[tuple[View, str]], names: Sequence[str] = ()) -> Pixels:
         """Views, each with the words of the move that led to it, in a row and at one scale."""
-        staged = [Shapes.of(standing([*view.scenery, *view.actors], view)) for view, _ in shown]
+        views = [view for view, _ in shown]
+        table = _table_top(views, self._background)
+        staged = [_shapes([*table, *view.scenery, *view.actors], view) for view in views]
+        # The camera goes by the blocks, and takes in the scenery only where there are none.
+        has_blocks = any(view.actors for view in views)
+        framed = [_shapes(view.actors if has_blocks else view.scenery, view) for view in views]
         captions = [Caption.of(view, words, names) for view, words in shown]
-        return np.hstack(list(map(self._panel, staged, captions, self._lenses(staged))))
+        return np.hstack(list(map(self._panel, staged, captions, self._lenses(framed, captions))))
 
-    def _lenses(self, staged: Sequence[Shapes]) -> list[Lens]:
+    def _lenses(self, framed: Sequence[Shapes], captions: Sequence[Caption]) -> list[Lens]:
         """They differ only by a step to the side, which puts each view in the middle."""
         shot = Shot((0.0, 0.0, 0.0), 0.0, self._around + 180, -self._above)
         right = shot.axes[:, 0]
-        groups = [shapes.corners.reshape(-1, 3) if len(shapes.half) else _BARE for shapes in staged]
+        groups = [shapes.corners if len(shapes.half) else _BARE[None] for shapes in framed]
         steps = [right * ((group @ right).min() + (group @ right).max()) / 2 for group in groups]
-        points = np.concatenate([group - step for group, step in zip(groups, steps, strict=True)])
-        lens = Lens.fitting(shot, points, *self.size, _MARGIN, BAR if self._captions else 0)
+        things = np.concatenate([group - step for group, step in zip(groups, steps, strict=True)])
+
+        def fitting(left: float = 0, top: float = 0) -> Lens:
+            margins = _MARGIN + np.array([[left, top], [0, BAR * self._captions]])
+            return Lens.fitting(shot, things.reshape(-1, 3), *self.size, margins)
+
+        lens = fitting()
+        if self._captions:
+            corner = np.max([caption.corner(self.size) for caption in captions], axis=0)
+            if (lens.project(things)[..., :2].min(axis=1) < corner).all(axis=1).any():
+                left, top = np.minimum(corner / self.size - _MARGIN / 2, _MOST_WORDS).tolist()
+                choices = fitting(left=left), fitting(top=top)
+                lens = max(choices, key=lambda each: each.eye @ shot.axes[:, 2])
         return [lens._replace(eye=lens.eye + step) for step in steps]
 
     def _panel(self, shapes: Shapes, caption: Caption, lens: Lens) -> Pixels:
@@ -71,6 +91,26 @@ class Still:
         opacity = (255 - (white[..., :1] - black[..., :1])).clip(0, 255)
         colour = (255 * black / opacity.clip(1)).clip(0, 255)
         return np.dstack([colour, opacity]).round().astype(np.uint8)
+
+
+def _shapes(actors: Sequence[Actor], view: View) -> Shapes:
+    return Shapes.of(standing(actors, view))
+
+
+def _table_top(views: Sequence[View], background: Colour | None) -> list[Actor]:
+    """A mat looks like the ground. So blocks beside it need a table, or they seem to float."""
+    mats = [_shapes(view.scenery, view).corners for view in views if view.scenery]
+    blocks = [_shapes(view.actors, view).corners for view in views if view.actors]
+    if not (mats and blocks):
+        return []
+    mat, lying = (np.concatenate(each).reshape(-1, 3) for each in (mats, blocks))
+    lying = lying[lying[:, 2] < _RIM / 10, :2]
+    if not ((lying < mat[:, :2].min(axis=0)) | (lying > mat[:, :2].max(axis=0))).any():
+        return []
+    side = min(100, 2 * (max(np.abs(mat[:, :2]).max(), np.abs(lying).max()) + _RIM))
+    red, green, blue = (0.7 * part + 0.3 * 0.6 for part in background or (1, 1, 1))
+    size, pose = (side, side, _VENEER), (0, 0, _VENEER / 2, 1, 0, 0, 0)
+    return [Actor(id=-1, shape="box", size=size, poses=[pose], colour=(red, green, blue))]
 
 
 def _parse_camera(camera: Any) -> tuple[float, float]:

@@ -22,7 +22,12 @@ def as_text(view: View, last_move: str) -> str:
 
 def status(view: View) -> str:
     scores = "  ".join(f"player_{seat} {score:g}" for seat, score in enumerate(view.scores))
-    return f"turn {view.turn}   {scores}"
+    return f"{title(view).lower()}   {scores}"
+
+
+def title(view: View) -> str:
+    """People count turns from 1, so this is the turn that is being played."""
+    return "Game over" if view.result else f"Turn {view.turn + 1}"
 
 
 def elevation(structure: Structure) -> str:

@@ -48,7 +48,7 @@ class Strip:
         after = [(as_it_ended(step.view, step.motions), step.words) for step in replay.steps]
         # The words are those of the player who has just moved, and not of the next.
         shown = [(replay.start, "")] + [
-            (view.model_copy(update={"turn": before.turn, "mover": before.mover}), words)
+            (view.model_copy(update={"mover": before.mover}), words)
             for before, (view, words) in zip(replay.views, after, strict=False)
         ]
         pixels = self._still.draw([shown[step] for step in self.steps], replay.names)

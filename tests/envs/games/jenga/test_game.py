@@ -129,7 +129,7 @@ def test_the_text_view_shows_the_tower_and_the_last_move():
     assert env.render().splitlines() == [
         " 2 y [ 5      ][ 4      ][ 3      ]",
         " 1 x [ 2      ][ 1     >][ 0      ]",
-        "turn 0   player_0 0  player_1 0",
+        "turn 1   player_0 0  player_1 0",
         "player_0: ease the middle block of level 1 toward +x",
         "player_0 to move",
     ]
