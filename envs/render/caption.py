@@ -81,7 +81,9 @@ def _layer(size: tuple[int, int], caption: Caption, on_light: bool) -> Image.Ima
     def write(x: float, y: float, text: str, ink: tuple[int, ...], scale: float = 1) -> None:
         text = font.legible(" ".join(text.splitlines()))
         fit = min(scale, (width - x - unit) / max(1, _font(unit).getlength(text)))
-        pen.text((x, y), text, ink, _font(max(4, int(unit * fit))), "lm")
+        halo = unit // 8 if on_light and ink != _INK else 0  # Dark words may lie over a dark mat.
+        face = _font(max(4, int(unit * fit)))
+        pen.text((x, y), text, ink, face, "lm", stroke_width=halo, stroke_fill="white")
 
     def chip(y: float, seat: int) -> None:
         colour = tuple(round(255 * part) for part in PLAYERS[seat])

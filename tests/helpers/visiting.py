@@ -1,5 +1,6 @@
-"""A person at the page, in headless Chromium."""
+"""A person at the page, in headless Chromium, or in the Firefox that `FIREFOX` names."""
 
+import os
 import shutil
 import threading
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from teeter.experiments.browser.server import Server
 CHROMIUM = next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
 )
+FIREFOX = shutil.which(os.environ.get("FIREFOX", ""))
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
 DESKTOP, PHONE = {"width": 1100, "height": 700}, {"width": 390, "height": 800}
 expect.set_options(timeout=120_000)  # The first game may have to compile its kernels.
@@ -42,9 +44,25 @@ _PAINTED = """async () => {
 
 
 @contextmanager
-def chromium():
+def launched():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+        if FIREFOX:
+            yield playwright.firefox.launch(executable_path=FIREFOX, channel="moz-firefox")
+        else:
+            yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+
+
+def set_up(offer):
+    return (
+        offer["spots"][offer["start"]] if offer["first"] is None else offer["acts"][offer["first"]]
+    )
+
+
+def is_mishap(before, action, after):
+    """Whether a move brought blocks down, other than by Wreck's ball, or lost by a fault."""
+    if after.is_over and after.result().outcome not in ("cleared", "max_turns"):
+        return before.mover in after.result().losers
+    return after.table.falls > before.table.falls and before.move_of(action).verb != "swing"
 
 
 def table(game, people=(0,), agent="careful", seed=0, **options):
@@ -74,6 +92,8 @@ def visiting(browser, shown, viewport=DESKTOP, motion="reduce"):
         browser.new_context(viewport=viewport, reduced_motion=motion) as context,
     ):
         context.set_default_timeout(120_000)
+        if FIREFOX and motion == "reduce":  # A stock Firefox cannot emulate it.
+            context.add_init_script("window.matchMedia = () => ({ matches: true })")
         context.on("request", lambda request: requests.append(request.url))
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error))
@@ -144,6 +164,9 @@ class Visit:
         mouse.move(x + right, y + down, steps=2)
         mouse.up()
         return self
+
+    def is_warned(self):
+        return "risky" in self.page.locator("#confirm").get_attribute("class")
 
     def follow_advice(self):
         return self.press("Advice").key("Enter")

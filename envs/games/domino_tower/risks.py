@@ -1,6 +1,7 @@
 """What may go wrong with a move on the domino tower, by the survey from which the hints come."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,9 +9,9 @@ from teeter.envs.games.domino_tower import rules
 from teeter.envs.games.domino_tower.bans import Origin
 from teeter.envs.games.domino_tower.offers import Offers
 from teeter.envs.games.domino_tower.options import DominoTowerOptions
-from teeter.envs.games.domino_tower.pieces import STICK, roof, sticks, top_two
+from teeter.envs.games.domino_tower.pieces import roof, sticks, top_two
 from teeter.envs.games.domino_tower.rules import State
-from teeter.envs.games.domino_tower.survey import LEAST_LOAD, survey
+from teeter.envs.games.domino_tower.survey import survey
 from teeter.envs.games.domino_tower.taking import LIFT, path_out
 from teeter.envs.geometry.block import BlockId
 from teeter.envs.geometry.contacts import MIN_BEARING, contacts
@@ -22,9 +23,13 @@ from teeter.envs.render import risks
 from teeter.envs.render.guide import SAFE_ENOUGH, Outlook
 from teeter.envs.render.risks import A_GAMBLE, SWAY, Joint, weakest, worst
 
-# A spot is near the roof if a miss by this many of the hand's errors would reach it.
+# A spot is looked at again as if the hand had missed it by this many of its errors, each way.
 _MISS = 2.5
-_FOUL_RISK, _FOUL = 0.1, "If the hand misses, the stick may catch on the roof, which loses."
+_MISSES = _MISS * np.array([(1, 0, 0), (0, 1, 0), (-1, 0, 0), (0, -1, 0)])
+# The risk of a miss that catches on the roof, and of moving a load on a stick that is propped up.
+_UNSURE = 0.1
+_FOUL = "If the hand misses, the stick may catch on the roof, which loses."
+_ROCKS = "A stick under it is only propped up by others, and may rock."
 
 
 def placing(state: State) -> dict[int, Outlook]:
@@ -72,21 +77,30 @@ def _places(structure: Structure, offered: Offers, filled: set[int]) -> Iterator
 def _weighed(
     structure: Structure, spots: Spots, options: DominoTowerOptions
 ) -> Iterator[tuple[int, Outlook]]:
+    if not spots.fits.any():
+        return
     seen, count = survey(structure), len(sticks(structure))
     after = seen.forecast(spots, spots.fits)
-    added = np.abs(after.shares) * STICK.mass
-    shares = added / (seen.balance.loads[:, 0].clip(LEAST_LOAD) + added)
-    is_felt = (shares > 0.02) | (after.margins < seen.margins - EYE)
-    margins = np.column_stack([np.where(is_felt, after.margins, np.inf), after.own])
-    misses = options.hand_error * np.column_stack([shares, np.ones(len(shares))])
+    margins = np.column_stack([after.margins, after.own])
+    # A miss may also take the stick off a second support, or put it on one.
+    aimed = spots.position[spots.fits]
+    missed = (aimed[:, None] + options.hand_error * _MISSES).reshape(-1, 3)
+    rests_on = contacts(structure, missed, spots.heading, spots.half)[0]
+    landed = replace(spots, position=missed, rests_on=rests_on)
+    feared = seen.forecast(landed, np.ones(len(missed), bool))
+    least = np.column_stack([feared.margins, feared.own]).reshape(len(aimed), -1, count + 1)
+    misses = (margins - least.min(axis=1)).clip(0) / _MISS
+    is_felt = (after.shares > 0.05) | (least.min(axis=1)[:, :count] < seen.margins - EYE)
+    margins[:, :count][~is_felt] = np.inf
+    rocks = (is_felt & (seen.margins < -EYE)).any(axis=1)
     joints = [*risks.numbered(structure, "stick")[:count], Joint("the stick in hand")]
     fouls, highest = _near_roof(structure, spots, options), structure.top.max()
     for case, spot in enumerate(spots.open):
         height = spots.position[spot, 2]
         heights = np.append(max(height, highest) - structure.bottom[:count], spots.half[2])
         outlook = weakest(joints, margins[case], misses[case], SWAY * heights)
-        if fouls[case] and outlook.risk < _FOUL_RISK:
-            outlook = outlook._replace(risk=_FOUL_RISK, words=_FOUL)
+        if (fouls[case] or rocks[case]) and outlook.risk < _UNSURE:
+            outlook = outlook._replace(risk=_UNSURE, words=_FOUL if fouls[case] else _ROCKS)
         yield spot, outlook
 
 

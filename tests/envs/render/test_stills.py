@@ -6,7 +6,9 @@ from playing import small
 
 import teeter
 from teeter.envs.core import presenting
+from teeter.envs.render.caption import Caption
 from teeter.envs.render.stills import Still
+from teeter.envs.render.text import as_text
 from teeter.envs.render.views import Actor
 
 SIZE = (120, 90)
@@ -59,7 +61,7 @@ def test_the_background_is_the_colour_that_was_asked_for(tower, background):
 def test_a_transparent_picture_laid_on_white_is_the_white_picture(tower):
     clear = tower.picture(SIZE, captions=True, background="transparent") / 255
     laid = clear[..., :3] * clear[..., 3:] + 1 - clear[..., 3:]
-    assert (clear[0, -1, 3], clear[45, 60, 3]) == (0, 1)
+    assert (clear[0, -1, 3], clear[:80, :, 3].max()) == (0, 1)
     assert np.abs(255 * laid - tower.picture(SIZE, captions=True, background="white")).max() <= 3
 
 
@@ -67,6 +69,46 @@ def test_a_transparent_picture_laid_on_white_is_the_white_picture(tower):
 def test_captions_stand_out_from_the_background(tower, background):
     plain, written = (tower.picture((480, 360), "top", on, background) for on in (False, True))
     assert np.abs(written[:30, :70].astype(int) - plain[:30, :70]).max() > 200
+
+
+def on_the_field(*positions):
+    """A view of Agnej with blocks at these points."""
+    env = teeter.make("agnej", players=8)
+    env.reset(seed=0)
+    blocks = [
+        Actor(id=9, shape="box", size=(0.075, 0.025, 0.015), poses=[(*at, 1, 0, 0, 0)])
+        for at in positions
+    ]
+    return presenting.view(env.match).model_copy(update={"actors": blocks})
+
+
+def test_agnejs_blocks_fill_the_picture_and_not_its_field():
+    view = on_the_field((0.1, 0, 0.0075), (0.1, 0, 0.0225))
+    _, _, left, right = extent(Still(SIZE, "corner", False, "black").draw([(view, "")]))
+    assert right - left > 0.8 * SIZE[0]
+
+
+@pytest.mark.parametrize("size", [(300, 330), (480, 200), (200, 480)])
+def test_a_caption_covers_no_block(size):
+    view = on_the_field(*((x, 0, 0.0075 + 0.015 * n) for x in (-0.1, 0.1) for n in range(12)))
+    view = view.model_copy(update={"scenery": []})
+    right, bottom = Caption.of(view, "", ()).corner(size)
+    picture = Still(size, "front", True, "black").draw([(view, "")])
+    beside_the_chips = picture[:bottom, min(size) // 15 : right].astype(int)
+    assert not (beside_the_chips[..., 0] > beside_the_chips[..., 2] + 10).any()
+    assert extent(picture[:, min(size) // 15 :])[1] > bottom
+
+
+def test_a_block_beside_the_field_lies_on_a_table():
+    view = on_the_field((0.25, 0, 0.0075))
+    from_above = Still(SIZE, "top", False, "transparent").draw([(view, "")])
+    assert (from_above[30:60, :, 3] == 255).all()
+
+
+def test_a_picture_and_the_text_count_turns_alike(tower):
+    view = presenting.view(tower.match).model_copy(update={"turn": 5})
+    assert Caption.of(view, "", ()).title == "Turn 6"
+    assert "\nturn 6 " in as_text(view, "")
 
 
 @pytest.mark.parametrize("game", teeter.GAMES)

@@ -1,12 +1,13 @@
 """What the page is offered and told, in every game, without a browser."""
 
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from playing import variants
-from visiting import table
+from visiting import set_up, table
 
 import teeter
 from teeter.envs.core.game import Game
@@ -24,6 +25,18 @@ EACH_VARIANT = [
     for number, options in enumerate(variants(game))
     if options.get("players", 2) <= 4 and "physics" not in options
 ]
+IN_THE_RULES = {
+    "fall": "falls or leans",
+    "no_move": "have no (move|block to take)",
+    "cleared": "field is cleared",
+    "drop": "too heavy",
+    "off_field": "foundation off the field",
+    "foul": "foul: .* on the roof, .* more than two other sticks",
+    "wedged": "wedges",
+    "all_placed": "placed all their blocks",
+    "max_turns": r"limit of \d+ turn",
+    "forfeit": "illegal move",
+}
 
 
 def tell(page, name, actions=()):
@@ -42,7 +55,7 @@ def some_move(page, offer, rng):
         )
         offer = tell(page, "offer", wishes)
     moves = offer["acts"] if offer["acts"] and rng.random() < 0.3 else []
-    moves = moves or ([offer["spots"][offer["start"]]] if offer["spots"] else offer["acts"])
+    moves = moves or ([set_up(offer)] if offer["spots"] else offer["acts"])
     return moves[rng.integers(len(moves))]["actions"]
 
 
@@ -63,7 +76,7 @@ def test_whatever_is_legal_is_offered_and_whatever_is_offered_is_played(game, va
         assert steps[-1].action == actions[-1] or steps[-1].motions
         assert {step.action for step in steps} <= set(actions)
         assert not any(step.motions for step in steps[:-1])
-        assert log[-1]["lines"]
+        assert log[-1]["caption"] == log[-1]["lines"] != []
     assert replays.first_difference(page.recorder.replay()) is None
 
 
@@ -91,13 +104,36 @@ def test_advice_is_the_agents_own_move_and_changes_nothing(game):
         assert page.match.table.structure.pose.tobytes() == env.match.table.structure.pose.tobytes()
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_the_first_stick_stands_where_the_page_first_offers_it(seed):
-    page = table("domino_tower", people=[0, 1], seed=seed)
-    for _ in range(2):
-        offer = tell(page, "offer")
-        tell(page, "move", offer["spots"][offer["start"]]["actions"])
-    assert (page.match.is_over, page.match.progress.turn) == (False, 2)
+@pytest.mark.parametrize("game", teeter.GAMES)
+def test_the_rules_name_every_outcome_that_the_options_allow(game):
+    for options in [*variants(game), {"illegal": "forfeit"}]:
+        chosen = Game(game, options)
+        rules = " ".join(chosen.spec.presenter.guide.rulebook(chosen.options))
+        for outcome in chosen.outcomes:
+            is_allowed = outcome != "forfeit" or chosen.options.illegal == "forfeit"
+            assert bool(re.search(IN_THE_RULES[outcome], rules)) == is_allowed, outcome
+
+
+@pytest.mark.parametrize("remainder", ["culprit", "bank"])
+def test_agnejs_scores_add_up_from_the_words_of_the_log(remainder):
+    said = set()
+    for seed in range(6):
+        options = {"players": 3, "blocks": 12, "buy_in": 1, "remainder": remainder}
+        page = table("agnej", people=[], agent="random", seed=seed, **options)
+        while page.work():
+            pass
+        news = page.questions["news"]({})
+        scores = [-int(re.search(r"paid (\d+)", news["opening"]["words"])[1])] * 3
+        for entry in news["log"]:
+            words = " ".join(entry["lines"])
+            said.update(re.findall("Bought|the remainder", words))
+            scores[entry["seat"]] -= words.count("for a point") + 2 * words.count("for two points")
+            scores[entry["seat"]] += sum(map(int, re.findall(r": (\d+) point", words)))
+            for seat, points in re.findall(r"Player (\d) got (\d+)", words):
+                scores[int(seat)] += int(points)
+        gains = [news["opening"]["gains"], *(entry["gains"] for entry in news["log"])]
+        assert scores == np.sum(gains, axis=0).tolist() == page.match.progress.scores
+    assert said == {"Bought", "the remainder"}
 
 
 def test_an_agents_adjusted_placements_are_played_saved_and_studied():
@@ -135,6 +171,6 @@ def test_a_game_with_no_guide_offers_its_moves_by_their_words():
     game = Game("jenga", {"levels": 3})
     game.spec = replace(game.spec, presenter=replace(game.spec.presenter, guide=Guide()))
     match = Match(game, 0)
-    acts = plans.offer(match, [])["acts"]
+    acts = plans.offer(plans.Plan.of(match), [])["acts"]
     assert [act["actions"] for act in acts] == [(action,) for action in match.legal_actions()]
     assert acts[0]["words"] == "Ease the right block of level 1 toward -x"

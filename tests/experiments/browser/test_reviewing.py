@@ -41,7 +41,8 @@ def test_each_side_has_a_value_at_its_own_decisions_and_ends_at_its_payoff():
         own = [n for n, view in enumerate(stored.views[:-1]) if view.mover == seat]
         assert [point.step for point in curve["points"]] == [*own, len(stored.steps)]
     assert values["curves"][end.mover]["points"][-1].value == -1
-    assert stored.views[values["decisive"] - 1].mover == end.mover
+    blamed = stored.views[values["decisive"]["to"] - 1]
+    assert f"Player {blamed.mover}'s move in turn {blamed.turn + 1} " in values["decisive"]["why"]
 
 
 def test_a_game_alone_has_its_log_and_no_curve():
@@ -50,10 +51,19 @@ def test_a_game_alone_has_its_log_and_no_curve():
     assert news["log"][0]["lines"][0].startswith("Eased")
 
 
-def test_the_move_that_decided_is_the_one_after_which_the_value_fell_most():
-    values = [Point(0, 0.2), Point(1, 0.3), Point(4, -0.7), Point(5, -0.6), Point(6, -1)]
-    assert decisive([values]) == 2
-    assert decisive([values[:1]]) is None
+def test_a_trap_decides_the_game_and_not_the_good_move_before_it():
+    """Each move takes two steps. The loser's own first move raises their value."""
+    loser = [Point(0, 0), Point(1, 0.1), Point(4, -0.8), Point(5, -0.8), Point(6, -1)]
+    trapper = [Point(2, -0.2), Point(3, 0.7), Point(6, 1)]
+    assert decisive([loser, trapper], 0, [2, 4, 6]) == (Point(2, 0.2), Point(4, -0.8))
+    assert decisive([loser, trapper], 1, [2, 4, 6]) == (Point(2, -0.2), Point(4, 0.8))
+
+
+def test_no_move_has_decided_a_game_that_goes_on_or_was_stopped():
+    stored = filmed("jenga", levels=3)
+    unfinished = stored.model_copy(update={"steps": stored.steps[:-1]})
+    for replay in unfinished, filmed("wreck_that_tower", max_turns=2):
+        assert studied(replay)["values"]["decisive"] is None
 
 
 @pytest.mark.parametrize(
@@ -67,7 +77,7 @@ def test_a_replay_that_cannot_be_simulated_is_shown_without_a_curve(change, reas
     stored = filmed("jenga", levels=3).model_copy(update=change)
     news = studied(stored)
     assert reason in news["values"]["note"]
-    assert news["log"][0]["lines"][0][1:] == f"{stored.steps[0].words[1:]}."
+    assert news["log"][0]["lines"][0] == f"Chose to {stored.steps[0].words}."
 
 
 @pytest.mark.parametrize("game", ["jenga", "agnej", "domino_tower"])

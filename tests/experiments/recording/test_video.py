@@ -2,11 +2,16 @@ import imageio_ffmpeg
 import numpy as np
 import pytest
 
+from teeter.agents.loading import resolve_agents
+from teeter.envs.core.game import Game
+from teeter.envs.geometry.block import Block
+from teeter.envs.geometry.clearance import gaps
+from teeter.envs.geometry.structure import Structure
 from teeter.envs.render.director import END_PAUSE
 from teeter.experiments.execution.pool import Pool
 from teeter.experiments.progress import ignore_progress
 from teeter.experiments.recording import video
-from teeter.experiments.recording.replays import as_json
+from teeter.experiments.recording.replays import as_json, film
 from teeter.experiments.recording.video import OPENING, Video
 
 
@@ -35,6 +40,30 @@ def test_the_last_turns_alone_are_the_end_of_the_whole(cleared, tmp_path):
 def test_nothing_hangs_over_a_field_that_was_cleared(cleared, tmp_path):
     *_, last = frames(cleared, tmp_path)
     assert len(last.shapes.shape) == len(cleared.views[-1].scenery)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "agent", "seed"),
+    [
+        ("jenga", {"levels": 6}, "random", 1),
+        ("jenga", {"levels": 6}, "random", 2),
+        ("agnej", {"blocks": 30}, "careful", 0),
+        ("agnej", {"gravity": 0.5}, "random", 1),
+    ],
+)
+def test_a_collapse_is_filmed_until_all_has_come_down(name, options, agent, seed):
+    game = Game(name, options)
+    last = film(game, resolve_agents([agent], game), seed).steps[-1]
+    assert last.view.result.startswith("fall")
+    motion = last.motions[-1]
+    lately = np.searchsorted(motion.times, motion.times[-1] - 0.1)
+    assert max(np.ptp(a.poses[lately:] or a.poses, axis=0).max() for a in motion.actors) < 1e-3
+    blocks = Structure.of(
+        {a.id: Block(a.size, a.poses[-1][:3], a.poses[-1][3:]) for a in motion.actors}
+    )
+    for block in motion.held:  # The hand has let go, so it lies on something.
+        held, others = blocks.only([block]), blocks.without([block])
+        assert held.lowest[0] < 1e-3 or gaps(held, others)[0].min() < 1e-3
 
 
 def test_workers_write_the_same_file_with_every_frame(cleared, tmp_path, monkeypatch):
