@@ -131,8 +131,8 @@ class Guide(Generic[StateT]):
         return [
             *self.rules(options),
             *["An illegal move loses the game."] * (options.illegal == "forfeit"),
-            f"The scores count {self.score}. A game that reaches the limit of "
-            f"{counted(options.max_turns, 'turn')} stops with no winner.",
+            *[f"The scores count {self.score}."] * (self.score != Guide.score),
+            f"At the limit of {counted(options.max_turns, 'turn')}, the game stops with no winner.",
         ]
 
 

@@ -101,12 +101,13 @@ class Story:
     def retell(self, number: int, account: Account | None) -> None:
         """Steps count from 1. Without an account, the log has the step's own words."""
         before, step = self._views[number - 1], self._steps[number - 1]
-        chose = f"Chose to {_text(step.words)}."
+        is_forfeit = _outcome(step.view) == FORFEIT
+        chose = "Made an illegal move." if is_forfeit else f"Chose to {_text(step.words)}."
         lines, blamed = account or Account([chose])
         marks = _fallen(before, step) if _ends_in_a_fall(step) else {}
-        for mark, count in sorted(Counter(marks.values()).items()):
+        for mark, count in sorted(Counter(marks.values()).items(), reverse=True):
             verb = "fell" if mark == FELL else "leant too far"
-            lines = [*lines, f"{counted(count, 'piece')} {verb}."]
+            lines = [*lines[:1], f"{counted(count, 'piece')} {verb}.", *lines[1:]]
         self._marks[number - 1] = marks | dict(blamed)
         self._log[number - 1] = {
             "seat": before.mover,

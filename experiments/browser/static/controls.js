@@ -61,7 +61,11 @@ function rows(choice, chooser) {
   const nudges = offer.acts.some((act) => act.is_nudge)
     ? [button(label, mode, { pressed: isNudging })]
     : [];
-  return [[...steps, ...turns], ...named, acts, nudges].filter((row) => row.length);
+  return [
+    [...steps, ...turns],
+    ...named,
+    ...(offer.spots.length && !isNudging ? [[...acts, ...nudges]] : [acts, nudges]),
+  ].filter((row) => row.length);
 }
 
 function adviceIn({ agent, chance }) {

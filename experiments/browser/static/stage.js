@@ -234,7 +234,7 @@ class Stage {
     this.#paintHeights();
     if (joint) this.main.joint(joint);
     this.main.tags();
-    for (const { name, beyond } of compass) this.main.sign(name, beyond, 12, 3);
+    for (const { name, beyond } of compass) this.main.sign(name, beyond, 12, 5);
     if (plan) this.#paintPlan(plan, things, ghosts);
     return hasArrived;
   }
