@@ -43,9 +43,9 @@ class Caption(NamedTuple):
         return Caption(title(view), tuple(players), others, (view.result or words)[:200], mover)
 
     def corner(self, size: tuple[int, int]) -> tuple[int, int]:
-        """How far the words in the corner reach, to the right and down."""
+        """How far the words in the corner reach, with a little room, to the right and down."""
         _, _, right, bottom = _layer(size, self._replace(line=""), False).getbbox() or (0,) * 4
-        return right, bottom
+        return right + min(size) // 60, bottom + min(size) // 60
 
 
 def captioned(pixels: Pixels, caption: Caption, on_light: bool = False) -> Pixels:
@@ -81,9 +81,7 @@ def _layer(size: tuple[int, int], caption: Caption, on_light: bool) -> Image.Ima
     def write(x: float, y: float, text: str, ink: tuple[int, ...], scale: float = 1) -> None:
         text = font.legible(" ".join(text.splitlines()))
         fit = min(scale, (width - x - unit) / max(1, _font(unit).getlength(text)))
-        halo = unit // 8 if on_light and ink != _INK else 0  # Dark words may lie over a dark mat.
-        face = _font(max(4, int(unit * fit)))
-        pen.text((x, y), text, ink, face, "lm", stroke_width=halo, stroke_fill="white")
+        pen.text((x, y), text, ink, _font(max(4, int(unit * fit))), "lm")
 
     def chip(y: float, seat: int) -> None:
         colour = tuple(round(255 * part) for part in PLAYERS[seat])

@@ -29,6 +29,8 @@ CAMERAS = {
 _MARGIN = 0.05
 # The most of its width or height that the blocks give up to a caption.
 _MOST_WORDS = 0.7
+# Scenery fades to this share under a caption.
+_UNDER_WORDS = 0.15
 # m. A table top's thickness, which is less than a mat's, and its room around what lies on it.
 _VENEER, _RIM = 1e-4, 0.03
 # m. What is framed when the table is bare.
@@ -82,7 +84,12 @@ class Still:
     def _panel(self, shapes: Shapes, caption: Caption, lens: Lens) -> Pixels:
         def on(background: Colour, is_light: bool) -> Pixels:
             pixels = Canvas(lens, Finish(background, samples=13)).draw(shapes)
-            return captioned(pixels, caption, is_light) if self._captions else pixels
+            if not self._captions:
+                return pixels
+            right, bottom = caption.corner(self.size)
+            corner, plain = pixels[:bottom, :right], (255 * np.array(background)).round()
+            corner[:] = (plain + _UNDER_WORDS * (corner - plain)).round()
+            return captioned(pixels, caption, is_light)
 
         if self._background is not None:
             return on(self._background, bool(np.dot(self._background, _LUMA) > _LIGHT))

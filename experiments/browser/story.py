@@ -135,7 +135,7 @@ class Story:
             "mover": view.mover,
             "scores": view.scores,
             "notes": [
-                [sentence(_named(_text(label, 30))), _named(_text(value, 60))]
+                [sentence(re.sub(r"player_(\d)", r"Player \1", _text(label, 30))), _text(value, 60)]
                 for label, value in list(view.caption.items())[:12]
             ],
             "scenery": self._things(view.scenery, view),
@@ -182,10 +182,6 @@ def account_of(before: Match, step: RecordedStep, after: Match) -> Account | Non
         return None
     move, guide = before.game.layout.moves[step.action], before.game.spec.presenter.guide
     return guide.tell(before.state, move, after.state)
-
-
-def _named(words: str) -> str:
-    return re.sub(r"player_(\d)", r"Player \1", words)
 
 
 def _outcome(view: View) -> str:

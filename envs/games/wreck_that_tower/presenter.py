@@ -39,7 +39,7 @@ def caption(state: State) -> dict[str, str]:
     counts = {f"{owner} holds": str(len(hand)) for owner, hand in hands}
     if state.card is None:
         return {"blocks left to draft": str(len(state.pile)), **counts}
-    order = {"order of play": ", ".join(_PLAYERS[seat] for seat in state.lot)} if state.lot else {}
+    order = {"players in order": ", ".join(map(str, state.lot))} if state.lot else {}
     return {"card": state.card.label, **order, **counts}
 
 
