@@ -62,7 +62,7 @@ def is_mishap(before, action, after):
     """Whether a move brought blocks down, other than by Wreck's ball, or lost by a fault."""
     if after.is_over and after.result().outcome not in ("cleared", "max_turns"):
         return before.mover in after.result().losers
-    return after.table.falls > before.table.falls and before.move_of(action).verb != "swing"
+    return after.fallen > 0 and before.move_of(action).verb != "swing"
 
 
 def table(game, people=(0,), agent="careful", seed=0, **options):
