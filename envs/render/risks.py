@@ -64,8 +64,10 @@ def numbered(structure: Structure, noun: str) -> list[Joint]:
     return [Joint(f"{noun} {block}", [block]) for block in structure.ids.tolist()]
 
 
-def bumps(moving: Structure, others: Structure, direction: Floats, distance: float) -> bool:
-    """Whether any of these blocks would run into another on its level way."""
+def bumps(
+    moving: Structure, others: Structure, direction: Floats, distance: float, berth: float
+) -> bool:
+    """Whether any of these blocks would come within `berth` of another on its level way."""
     apart = np.linalg.norm(moving.position[:, None] - others.position, axis=2)
     radii = [np.linalg.norm(each.half, axis=1) for each in (moving, others)]
     is_near = apart < radii[0][:, None] + radii[1] + distance
@@ -74,7 +76,7 @@ def bumps(moving: Structure, others: Structure, direction: Floats, distance: flo
     )
     for row in is_near.any(axis=1).nonzero()[0]:
         piece, near = moving.where(np.array([row])), others.where(is_near[row])
-        enter, leave = sweep(piece, near, direction, EYE)
+        enter, leave = sweep(piece, near, direction, -berth)
         if ((enter < distance) & (leave > 0)).any():
             return True
     return False
@@ -96,7 +98,7 @@ def nudging(
     if any(not supports[rider] <= party for rider in party - {block}):
         return Outlook(A_GAMBLE, f"A {noun} on it also rests on another, and may be torn off.")
     direction, moving = nudge_direction(structure, block, verb), structure.only(party)
-    if bumps(moving, structure.without(party), direction, NUDGE):
+    if bumps(moving, structure.without(party), direction, NUDGE, -EYE):
         return Outlook(A_GAMBLE, f"It would be pushed into another {noun}.")
     balance = balance_of(structure.plus(moving.shifted(direction * NUDGE)))
     count = len(balance.loads)

@@ -47,8 +47,8 @@ def taking(state: State, stick: BlockId, way: str) -> Outlook:
     if any(stick in below for below in supports.values()):
         dragged = "Something rests on this stick, and would be dragged along or dropped."
         return Outlook(max(A_GAMBLE, spared.risk), dragged)
-    if way != LIFT and risks.bumps(structure.only([stick]), rest, *path):
-        return worst(spared, Outlook(A_GAMBLE, "It would run into something on its way out."))
+    if way != LIFT and risks.bumps(structure.only([stick]), rest, *path, berth=2 * EYE):
+        return worst(spared, Outlook(A_GAMBLE, "It may run into something on its way out."))
     offered, least = Offers(state.options, supports, Origin.of(structure, stick)), 1.0
     filled = {storey for other, storey in state.through.items() if other != stick}
     for spots in _places(rest, offered, filled):
@@ -91,6 +91,7 @@ def _weighed(
     least = np.column_stack([feared.margins, feared.own]).reshape(len(aimed), -1, count + 1)
     misses = (margins - least.min(axis=1)).clip(0) / _MISS
     is_felt = (after.shares > 0.05) | (least.min(axis=1)[:, :count] < seen.margins - EYE)
+    is_felt |= spots.rests_on[spots.fits] @ seen.rests_on.T  # What shares a support is shaken.
     margins[:, :count][~is_felt] = np.inf
     rocks = (is_felt & (seen.margins < -EYE)).any(axis=1)
     joints = [*risks.numbered(structure, "stick")[:count], Joint("the stick in hand")]
