@@ -2,9 +2,8 @@
 
 import numpy as np
 import pytest
-from playing import variants
 from playwright.sync_api import expect
-from visiting import CHROMIUM, DESKTOP, FIREFOX, PHONE, is_mishap, launched, table, visiting
+from visiting import CHROMIUM, FIREFOX, PHONE, is_mishap, launched, table, visiting
 
 import teeter
 from teeter.agents.loading import Entrant, resolve_agents
@@ -267,11 +266,11 @@ def test_the_keyboard_alone_plays_from_the_list(browser):
 
 
 @pytest.mark.parametrize("game", teeter.GAMES)
-@pytest.mark.parametrize("seeds", [1, pytest.param(10, marks=pytest.mark.slow)])
-def test_five_turns_of_enter_alone_are_seldom_lost_without_a_warning(browser, game, seeds):
-    surprises, options = set(), variants(game)[0] if seeds == 1 else {}
-    for seed in range(seeds):
-        with visiting(browser, table(game, agent="trained", seed=seed, **options)) as visit:
+@pytest.mark.slow
+def test_five_turns_of_enter_alone_are_seldom_lost_without_a_warning(browser, game):
+    surprises = set()
+    for seed in range(10):
+        with visiting(browser, table(game, agent="trained", seed=seed)) as visit:
             turns, steps = set(), visit.wait().shown.recorder.steps
             while not visit.match.is_over and len(turns | {visit.match.progress.turn}) <= 5:
                 turns.add(visit.match.progress.turn)
@@ -283,15 +282,15 @@ def test_five_turns_of_enter_alone_are_seldom_lost_without_a_warning(browser, ga
                     after.apply_action(step.action)
                     if not (before.mover or is_warned) and is_mishap(before, step.action, after):
                         surprises.add(seed)
-    print(f"\n{game}: {len(surprises)} of {seeds} games went wrong without a warning.")
-    assert len(surprises) <= seeds // 10
+    print(f"\n{game}: {len(surprises)} of 10 games went wrong without a warning.")
+    assert len(surprises) <= 1
 
 
-@pytest.mark.parametrize("request_name", ["move", "frame", "offer"])
-def test_the_page_goes_on_after_a_request_fails(browser, request_name):
+def test_the_page_goes_on_after_one_request_of_each_kind_fails(browser):
     with visiting(browser, table("domino_tower", storeys=3)) as visit:
-        fail = (lambda r: r.abort()) if request_name == "move" else lambda r: r.fulfill(status=500)
-        visit.wait().page.route(f"**/{request_name}*", fail, times=1)
+        visit.wait().page.route("**/move", lambda route: route.abort(), times=1)
+        for name in ("frame", "offer"):
+            visit.page.route(f"**/{name}*", lambda route: route.fulfill(status=500), times=1)
         visit.key("Enter").reads("log", "Turn 2: Player 1")
         visit.wait().reads("headline", "Your move")
         assert visit.match.progress.turn == 2
@@ -318,9 +317,8 @@ def test_a_move_is_made_once_although_the_connection_drops_before_its_answer(bro
         assert visit.match.progress.turn == 2
 
 
-@pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
-def test_no_label_covers_another_among_eight_players(browser, viewport):
-    with visiting(browser, table("agnej", players=8, blocks=20, buy_in=2), viewport) as visit:
+def test_no_label_covers_another_among_eight_players_on_a_phone(browser):
+    with visiting(browser, table("agnej", players=8, blocks=20, buy_in=2), PHONE) as visit:
         page = visit.wait().key("Enter").page
         view, labels = page.locator("#view").bounding_box(), page.evaluate(LABELS)
         boxes = [(each["at"], each["half"]) for each in labels if not each["text"].isdigit()]

@@ -146,4 +146,4 @@ def test_careful_beats_random():
 def test_the_view_shows_the_field_and_the_phase():
     view = presenting.view(founded(field_size=0.4).match)
     assert [actor.size[:2] for actor in view.scenery] == [(0.4, 0.4)]
-    assert view.caption == {"phase": "build-up", "pile": "52"}
+    assert view.caption == {"phase": "build-up", "blocks in the pile": "52"}

@@ -175,7 +175,7 @@ def test_after_the_lot_players_are_listed_in_the_order_of_play():
     assert seen["hands"] == pytest.approx([5, 4, 4, 5])
     assert seen["scores"][:4] == pytest.approx([0, 1, 1, 0])
     assert seen["mover"][:4].tolist() == [0, 0, 0, 1]
-    assert view(env.match).caption["order"] == " ".join(map(str, order))
+    assert view(env.match).caption["players in order"] == ", ".join(map(str, order))
 
 
 def test_an_imagined_game_draws_the_lot_anew_only_until_it_is_drawn():
@@ -207,7 +207,7 @@ def test_the_caption_gives_the_card_and_the_hands():
         "player_0 holds": "9",
         "player_1 holds": "10",
     }
-    assert view(start(players=3).match).caption["left to draft"] == "20"
+    assert view(start(players=3).match).caption["blocks left to draft"] == "20"
     assert view(start(players=4, teams=True).match).caption["team B holds"] == "10"
 
 
