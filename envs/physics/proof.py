@@ -40,6 +40,9 @@ FAINTEST_TILT = 2 * TOLERANCE
 # A static step lets a sliding contact jam, and so overrates friction between neighbours. Blocks
 # that prop each other are therefore leant on with only this share of their friction.
 PROPPED_FRICTION = 0.7
+# A block that was pushed against a neighbour then springs back, which is no giving way. So they
+# first find their balance again, within these limits for the steps, the last move and the reach.
+EASING = 8, 5e-5, 3e-3
 # Under the tilt, no block may lean by more than this share of it. At 1, the stack would buckle.
 MOST_GIVE = 0.6
 # A stack that gives more than this is supple, and may be weaker still in another direction. It is
@@ -103,16 +106,17 @@ def _prove(
     if not balanced:
         return found
     pushes, tilt = _pushes(start, pose, velocity, length(setting.down), least_tilt)
-    propped = _is_propped(contacts, forces)
-    friction = setting.friction * (PROPPED_FRICTION if propped else 1.0)
-    leant = _Setting(setting.down, friction, setting.grip)
-    most = _give(bodies, pose, leant, pushes, 1.0, 0.0) / tilt
+    propped, leant, eased = _is_propped(contacts, forces), setting, pose
+    if propped:
+        leant = _Setting(setting.down, setting.friction * PROPPED_FRICTION, setting.grip)
+        balanced, eased, _, _ = _balance(bodies, pose, leant, _LAW, EASING)
+    most = _give(bodies, eased, leant, pushes, 1.0, 0.0) / tilt if balanced else math.inf
     # What swings will come back the other way too, and what is propped up may slip off any way.
     if most <= MOST_GIVE and (propped or most > SUPPLE or fastest(velocity)):
-        most = max(most, _give(bodies, pose, leant, pushes, -1.0, 0.0) / tilt)
+        most = max(most, _give(bodies, eased, leant, pushes, -1.0, 0.0) / tilt)
     if most <= MOST_GIVE and (propped or most > SUPPLE):
         for share in (ACROSS, -ACROSS):
-            most = max(most, _give(bodies, pose, leant, pushes, 0.0, share) / (ACROSS * tilt))
+            most = max(most, _give(bodies, eased, leant, pushes, 0.0, share) / (ACROSS * tilt))
     if SUPPLE < most <= MOST_GIVE:
         return _balance(bodies, pose, setting, _LAW, (SUPPLE_STEPS, SUPPLE_SETTLED, REACH))
     return most <= MOST_GIVE, pose, contacts, forces

@@ -5,11 +5,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import teeter
 from teeter import Block
 from teeter.envs.geometry.block import TABLE
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics.modes import MODES
 from teeter.envs.physics.mujoco_table import MujocoTable
+from teeter.envs.physics.quick import Wait
 from teeter.envs.physics.scene import World
 
 JENGA, WEIGHT = (0.075, 0.025, 0.015), 0.019 * 9.81
@@ -104,3 +106,16 @@ def test_a_column_that_is_stiff_the_way_it_settles_but_buckles_across_is_not_at_
     """From Agnej: 20 blocks on end, which turn as they rise."""
     table.structure = stored("twisted_column.npz")
     assert table.wait().fallen
+
+
+@pytest.mark.parametrize("seed", [14, 19, 30])
+def test_a_stick_that_is_nudged_against_a_wall_is_proved_to_rest(seed, monkeypatch):
+    """These games have such nudges. A rehearsal of the wait costs fifty times as much."""
+    monkeypatch.delattr(Wait, "_rehearse")
+    env = teeter.make("domino_tower")
+    env.reset(seed=seed)
+    agent, verbs = teeter.agents.load("random", env, seed), set()
+    while not env.match.is_over:
+        env.step(action := agent.act(env.last()[0]))
+        verbs.add(env.layout.moves[action].verb)
+    assert verbs & {"nudge_left", "nudge_right"}
