@@ -44,10 +44,12 @@ _PAINTED = """async () => {
 
 
 @contextmanager
-def launched():
+def launched(downloads=None):
     with sync_playwright() as playwright:
         if FIREFOX:
-            yield playwright.firefox.launch(executable_path=FIREFOX, channel="moz-firefox")
+            yield playwright.firefox.launch(
+                executable_path=FIREFOX, channel="moz-firefox", downloads_path=downloads
+            )
         else:
             yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
 
@@ -164,6 +166,21 @@ class Visit:
         mouse.move(x + right, y + down, steps=2)
         mouse.up()
         return self
+
+    def download(self, button, folder):
+        """The file that a button saves. Playwright hears nothing of it from a stock Firefox."""
+        if FIREFOX:
+            before = set(folder.iterdir())
+            self.button(button).click()
+            for _ in range(600):
+                self.page.wait_for_timeout(100)
+                if new := [f for f in set(folder.glob("*.json")) - before if f.stat().st_size]:
+                    return new[0]
+            raise AssertionError("nothing was saved")
+        with self.page.expect_download() as download:
+            self.button(button).click()
+        download.value.save_as(file := folder / download.value.suggested_filename)
+        return file
 
     def is_warned(self):
         return "risky" in self.page.locator("#confirm").get_attribute("class")

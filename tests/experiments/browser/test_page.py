@@ -1,9 +1,11 @@
 """People play in headless Chromium, by clicks, drags and keys."""
 
+import json
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
-from visiting import CHROMIUM, FIREFOX, PHONE, is_mishap, launched, table, visiting
+from visiting import CHROMIUM, FIREFOX, PHONE, is_mishap, launched, set_up, table, visiting
 
 import teeter
 from teeter.agents.loading import Entrant, resolve_agents
@@ -43,8 +45,13 @@ TWO_KINDS = [{"size": [0.06, 0.03, 0.012], "count": 2}, {"size": [0.03] * 3, "co
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with launched() as running:
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="module")
+def browser(downloads):
+    with launched(downloads) as running:
         yield running
 
 
@@ -298,7 +305,12 @@ def test_the_page_goes_on_after_one_request_of_each_kind_fails(browser):
 
 def test_a_move_is_made_once_although_the_connection_drops_before_its_answer(browser):
     def lose_the_answer(route):
-        visit.shown.commands["move"](route.request.post_data_buffer)
+        shown, now = (
+            visit.shown.commands,
+            {"deal": visit.shown.questions["news"]({})["deal"], "step": 0},
+        )
+        move = set_up(shown["offer"](json.dumps(now)))
+        shown["move"](json.dumps(now | {"actions": move["actions"]}))
         visit.page.route("**/*", lambda later: later.abort())
         route.abort()
 
@@ -344,7 +356,7 @@ def test_two_fingers_zoom(browser):
         assert sizes[1] / sizes[0] == pytest.approx(2, abs=0.3)
 
 
-def test_nothing_is_lost_to_double_clicks_or_a_reload(browser, tmp_path):
+def test_nothing_is_lost_to_double_clicks_or_a_reload(browser, downloads):
     with visiting(browser, table("jenga", people=[0, 1], levels=4, seed=0)) as visit:
         page, saved = visit.wait().page, []
         for name in ("Ease it out", "Pull it right out", "Place it"):
@@ -355,23 +367,20 @@ def test_nothing_is_lost_to_double_clicks_or_a_reload(browser, tmp_path):
             visit.button(name).dblclick(delay=60)
             visit.wait().button("New game").dblclick()
             visit.press("Cancel")
-            with page.expect_download() as download:
-                visit.button("Save").click()
-            saved.append(download.value.suggested_filename)
+            saved.append(visit.download("Save", downloads))
             assert len(visit.shown.recorder.steps) == len(set(saved))
             page.reload()
             visit.wait().reads("log", "Eased the middle block of level 2 out.")
-        download.value.save_as(tmp_path / "game.json")
         visit.click(1).key("Enter").button("New game").click()
         visit.button("Discard it").click()
         expect(page.locator("#history")).to_be_hidden()
         assert visit.match.seed != 0
-    stored = replays.read_replay(tmp_path / "game.json")
+    stored = replays.read_replay(saved[-1])
     assert (len(stored.steps), stored.agents) == (3, ["human", "human"])
     assert replays.first_difference(stored) is None
 
 
-def test_an_agents_fault_is_shown_as_text_and_the_game_can_still_be_saved(browser):
+def test_an_agents_fault_is_shown_as_text_and_the_game_can_still_be_saved(browser, downloads):
     class Broken:
         def act(self, observation):
             raise KeyError("<b>lost")
@@ -382,8 +391,7 @@ def test_an_agents_fault_is_shown_as_text_and_the_game_can_still_be_saved(browse
         visit.press("Advice").reads("notice", "raised KeyError: '<b>lost'")
         visit.key("Enter").reads("asking", "raised KeyError: '<b>lost'")
         visit.button("Play again").click()
-        with visit.page.expect_download():
-            visit.button("Save it and start").click()
+        visit.download("Save it and start", downloads)
         visit.reads("headline", "Your move")
         assert visit.page.title() != "run"
 
@@ -403,7 +411,9 @@ def test_a_replay_is_stepped_through_and_played(browser):
         visit.reads("caption", "Eased the -x side block of level 2")
         assert page.evaluate("window.logThen") == ""  # The log waits for the motion's end.
         for typed, reached in (("9999", last), ("-3", 0), ("", 0), ("1.2", 1)):
-            step.fill(typed)
+            step.press("Control+a")
+            step.press("Backspace")
+            step.press_sequentially(typed)
             step.press("Enter")
             expect(step).to_have_value(str(reached))
         page.locator("#speed").dblclick()
