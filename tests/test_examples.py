@@ -8,10 +8,13 @@ import pytest
 
 EXAMPLES = sorted((Path(__file__).parent.parent / "examples").glob("*.py"))
 # Those that use torch share a process, since loading it is most of what they cost.
-WITH_TORCH = [path for path in EXAMPLES if path.stem.startswith(("sb3", "tianshou", "torchrl"))]
+WITH_TORCH = [
+    path for path in EXAMPLES if path.stem.startswith(("expert", "sb3", "tianshou", "torchrl"))
+]
 IN_TURN = """
 import runpy, sys
 for path in sys.argv[1:]:
+    sys.argv = [path, *["--minutes", "0.01", "--games", "1"] * ("expert" in path)]
     names = runpy.run_path(path, run_name="__main__")
     if "tianshou" in path:
         steps, _ = names["collector"].buffer.sample(0)
@@ -37,5 +40,7 @@ def test_an_example_runs_without_a_warning(example, tmp_path):
 
 def test_the_trainers_run_without_a_warning_and_tianshou_learns_from_its_own_seat(tmp_path):
     printed = output_of("-c", IN_TURN, *WITH_TORCH, folder=tmp_path)
-    assert printed.count("Ran ") == 3
+    assert printed.count("Ran ") == 4
+    assert (tmp_path / "expert.safetensors").exists()
+    assert "careful" in printed.partition("Ran ")[0]
     assert printed.count("4 games of teeter/jenga") == 2
