@@ -55,7 +55,9 @@ def test_the_pixel_network_learns_from_the_picture(tmp_path):
     with pytest.raises(ValueError, match="needs pixels of 24 x 24"):
         run.act(seen | {"pixels": seen["pixels"][1:]})
     later = teeter.train("jenga", tmp_path, steps=run.steps + 1, resume=True)
-    was, now = (teeter.agents.load(each, env).network.look[0].weight for each in (run, later))
+    was, now = (
+        teeter.agents.load(each, env).network.module.look[0].weight for each in (run, later)
+    )
     assert not torch.equal(was, now)
 
 

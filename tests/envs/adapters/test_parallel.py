@@ -9,7 +9,7 @@ each_game = pytest.mark.parametrize("game", teeter.GAMES)
 
 
 def parallel(game, **options):
-    return pettingzoo.make("parallel", f"teeter/{game}-v1", **variants(game)[0], **options)
+    return pettingzoo.make("parallel", f"teeter/{game}", **variants(game)[0], **options)
 
 
 @each_game

@@ -95,7 +95,7 @@ def test_an_imagined_game_looks_the_same_and_has_no_hidden_material_or_seed(game
 
 @each_game
 def test_a_position_of_an_imagined_game_goes_on_with_its_materials(game):
-    env, again = (small(game, observation="poses", max_turns=4, **RANGES) for _ in range(2))
+    env, again = (small(game, observation="poses", max_turns=6, **RANGES) for _ in range(2))
     env.reset(seed=0)
     for action in islice(actions(env, daring=0), 5):
         env.step(action)

@@ -93,7 +93,7 @@ def test_a_load_too_far_off_centre_for_the_grip_is_dropped(monkeypatch):
         assert carry(table, 0, 2) == end
 
 
-def test_fast_and_full_agree_on_ten_riders():
+def test_quick_and_full_agree_on_ten_riders():
     agreed = 0
     for number in range(10):
         quick = stack(10, number)
