@@ -39,10 +39,10 @@ LEAST_TILT, SWAY_LENGTH, SPEED_LENGTH = 0.001, 2.0, 0.05
 FAINTEST_TILT = 2 * TOLERANCE
 # A static step lets a sliding contact jam, and so overrates friction between neighbours. Blocks
 # that prop each other are therefore leant on with only this share of their friction.
-PROPPED_FRICTION = 0.7
+PROPPED_FRICTION = 0.9
 # A block that was pushed against a neighbour then springs back, which is no giving way. So they
 # first find their balance again, within these limits for the steps, the last move and the reach.
-EASING = 8, 5e-5, 3e-3
+EASING = 8, 1e-4, 3e-3
 # Under the tilt, no block may lean by more than this share of it. At 1, the stack would buckle.
 MOST_GIVE = 0.6
 # A stack that gives more than this is supple, and may be weaker still in another direction. It is
