@@ -114,10 +114,11 @@ def _prove(
     # What swings will come back the other way too, and what is propped up may slip off any way.
     if most <= MOST_GIVE and (propped or most > SUPPLE or fastest(velocity)):
         most = max(most, _give(bodies, eased, leant, pushes, -1.0, 0.0) / tilt)
-    if most <= MOST_GIVE and (propped or most > SUPPLE):
+    supple = most > SUPPLE  # Under the fainter push across, a tall tower's creep would count too.
+    if most <= MOST_GIVE and (propped or supple):
         for share in (ACROSS, -ACROSS):
             most = max(most, _give(bodies, eased, leant, pushes, 0.0, share) / (ACROSS * tilt))
-    if SUPPLE < most <= MOST_GIVE:
+    if supple and most <= MOST_GIVE:
         return _balance(bodies, pose, setting, _LAW, (SUPPLE_STEPS, SUPPLE_SETTLED, REACH))
     return most <= MOST_GIVE, pose, contacts, forces
 

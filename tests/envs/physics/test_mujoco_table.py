@@ -108,14 +108,15 @@ def test_a_column_that_is_stiff_the_way_it_settles_but_buckles_across_is_not_at_
     assert table.wait().fallen
 
 
-@pytest.mark.parametrize("seed", [14, 19, 30])
-def test_a_stick_that_is_nudged_against_a_wall_is_proved_to_rest(seed, monkeypatch):
-    """These games have such nudges. A rehearsal of the wait costs fifty times as much."""
-    monkeypatch.delattr(Wait, "_rehearse")
-    env = teeter.make("domino_tower")
+@pytest.mark.parametrize(
+    ("game", "seed"), [("domino_tower", 14), ("domino_tower", 19), ("jenga", 3), ("jenga", 5)]
+)
+def test_a_block_that_is_pushed_against_a_neighbour_is_proved_to_rest(game, seed, monkeypatch):
+    """These random games have such moves. A rehearsal of the wait costs fifty times as much."""
+    rehearsals, env = [], teeter.make(game)
+    monkeypatch.setattr(Wait, "_rehearse", lambda wait: rehearsals.append(wait))
     env.reset(seed=seed)
-    agent, verbs = teeter.agents.load("random", env, seed), set()
+    agent = teeter.agents.load("random", env, seed)
     while not env.match.is_over:
-        env.step(action := agent.act(env.last()[0]))
-        verbs.add(env.layout.moves[action].verb)
-    assert verbs & {"nudge_left", "nudge_right"}
+        env.step(agent.act(env.last()[0]))
+    assert not rehearsals
