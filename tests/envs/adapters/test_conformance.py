@@ -152,7 +152,7 @@ def test_a_used_environment_plays_like_a_new_one(game):
 
 @each_game
 def test_reset_without_a_seed_gives_a_new_game(game):
-    env = small(game)
+    env = small(game, max_turns=3)
     env.reset(seed=4)
     games = [play(env)]
     for _ in range(2):
