@@ -1,11 +1,10 @@
 """People play in headless Chromium, by clicks, drags and keys."""
 
-import json
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
-from visiting import CHROMIUM, FIREFOX, PHONE, is_mishap, launched, set_up, table, visiting
+from visiting import CHROMIUM, FIREFOX, PHONE, is_mishap, launched, table, visiting
 
 import teeter
 from teeter.agents.loading import Entrant, resolve_agents
@@ -303,25 +302,27 @@ def test_the_page_goes_on_after_one_request_of_each_kind_fails(browser):
         assert visit.match.progress.turn == 2
 
 
-def test_a_move_is_made_once_although_the_connection_drops_before_its_answer(browser):
-    def lose_the_answer(route):
-        shown, now = (
-            visit.shown.commands,
-            {"deal": visit.shown.questions["news"]({})["deal"], "step": 0},
-        )
-        move = set_up(shown["offer"](json.dumps(now)))
-        shown["move"](json.dumps(now | {"actions": move["actions"]}))
-        visit.page.route("**/*", lambda later: later.abort())
-        route.abort()
+# The first move reaches the server. Its answer is lost, and so is all else while `isDown` holds.
+DROP_AFTER_A_MOVE = """() => {
+  const send = window.fetch;
+  window.fetch = async (path, settings) => {
+    const answer = window.isDown || (await send(path, settings));
+    if (path === "move") window.isDown ??= true;
+    if (window.isDown) throw new TypeError("Failed to fetch");
+    return answer;
+  };
+}"""
 
+
+def test_a_move_is_made_once_although_the_connection_drops_before_its_answer(browser):
     with visiting(browser, table("domino_tower", storeys=3)) as visit:
         page = visit.wait().page
-        page.route("**/move", lose_the_answer, times=1)
+        page.evaluate(DROP_AFTER_A_MOVE)
         page.keyboard.press("Enter")
         visit.reads("trouble", "does not answer")
         expect(page.locator("#headline")).to_be_hidden()
         page.wait_for_timeout(4000)
-        page.unroute_all()
+        page.evaluate("window.isDown = false")
         visit.reads("log", "Turn 2: Player 1")
         expect(page.locator("#trouble")).to_be_hidden()
         expect(page.locator("#notice")).to_be_hidden()
