@@ -13,6 +13,7 @@ from pettingzoo import AECEnv
 from teeter.envs.adapters.opening import DealSeeds, Opening
 from teeter.envs.arrays import Pixels, Vector
 from teeter.envs.core import presenting
+from teeter.envs.core.copying import copied
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.core.positions import position
@@ -55,6 +56,9 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
         self.possible_agents = [f"player_{seat}" for seat in range(game.players)]
         self._seeds = DealSeeds()
         self._match: Match | None = None
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "TeeterEnv":
+        return copied(self, memo)
 
     @cached_property
     def observation_spaces(self) -> dict[str, spaces.Dict]:
@@ -189,8 +193,8 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
         players = self.possible_agents
         if observer is not None and not (isinstance(observer, str) and observer in players):
             raise InputError(f"an observer is one of {', '.join(players)}, not {observer!r:.60}")
-        twin = copy.deepcopy(self, {id(self._followers): None})
-        twin._display, twin.render_mode = Display(None), None
+        twin = copy.deepcopy(self, {id(self._followers): None, id(self._display): Display(None)})
+        twin.render_mode = None
         twin.match.redraw(seed, None if observer is None else players.index(observer))
         twin._seeds.next(seed)  # Or else it would know the deals to come, and the seed of this one.
         return twin

@@ -15,20 +15,24 @@ from teeter.envs.errors import InputError, canonical
 KEYS = ("position", "redraw")
 
 
+@dataclass
 class DealSeeds:
     """The seeds of one reset after another.
 
     Until a seed is given, each is drawn afresh, so that copies of an environment deal other games.
     """
 
-    _rng: np.random.Generator | None = None
+    _given: int | None = None
+    _rng: np.random.Generator | None = None  # It is made when it is first drawn from.
 
     def next(self, given: int | None = None) -> int:
         """The seed that is given, or else one that follows from the last that was."""
-        if given is None:
-            return int((self._rng or np.random.default_rng()).integers(2**53))
-        self._rng = np.random.default_rng([checked_seed(given), 1])
-        return int(given)
+        if given is not None:
+            self._given, self._rng = checked_seed(given), None
+            return self._given
+        if self._rng is None and self._given is not None:
+            self._rng = np.random.default_rng([self._given, 1])
+        return int((self._rng or np.random.default_rng()).integers(2**53))
 
 
 @dataclass(frozen=True)

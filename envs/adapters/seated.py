@@ -24,6 +24,10 @@ class SeatedEnv(TeeterEnv):
         self._imagine()  # So that no copy has the real game.
         return dict(vars(self))
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> TeeterEnv:
+        self._imagine()
+        return super().__deepcopy__(memo)
+
     def show(self, real: Match, last_move: str = "") -> None:
         self.follow(real, last_move)
         self._match, self._real, self._world_seed = None, real, int(self._worlds.integers(2**53))

@@ -202,8 +202,7 @@ class Match:
     def redraw(self, seed: int, observer: int | None = None) -> None:
         """Draw all future chance anew. What is true of the blocks stays, unless a seat is given."""
         seat = None if observer is None else self._checked_seat(observer)
-        fresh = np.random.default_rng([checked_seed(seed), 2])
-        self.rng.bit_generator.state = fresh.bit_generator.state
+        self.rng.bit_generator.state = np.random.PCG64([checked_seed(seed), 2]).state
         self.game.spec.rules.redraw(self.state)
         if seat is not None:
             unseen = np.random.default_rng([seed, 5])

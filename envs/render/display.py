@@ -30,6 +30,9 @@ class Display:
     def __reduce__(self) -> tuple[type, tuple[str | None]]:
         return Display, (self.mode,)
 
+    def __deepcopy__(self, memo: object) -> "Display":
+        return Display(self.mode)
+
     def update(self, view: Callable[[], View], motions: Sequence[Motion], last_move: str) -> None:
         """In `human` mode, show each step as it is taken."""
         if self.mode == "human":

@@ -11,13 +11,14 @@ from typing import Any, NamedTuple
 from teeter.agents.loading import resolve_agents
 from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.core.game import Game
+from teeter.envs.errors import InputError
 from teeter.envs.physics.modes import MODES
 from teeter.experiments.execution.seeds import Purpose, agent_seed, derive_seed
 from teeter.experiments.measurement import yardstick
 from teeter.experiments.measurement.training_speed import time_training
 from teeter.experiments.progress import OnProgress
 
-AGENTS = ("careful", "random")
+SCRIPTS = ("careful", "random")
 
 
 class _Round(NamedTuple):
@@ -147,12 +148,22 @@ def benchmark(
 
 
 def _cases(game: Game, options: Mapping[str, Any], seed: int) -> list[_Case]:
-    default = game.options.physics
+    """The shipped policy plays only in the game's own mode, as it does in training."""
+    default, shipped = game.options.physics, ["trained"] * _has_a_policy(game)
     return [
         _Case(Game(game.id, {**options, "physics": physics}), agent, seed, physics == default)
         for physics in ([default] if "physics" in options else sorted(MODES))
-        for agent in AGENTS
+        for agent in (*SCRIPTS, *shipped * (physics == default))
     ]
+
+
+def _has_a_policy(game: Game) -> bool:
+    """A user's game may have none, and the shipped one does not fit all options."""
+    try:
+        resolve_agents(["trained"], game)
+    except InputError:
+        return False
+    return True
 
 
 def _share_of(progress: OnProgress, first: float, size: float) -> OnProgress:

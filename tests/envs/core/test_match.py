@@ -1,3 +1,5 @@
+import copy
+
 import pytest
 from playing import small, snapshot
 
@@ -42,3 +44,15 @@ def test_a_match_that_is_over_takes_no_action():
     assert (match.is_truncated, match.result().turns) == (True, 1)
     with pytest.raises(RuntimeError, match="over"):
         match.apply_action(match.legal_actions()[0])
+
+
+def test_a_copy_of_an_environment_draws_the_same_actions_and_deals_by_itself():
+    env = teeter.make("agnej", blocks=4)
+    env.reset(seed=0)
+    env.action_space("player_0").seed(1)
+    twin, drawn = copy.deepcopy(env), []
+    for each in (env, twin):
+        each.reset()
+        drawn.append([each.match.seed, *(each.action_space("player_0").sample() for _ in "abc")])
+    assert drawn[0] == drawn[1]
+    assert twin.infos["player_0"] is not env.infos["player_0"]

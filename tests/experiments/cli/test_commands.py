@@ -274,7 +274,8 @@ def test_bench_covers_each_mode_player_and_kind_of_move_and_training(command, mo
     line, observe = f"bench jenga {SMALL} --rounds 1 --seconds 0", Match.observe
     timing = command(f"{line} --no-training --json")["timing"]
     cases = {(case["physics"], case["agent"]): case for case in timing["cases"]}
-    assert cases.keys() == {(mode, agent) for mode in MODES for agent in ("careful", "random")}
+    scripts = {(mode, agent) for mode in MODES for agent in ("careful", "random")}
+    assert cases.keys() == scripts | {("quick", "trained")}
     case = cases["quick", "careful"]
     assert case["ratio"] == pytest.approx(case["turns_per_second"] / timing["yardstick"])
     alone = case["environment_decisions_per_second"]
