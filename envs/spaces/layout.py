@@ -44,6 +44,11 @@ class Hint(Field):
 
 
 @dataclass(frozen=True)
+class Margin(Hint):
+    """A spot's hint that is positive if the piece is expected to stand there."""
+
+
+@dataclass(frozen=True)
 class Hidden:
     """An array that `env.state()` has after the observation, in SI units divided by `scale`."""
 
@@ -57,6 +62,11 @@ class Hidden:
 class Verb:
     name: str
     about: str
+
+
+@dataclass(frozen=True)
+class Choice(Verb):
+    """A verb that only leads on to the mover's spots, so that a search can look past it."""
 
 
 PRESENT = Field("present", "1 if the row is in use; the rest of an unused row is 0.")

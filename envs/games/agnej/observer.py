@@ -32,10 +32,12 @@ from teeter.envs.geometry.points import plus, times
 from teeter.envs.geometry.structure import Structure, Supports
 from teeter.envs.spaces.layout import (
     MAX_PLAYERS,
+    Choice,
     Features,
     Field,
     Hint,
     Layout,
+    Margin,
     Rows,
     Verb,
     copy_rows,
@@ -87,23 +89,23 @@ _BLOCK = (
     Hint("lean", "Where that weight would bear, along and across from its support.", 0.02, 2),
 )
 _BLOCK_VERBS = (
-    Verb("target", "Build on this block."),
-    Verb("take", "Name this block for removal."),
+    Choice("target", "Build on this block."),
+    Choice("take", "Name this block for removal."),
     Verb("nudge", "Nudge this block."),
 )
 _STANCE_VERBS = (
-    Verb(Hold.ONE.value, "Put one block down in this stance."),
-    Verb(Hold.STACKED.value, "Put two down together, the second on the first."),
-    Verb(Hold.PAIR_LEFT.value, "Put two down side by side, the second to the left."),
-    Verb(Hold.PAIR_RIGHT.value, "Put two down side by side, the second to the right."),
+    Choice(Hold.ONE.value, "Put one block down in this stance."),
+    Choice(Hold.STACKED.value, "Put two down together, the second on the first."),
+    Choice(Hold.PAIR_LEFT.value, "Put two down side by side, the second to the left."),
+    Choice(Hold.PAIR_RIGHT.value, "Put two down side by side, the second to the right."),
 )
 _SPOT = (
     *SPOT_FIELDS,
-    Hint("balance", SPOT_BALANCE, AMPLE),
+    Margin("balance", SPOT_BALANCE, AMPLE),
     Field("room", "On the field: how far its centre is from the nearest block.", 0.1),
 )
 _SPOT_VERBS = (
-    Verb("region", "Set the foundation in this part of the field."),
+    Choice("region", "Set the foundation in this part of the field."),
     Verb("place", "Let go on this spot."),
 )
 _WAY = (
@@ -113,11 +115,11 @@ _WAY = (
 )
 _CHOICE_VERBS = (
     Verb("propose", "Propose to end the build-up."),
-    Verb("agree", "Vote to end it."),
-    Verb("refuse", "Vote to go on."),
+    Choice("agree", "Vote to end it."),
+    Choice("refuse", "Vote to go on."),
     Verb("pass", "Under buy-in, end the turn without placing or buying more."),
-    Verb("buy_one", "Buy a block from the bank, for a point."),
-    Verb("buy_two", "Buy two."),
+    Choice("buy_one", "Buy a block from the bank, for a point."),
+    Choice("buy_two", "Buy two."),
 )
 _RECORD = row_type(_BLOCK)
 _PHASES, _HOLDS = tuple(Phase), tuple(Hold)

@@ -26,11 +26,13 @@ from teeter.envs.geometry.nudging import MAX_NUDGES
 from teeter.envs.geometry.points import minus, times
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.spaces.layout import (
+    Choice,
     Features,
     Field,
     Hidden,
     Hint,
     Layout,
+    Margin,
     Rows,
     Verb,
     copy_rows,
@@ -82,7 +84,7 @@ _STICK = (
     Field("target", "1 if it is the chosen target."),
 )
 _STICK_VERBS = (
-    Verb("on", "Build on this stick."),
+    Choice("on", "Build on this stick."),
     Verb("lift", "Take it out upward."),
     Verb("pull_forward", "Take it out along its heading."),
     Verb("pull_back", "Take it out against its heading."),
@@ -98,8 +100,10 @@ _STOREY = (
 _STANCE = (*STANCE_FIELDS, Field("on_post", "1 if the target is upright."))
 _SPOT = (
     *SPOT_FIELDS,
-    Hint("footing", "How far its centre would be inside the outline of its footing.", FULL_MARGIN),
-    Hint("weakest", "The least margin that the sticks beneath would be left with.", FULL_MARGIN),
+    Margin(
+        "footing", "How far its centre would be inside the outline of its footing.", FULL_MARGIN
+    ),
+    Margin("weakest", "The least margin that the sticks beneath would be left with.", FULL_MARGIN),
 )
 _STICK_ROW, _STOREY_ROW = row_type(_STICK), row_type(_STOREY)
 
@@ -107,8 +111,8 @@ _STICK_ROW, _STOREY_ROW = row_type(_STICK), row_type(_STOREY)
 def layout(options: DominoTowerOptions) -> Layout:
     rows = (
         Rows("stick", options.sticks, _STICK, _STICK_VERBS),
-        Rows("storey", options.storeys, _STOREY, (Verb("through", "Use this storey's tunnel."),)),
-        Rows("stance", len(STANCES), _STANCE, (Verb("stance", "Hold the stick this way."),)),
+        Rows("storey", options.storeys, _STOREY, (Choice("through", "Use this storey's tunnel."),)),
+        Rows("stance", len(STANCES), _STANCE, (Choice("stance", "Hold the stick this way."),)),
         Rows("spot", SPOT_COUNT, _SPOT, (Verb("place", "Put the stick on this spot."),)),
     )
     about = "The true centre and quaternion of each stick, and then of each domino."

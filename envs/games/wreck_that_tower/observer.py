@@ -28,11 +28,13 @@ from teeter.envs.geometry.points import plus
 from teeter.envs.geometry.structure import Structure, Supports
 from teeter.envs.spaces import placing_rows
 from teeter.envs.spaces.layout import (
+    Choice,
     Features,
     Field,
     Hidden,
     Hint,
     Layout,
+    Margin,
     Rows,
     Verb,
     copy_rows,
@@ -70,7 +72,7 @@ _KIND = (
 )
 _SPOT = (
     *placing_rows.SPOT_FIELDS,
-    Hint("balance", placing_rows.SPOT_BALANCE, 0.015),
+    Margin("balance", placing_rows.SPOT_BALANCE, 0.015),
     Hint("lean", "The level distance from the centre of the tower's weight.", 0.03),
 )
 _SIDE = (
@@ -86,8 +88,8 @@ _BLOCK_ROW, _KIND_ROW = row_type(_BLOCK), row_type(_KIND)
 
 
 def layout(options: WreckOptions) -> Layout:
-    pick = Verb("pick", "Draft a block of this kind, or pick one from the hand to put on.")
-    hold = Verb("hold", "Hold the block flat, on edge or on end, along or across the top one.")
+    pick = Choice("pick", "Draft a block of this kind, or pick one from the hand to put on.")
+    hold = Choice("hold", "Hold the block flat, on edge or on end, along or across the top one.")
     rows = (
         Rows("block", 1 + 2 * options.set_size, _BLOCK),
         Rows("kind", len(options.blocks), _KIND, (pick,)),
