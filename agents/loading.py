@@ -28,6 +28,7 @@ from teeter.agents.protocol import (
     is_privileged,
 )
 from teeter.agents.scripted.base import RandomAgent, Scripted
+from teeter.agents.text import TextAgent
 from teeter.agents.user_code import CLASS_PATH, class_path, import_class
 from teeter.agents.weights import POLICY_FILE, Provenance, SavedPolicy, read_policy
 from teeter.envs.adapters.aec import TeeterEnv
@@ -110,7 +111,7 @@ def _resolved(agent: AgentLike, game: Game, networks: Sequence[Architecture]) ->
         return Entrant(name, *read_policy(agent.source, game, [agent.architecture]))
     if built_in:
         return _built_in(built_in, game, networks)
-    if isinstance(agent, type):
+    if isinstance(agent, type | TextAgent):
         return Entrant(name, _checked_class(agent, name, game))
     if not isinstance(agent, str | os.PathLike):
         return Entrant(name, _checked_object(agent, game))
@@ -149,7 +150,7 @@ def agent_name(agent: AgentLike) -> str:
     if isinstance(agent, type):
         return class_path(agent)
     if not isinstance(agent, str | os.PathLike):
-        return f"{type(agent).__name__} object"
+        return f"{agent.name if isinstance(agent, TextAgent) else type(agent).__name__} object"
     text = os.fsdecode(agent.source if isinstance(agent, SavedPolicy) else agent)
     text = text.removesuffix(PRIVILEGED)
     if built_in := _built_in_name(text):
@@ -236,6 +237,8 @@ def _shipped(game: Game) -> Path:
 
 
 def _checked_class(found: Any, name: str, game: Game) -> AgentFactory:
+    if isinstance(found, TextAgent):
+        return found
     if not hasattr(found, "act"):
         raise InputError(f'agent "{name}" has no method act(observation)')
     try:

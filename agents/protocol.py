@@ -6,7 +6,7 @@ which are given the match. Each kind can stand in for the other.
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,6 +29,9 @@ AgentLike = str | os.PathLike[str] | type[Agent] | Agent | Callable[..., object]
 
 
 class Player(ABC):
+    # If it is asked in words: its "decisions" so far, and the "retries" and "forfeits" in those.
+    replies: Mapping[str, int] = {}
+
     @abstractmethod
     def decide(self, match: Match) -> Play[int]:
         """The mover's action. The match is left as it is."""

@@ -14,7 +14,6 @@ from teeter.agents.networks.torch_calls import torch_threads
 from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.arrays import Floats
 from teeter.envs.core.game import Game
-from teeter.envs.core.match import Match
 from teeter.envs.errors import InputError
 from teeter.envs.spaces.layout import Observation
 
@@ -64,7 +63,7 @@ class Sb3Agent:
         self.model, self._policy, self._normaliser = model, model.policy, model.normaliser
         # What a recurrent policy remembers of this game for each seat, and where it has got to.
         self._memories: dict[int, Any] = {}
-        self._env, self._match, self._turn = env, cast(Match | None, None), 0.0
+        self._env, self._deal, self._turn = env, 0, 0.0
 
     def act(self, observation: Observation) -> int:
         seat = self._follow(observation) if hasattr(self._policy, "lstm_actor") else 0
@@ -130,9 +129,8 @@ class Sb3Agent:
 
     def _follow(self, observation: Observation) -> int:
         """The mover's seat. A reset, or an earlier turn than the last, means a new game."""
-        match = self._env.in_view if hasattr(self._env, "agent_selection") else None
         turn = float(self._env.layout.read(observation["observation"]).header["turn"])
-        if match is not self._match or turn < self._turn:
+        if self._env.deal != self._deal or turn < self._turn:
             self._memories.clear()
-        self._match, self._turn = match, turn
-        return match.mover if match else 0
+        self._deal, self._turn = self._env.deal, turn
+        return self._env.in_view.mover if self._deal else 0

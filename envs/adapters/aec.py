@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 from weakref import WeakSet
 
 import numpy as np
@@ -29,7 +29,11 @@ from teeter.envs.spaces.layout import BOUND, Observation
 UNDER_WAY = -1
 
 
-class _Followers(WeakSet["TeeterEnv"]):
+class Follower(Protocol):
+    def show(self, real: "TeeterEnv") -> None: ...
+
+
+class _Followers(WeakSet[Follower]):
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy holds the copies of its members. A plain `WeakSet`'s holds the originals."""
         return _Followers, (list(self),)
@@ -40,6 +44,8 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
 
     # The environments of the agents that were loaded with this one.
     _followers: _Followers | None = None
+    # It goes up with each new game, and stays as it is in a copy or an imagined world.
+    deal = 0
 
     def __init__(self, game: Game, render_mode: str | None = None) -> None:
         super().__init__()
@@ -126,6 +132,7 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
 
     def follow(self, match: Match, last_move: str = "") -> None:
         """Make PettingZoo's attributes say what this match does, whoever has been driving it."""
+        self.deal += match is not self._match
         self._match, self._last_move = match, last_move
         self.agents = players = list(self.possible_agents)
         self.agent_selection, self._skip_agent_selection = players[match.mover], None
@@ -133,23 +140,24 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
         self._cumulative_rewards = dict(zip(players, match.rewards_since_acting, strict=True))
         self.truncations = dict.fromkeys(players, match.is_truncated)
         self.terminations = dict.fromkeys(players, match.is_terminated)
-        if self.options.info == "numeric":
-            self.infos = {player: _numeric_info(match, n) for n, player in enumerate(players)}
-        else:
-            self.infos = {player: _info(match, players) for player in players}
+        self.__dict__.pop("infos", None)
         for follower in self._followers or ():
-            follower.show(match, last_move)
+            follower.show(self)
 
-    def show(self, real: Match, last_move: str = "") -> None:
-        """Follow another environment's match, as far as this one may know it."""
-        self.follow(real, last_move)
+    @cached_property
+    def infos(self) -> dict[str, dict[str, Any]]:
+        """Made when they are first read, since most agents never read those of their own seat."""
+        match, players = self.in_view, self.possible_agents
+        if self.options.info == "numeric":
+            return {player: _numeric_info(match, n) for n, player in enumerate(players)}
+        return {player: _info(match, players) for player in players}
 
-    def lead(self, follower: "TeeterEnv") -> None:
+    def lead(self, follower: Follower) -> None:
         """Show the follower this game after each step, for as long as anyone keeps it."""
         self._followers = self._followers or _Followers()
         self._followers.add(follower)
         if self._match:
-            follower.show(self._match, self._last_move)
+            follower.show(self)
 
     def observe(self, agent: str) -> Observation:
         return self.in_view.observe(self.possible_agents.index(agent))
@@ -169,6 +177,14 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
     def describe(self, action: Action) -> str:
         """The action in words."""
         return presenting.describe(self.in_view, action)
+
+    def text(self, rules: bool = True) -> str:
+        """What the mover observes, and its choices, in words. `rules` puts the rules first."""
+        return presenting.text(self.in_view, self.in_view.mover, bool(rules))
+
+    def parse(self, text: str) -> Action:
+        """The legal action that a reply to `text()` names. If none, a `ValueError` says why."""
+        return presenting.parse(self.in_view, text)
 
     def blocks(self) -> list[Block]:
         """The true blocks that are on the table now."""
@@ -224,6 +240,7 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
         camera: str | tuple[float, float] = "corner",
         captions: bool = False,
         background: str | tuple[int, int, int] | None = None,
+        labels: bool = False,
     ) -> Pixels:
         """A still of the table, as uint8 of shape (height, width, 3). It needs no `render_mode`.
 
@@ -233,8 +250,9 @@ class TeeterEnv(AECEnv):  # type: ignore[misc]
             captions: Whether to write the turn, the scores and the result on it.
             background: A colour like "white", "#f0f0f0" or (240, 240, 240). None is the videos'.
                 "transparent" gives a fourth channel, the opacity.
+            labels: Whether to write on it the names of the blocks and directions that `text` uses.
         """
-        return presenting.still(self.match, size, camera, captions, background)
+        return presenting.still(self.match, size, camera, captions, background, labels)
 
     def to_mjcf(self) -> str:
         """The blocks as they stand, as a model for `mujoco.MjModel.from_xml_string`."""

@@ -28,9 +28,11 @@ class SeatedEnv(TeeterEnv):
         self._imagine()
         return super().__deepcopy__(memo)
 
-    def show(self, real: Match, last_move: str = "") -> None:
-        self.follow(real, last_move)
-        self._match, self._real, self._world_seed = None, real, int(self._worlds.integers(2**53))
+    def show(self, real: TeeterEnv) -> None:
+        """Follow another environment's match, as far as this one may know it."""
+        self.follow(real.match, real._last_move)
+        self._match, self._real, self.deal = None, real.match, real.deal
+        self._world_seed = int(self._worlds.integers(2**53))
 
     def follow(self, match: Match, last_move: str = "") -> None:
         self._real = None

@@ -12,7 +12,7 @@ from teeter.envs.adapters.lockstep import Agent, Play, alone, ask
 from teeter.envs.adapters.opening import Opening
 from teeter.envs.core.match import checked_seed
 from teeter.envs.errors import InputError
-from teeter.envs.spaces.actions import Action
+from teeter.envs.spaces.actions import GIVE_UP, Action
 from teeter.envs.spaces.layout import Observation
 
 # A reset gives up after this many games that end before the seat's first move.
@@ -53,10 +53,11 @@ class SingleSeatEnv(gymnasium.Env[Observation, Action]):
         self.layout, self.options, self.outcomes = env.layout, env.options, env.outcomes
         self.describe, self.picture, self.to_mjcf = env.describe, env.picture, env.to_mjcf
         self.position, self.state = env.position, env.state
+        self.text, self.parse = env.text, env.parse
         self.metadata, self.render_mode = dict(env.metadata), env.render_mode
         self.observation_space = env.observation_space("player_0")
         self.action_space = env.action_space("player_0")
-        self._resolve, self._fixed_seat, self._seat = resolve, seat, 0
+        self._resolve, self._fixed_seat, self.seat = resolve, seat, 0
         self._others: dict[int, Agent] = {}
         self._drawn: dict[str, int] = {}
         self._unpaid = 0.0
@@ -83,7 +84,7 @@ class SingleSeatEnv(gymnasium.Env[Observation, Action]):
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The legal actions, where sb3-contrib looks for them."""
-        return self.aec.match.action_mask(self._seat).astype(bool)
+        return self.aec.match.action_mask(self.seat).astype(bool)
 
     def render(self) -> Any:
         return self.aec.render()
@@ -104,19 +105,19 @@ class SingleSeatEnv(gymnasium.Env[Observation, Action]):
                 fixed = self._fixed_seat
                 if fixed is None and opening.start:
                     fixed = opening.start.mover
-                self._seat = int(rng.integers(players) if fixed is None else fixed)
-            others = (seat for seat in range(players) if seat != self._seat)
+                self.seat = int(rng.integers(players) if fixed is None else fixed)
+            others = (seat for seat in range(players) if seat != self.seat)
             self._others = {seat: make(env, int(rng.integers(2**31))) for seat in others}
             env.begin(opening, int(rng.integers(2**53)))
             self._unpaid, self.has_begun = 0.0, True
             moves = str((yield from self._play_others()))
             if not env.match.is_over:
-                return env.match.observe(self._seat), self._info()
+                return env.match.observe(self.seat), self._info()
             repeats = repeats + 1 if opening.start and moves in played else 0
             if repeats == MAX_REPEATS:
                 break
             played.add(moves)
-        raise InputError(f"{deal + 1} games in a row ended before player_{self._seat} could move")
+        raise InputError(f"{deal + 1} games in a row ended before player_{self.seat} could move")
 
     def stepping(self, action: Action) -> Play[Transition]:
         """An action that would be refused raises at once, before any game of a vector has moved."""
@@ -130,18 +131,19 @@ class SingleSeatEnv(gymnasium.Env[Observation, Action]):
         self._advance(action)
         yield from self._play_others()
         reward, self._unpaid = self._unpaid, 0.0
-        observation = match.observe(self._seat)
+        observation = match.observe(self.seat)
         return observation, reward, match.is_terminated, match.is_truncated, self._info()
 
     def _advance(self, action: Action) -> None:
         self.aec.step(action)  # Through the environment, which shows it and which agents may keep.
-        self._unpaid += self.aec.match.rewards[self._seat]
+        self._unpaid += self.aec.match.rewards[self.seat]
 
     def _play_others(self) -> Play[list[int]]:
         match, actions = self.aec.match, []
-        while not match.is_over and (mover := match.mover) != self._seat:
+        while not match.is_over and (mover := match.mover) != self.seat:
             action = yield from ask(self._others[mover], match.observe(mover))
-            if not match.is_legal(action):  # A forfeit would pay the learner for a bug.
+            # Any other forfeit would pay the learner for a bug.
+            if not (match.is_legal(action) or np.array_equal(action, GIVE_UP)):
                 raise InputError(
                     f"the opponent in player_{mover} chose the illegal action {action!r:.40}"
                 )
@@ -150,8 +152,8 @@ class SingleSeatEnv(gymnasium.Env[Observation, Action]):
         return actions
 
     def _info(self) -> dict[str, Any]:
-        player = self.aec.possible_agents[self._seat]
-        who = self._seat if self.options.info == "numeric" else player
+        player = self.aec.possible_agents[self.seat]
+        who = self.seat if self.options.info == "numeric" else player
         return {**self.aec.infos[player], "player": who, **self._drawn}
 
 

@@ -17,7 +17,7 @@ from teeter.envs.errors import InputError
 from teeter.envs.geometry.block import Adjust
 from teeter.envs.physics.table import Table
 from teeter.envs.render.views import Motion
-from teeter.envs.spaces.actions import parts
+from teeter.envs.spaces.actions import GIVE_UP, parts
 from teeter.envs.spaces.decoder import PLACE
 from teeter.envs.spaces.layout import BOUND, IDLE, Move, Observation, moves_on
 from teeter.envs.spaces.levels import FEATURES, ObservationType
@@ -110,8 +110,8 @@ class Match:
             choice is not None,
             action["choice"] if isinstance(action, Mapping) else action,
         )
-        forfeits = may_forfeit and whole and self.game.options.illegal == "forfeit"
-        if not (self._is_open(choice) or forfeits):
+        forfeits = whole and (self.game.options.illegal == "forfeit" or choice == GIVE_UP)
+        if not (self._is_open(choice) or (may_forfeit and forfeits)):
             raise InputError(
                 f"illegal action {action!r:.40}{'' if whole else ', which is not an integer,'} for "
                 f'player_{self.mover} at the decision "{self.progress.decision}"; '

@@ -18,7 +18,8 @@ class Canvas:
     def __init__(self, lens: Lens, finish: Finish) -> None:
         self.lens, self._finish = lens, finish
         self._pixels = np.empty((lens.height, lens.width, 3), np.uint8)
-        self._surfaces = np.empty((lens.height, lens.width), np.intp)
+        # What each pixel shows: 8 times a thing's number from 1, twice its face, and 1 in shade.
+        self.surfaces = np.empty((lens.height, lens.width), np.intp)
         self._painted: Shapes | None = None
 
     def draw(self, shapes: Shapes) -> Pixels:
@@ -38,12 +39,12 @@ class Canvas:
                 column[~changed] = old[~changed]
         self._painted = shapes
         if len(stale):
-            paint(self._pixels, self._surfaces, self._tiles(stale), shapes, self.lens, self._finish)
+            paint(self._pixels, self.surfaces, self._tiles(stale), shapes, self.lens, self._finish)
         return self._pixels
 
     def _clear(self) -> None:
         self._pixels[0] = [int(255 * share + 0.5) for share in self._finish.background]
-        self._pixels[1:], self._surfaces[:] = self._pixels[0], 0
+        self._pixels[1:], self.surfaces[:] = self._pixels[0], 0
 
     def _tiles(self, corners: Floats) -> Bools:
         """Where things with these corners can be seen, and where their shadows can."""

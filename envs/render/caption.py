@@ -80,8 +80,8 @@ def _layer(size: tuple[int, int], caption: Caption, on_light: bool) -> Image.Ima
 
     def write(x: float, y: float, text: str, ink: tuple[int, ...], scale: float = 1) -> None:
         text = font.legible(" ".join(text.splitlines()))
-        fit = min(scale, (width - x - unit) / max(1, _font(unit).getlength(text)))
-        pen.text((x, y), text, ink, _font(max(4, int(unit * fit))), "lm")
+        fit = min(scale, (width - x - unit) / max(1, sized_font(unit).getlength(text)))
+        pen.text((x, y), text, ink, sized_font(max(4, int(unit * fit))), "lm")
 
     def chip(y: float, seat: int) -> None:
         colour = tuple(round(255 * part) for part in PLAYERS[seat])
@@ -105,5 +105,5 @@ def _layer(size: tuple[int, int], caption: Caption, on_light: bool) -> Image.Ima
 
 
 @cache
-def _font(size: int) -> ImageFont.FreeTypeFont:
+def sized_font(size: int) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(font.FILE, size)

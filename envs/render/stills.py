@@ -1,6 +1,6 @@
 """Stills for figures: views side by side, from a chosen camera and on a chosen background."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,12 @@ from teeter.envs.arrays import Pixels
 from teeter.envs.errors import InputError, canonical
 from teeter.envs.render.canvas import Canvas
 from teeter.envs.render.caption import BAR, Caption, captioned
+from teeter.envs.render.labels import Rose, labelled
 from teeter.envs.render.lens import AZIMUTH, CORNERS, ELEVATION, Lens, Shot, parse_size
 from teeter.envs.render.painting import Finish
 from teeter.envs.render.palette import BACKDROP
 from teeter.envs.render.shapes import Shapes
-from teeter.envs.render.staging import standing
+from teeter.envs.render.staging import Thing, standing
 from teeter.envs.render.views import Actor, Colour, View
 
 MIN_SIDE, MAX_SIDE = 8, 4096
@@ -44,16 +45,19 @@ class Still:
 
     def __init__(self, size: object, camera: object, captions: object, background: object) -> None:
         self.size = parse_size(size, MIN_SIDE, MAX_SIDE)
-        self._around, self._above = _parse_camera(camera)
+        around, above = _parse_camera(camera)
+        self._shot = Shot((0.0, 0.0, 0.0), 0.0, around + 180, -above)
         if not isinstance(captions, bool | np.bool_):
             raise InputError(f"captions is True or False, not {captions!r:.60}")
         self._captions, self._background = bool(captions), _parse_background(background)
+        # What to write on the blocks, by their ids, and the directions to show in the corners.
+        self.labels: tuple[Mapping[int, str], Sequence[Rose]] | None = None
 
     def draw(self, shown: Sequence[tuple[View, str]], names: Sequence[str] = ()) -> Pixels:
         """Views, each with the words of the move that led to it, in a row and at one scale."""
         views = [view for view, _ in shown]
         table = _table_top(views, self._background)
-        staged = [_shapes([*table, *view.scenery, *view.actors], view) for view in views]
+        staged = [standing([*table, *view.scenery, *view.actors], view) for view in views]
         # The camera goes by the blocks, and takes in the scenery only where there are none.
         has_blocks = any(view.actors for view in views)
         framed = [_shapes(view.actors if has_blocks else view.scenery, view) for view in views]
@@ -62,8 +66,7 @@ class Still:
 
     def _lenses(self, framed: Sequence[Shapes], captions: Sequence[Caption]) -> list[Lens]:
         """They differ only by a step to the side, which puts each view in the middle."""
-        shot = Shot((0.0, 0.0, 0.0), 0.0, self._around + 180, -self._above)
-        right = shot.axes[:, 0]
+        shot, right = self._shot, self._shot.axes[:, 0]
         groups = [shapes.corners if len(shapes.half) else _BARE[None] for shapes in framed]
         steps = [right * ((group @ right).min() + (group @ right).max()) / 2 for group in groups]
         things = np.concatenate([group - step for group, step in zip(groups, steps, strict=True)])
@@ -81,9 +84,13 @@ class Still:
                 lens = max(choices, key=lambda each: each.eye @ shot.axes[:, 2])
         return [lens._replace(eye=lens.eye + step) for step in steps]
 
-    def _panel(self, shapes: Shapes, caption: Caption, lens: Lens) -> Pixels:
+    def _panel(self, things: Sequence[Thing], caption: Caption, lens: Lens) -> Pixels:
         def on(background: Colour, is_light: bool) -> Pixels:
-            pixels = Canvas(lens, Finish(background, samples=13)).draw(shapes)
+            canvas = Canvas(lens, Finish(background, samples=13))
+            pixels = canvas.draw(Shapes.of(things))
+            if self.labels:
+                names = [self.labels[0].get(thing.actor.id, "") for thing in things]
+                pixels = labelled(pixels, canvas.surfaces, names, self.labels[1], self._shot.axes)
             if not self._captions:
                 return pixels
             right, bottom = caption.corner(self.size)

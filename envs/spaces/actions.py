@@ -12,6 +12,8 @@ from teeter.envs.errors import InputError
 from teeter.envs.geometry.block import Adjust
 
 Action = int | Mapping[str, Any]
+# The action of a player whose replies could not be read. It forfeits, whatever the options say.
+GIVE_UP = -1000
 _FORM = '{"choice": an integer, "adjust": three numbers from -1 to 1}'
 
 

@@ -14,7 +14,7 @@ from teeter.agents.policy import Policy
 from teeter.envs.core.game import Game
 from teeter.experiments.evaluation.playing import Fixture, game_record, play_fixtures, schedule
 from teeter.experiments.evaluation.records import AgentRecord, GameRecord, Plan
-from teeter.experiments.evaluation.results import Evaluation, Table
+from teeter.experiments.evaluation.results import Evaluation, Table, replies_of
 from teeter.experiments.execution.runner import Runner, in_tasks
 from teeter.experiments.progress import OnProgress
 
@@ -135,13 +135,14 @@ class Arena:
     ) -> Evaluation:
         trained = {each.name: each.provenance for each in self.entrants if each.provenance}
         others = {name: provenance.other_options(self.game) for name, provenance in trained.items()}
+        asked = ((g.seats[seat], each) for g in self._games for seat, each in g.replies.items())
         return Evaluation(
             self.game,
             self.seed,
             plan,
             self._agents,
             self._games,
-            statistics,
+            statistics | replies_of(asked),
             table,
             standings,
             other_options={name: options for name, options in others.items() if options},

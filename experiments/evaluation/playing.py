@@ -120,4 +120,5 @@ def game_record(game: Game, fixture: Fixture) -> Play[GameRecord]:
         assert choice is not None
         actions.append({"choice": choice, "adjust": tuple(adjust)} if adjust else choice)
     seats, result = tuple(entrant.name for entrant in fixture.seating), asdict(match.result())
-    return GameRecord(**result, seed=fixture.seed, seats=seats, actions=tuple(actions))
+    replies = {seat: dict(each.replies) for seat, each in players.by_seat.items() if each.replies}
+    return GameRecord(**result, seed=match.seed, seats=seats, actions=(*actions,), replies=replies)

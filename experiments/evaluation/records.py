@@ -34,6 +34,8 @@ class GameRecord(Result):
     seats: tuple[str, ...]  # The name of the agent in each.
     # After `env.reset(seed=seed)`, stepping these plays the game again.
     actions: tuple[Action, ...] = field(default=(), repr=False, hash=False)
+    # For each seat that was asked in words: its "decisions", "retries" and "forfeits".
+    replies: dict[int, dict[str, int]] = field(default_factory=dict, repr=False, hash=False)
 
 
 class AgentRecord(Record):
@@ -127,6 +129,10 @@ class StoredGame(_Sealed):
     scores: tuple[float, ...]
     turns: int
     actions: tuple[int | _Adjusted, ...]
+    replies: dict[int, dict[Literal["decisions", "retries", "forfeits"], int]] = Field(default={})
+
+    def _covered(self) -> str:
+        return self.model_dump_json(exclude=None if self.replies else {"replies"})
 
     @classmethod
     def of(cls, record: GameRecord) -> Self:

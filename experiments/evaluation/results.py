@@ -5,8 +5,8 @@ import io
 import json
 import os
 import re
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -86,13 +86,16 @@ class Evaluation:
 
     @property
     def notes(self) -> list[str]:
-        """A sentence for all the agents that were trained alike, on other options than these."""
+        """On agents that were trained on other options than these, or were asked in words."""
         now, alike = spelt_out(self.game.stored_options()), defaultdict(list)
         for name, was in self.other_options.items():
             alike[as_typed(was), as_typed({option: now[option] for option in was})].append(name)
         return [
             f"Note: {', '.join(names)} played with {played}, but trained with {trained}."
             for (trained, played), names in alike.items()
+        ] + [
+            f"Note: {name} was asked in words: {', '.join(f'{k} {n}' for k, n in counts.items())}."
+            for name, counts in self.statistics.get("replies", {}).items()
         ]
 
     @property
@@ -106,6 +109,15 @@ class Evaluation:
             for seat in seats:
                 table[-1] += game.seats[seat], game.scores[seat], RESULTS[game.verdict(seat)]
         return table
+
+
+def replies_of(asked: Iterable[tuple[str, Mapping[str, int]]]) -> dict[str, Any]:
+    """The part of a summary that adds up these counts by agent. It is empty if there are none."""
+    totals: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for name, counts in asked:
+        totals[name].update(counts)
+    replies = {name: dict(counts) for name, counts in totals.items() if counts}
+    return {"replies": replies} if replies else {}
 
 
 def write_csv(path: Path, table: Table) -> None:

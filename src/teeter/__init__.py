@@ -4,7 +4,7 @@ The names here are public, and docs/interface.md says what they promise. The res
 """
 
 from teeter import agents, api
-from teeter.api import make, save_weights, single_seat, stands
+from teeter.api import make, save_weights, single_seat, stands, text_seat
 from teeter.envs.core.registry import GAMES
 from teeter.envs.core.trials import Trials
 from teeter.envs.geometry.block import Block
@@ -38,6 +38,7 @@ __all__ = [
     "save_weights",
     "single_seat",
     "stands",
+    "text_seat",
     "train",
 ]
 

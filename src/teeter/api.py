@@ -15,6 +15,7 @@ from teeter.agents.protocol import AgentFactory, AgentLike
 from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.adapters.parallel import ParallelTeeterEnv
 from teeter.envs.adapters.single_seat import SingleSeatEnv
+from teeter.envs.adapters.text_seat import Asking, TextSeatEnv
 from teeter.envs.adapters.vector import VectorSeatEnv
 from teeter.envs.core import upgrade
 from teeter.envs.core.game import Game
@@ -70,6 +71,23 @@ def single_seat(
     env = make(game, **{"illegal": "forfeit", **options})
     resolve = partial(_opponent, env.game, named_networks(network))
     return SingleSeatEnv(env, resolve, opponent, seat)
+
+
+def text_seat(
+    game: str,
+    opponent: AgentLike | Sequence[AgentLike] = "careful",
+    pictures: bool = False,
+    retries: int = 2,
+    **arguments: Any,
+) -> TextSeatEnv:
+    """One seat as a Gymnasium environment whose observations are prompts, and actions replies.
+
+    With `pictures`, an observation is a dictionary of the "text" and a labelled "picture". A reply
+    that cannot be read is asked for again, `retries` times, and then forfeits the game. The other
+    arguments are those of `single_seat`.
+    """
+    asking = Asking.parse({"pictures": pictures, "retries": retries}, "text_seat", "argument")
+    return TextSeatEnv(single_seat(game, opponent, **arguments), asking)
 
 
 def _opponent(game: Game, networks: Sequence[Architecture], agent: AgentLike) -> AgentFactory:

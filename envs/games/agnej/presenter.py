@@ -1,22 +1,24 @@
 """Agnej in words and pictures."""
 
-import numpy as np
-
+from teeter.envs.arrays import Floats
 from teeter.envs.games.agnej.field import WAY_NAMES
 from teeter.envs.games.agnej.guide import GUIDE
 from teeter.envs.games.agnej.offers import SIDE, STANCES, Hold
 from teeter.envs.games.agnej.rules import offered_spots
 from teeter.envs.games.agnej.state import Decision, Phase, State
-from teeter.envs.geometry.block import TABLE, BlockId
+from teeter.envs.geometry.block import TABLE
 from teeter.envs.render.presenter import Presenter
 from teeter.envs.render.views import Actor, Colour
-from teeter.envs.spaces.layout import Move
+from teeter.envs.render.wording import Wording
+from teeter.envs.spaces.layout import Features, Move
 
 _FIELD_ID = -2
 _FIELD_COLOUR: Colour = (0.33, 0.52, 0.4)
 _FOUNDATION_COLOUR: Colour = (0.5, 0.33, 0.2)
 # m. The field is drawn as a mat, sunk so that this much of it shows.
 _MAT, _MAT_SHOWING = 0.002, 0.0003
+# m. On a smaller field, spots can be less than a millimetre apart.
+_FINE_FIELD = 0.15
 
 _WORDS = {
     "propose": "propose to end the build-up",
@@ -37,6 +39,21 @@ _HOLDS = {
     Hold.PAIR_RIGHT: "two blocks, the second to the right",
 }
 _BLOCK_WORDS = {"target": "build on", "take": "take", "nudge": "nudge"}
+_KEY = """A block is 75 x 25 x 15 mm, and is 15 high if flat, 25 on edge and 75 on end. "Turned" \
+is from the heading of the block that you build on. The field is a square about x = y = 0. On it, \
+"along" is east or +x, and "across" is north or +y."""
+_NAMES = {"piles": (), "placed_last": (), "may_propose": (), "way": WAY_NAMES}
+_QUESTIONS = {
+    "target": "Choose the block to build on.",
+    "stance": "You will build on {on}. Choose how to hold what you place.",
+    "region": "Choose roughly where on {on} your block's centre goes.",
+    "spot": "Choose where your block's centre goes, measured from the centre of {on}.",
+    "push": "Choose which way to nudge block {nudged}.",
+    "buy": "Your pile is empty. Blocks from the bank cost a point each.",
+    "vote": "Another player wants to stop building and start taking.",
+    "take": "Choose the block to carry off. It and each rider score a point.",
+    "carry": "Choose a way to carry {on} off the field, with all that rides on it.",
+}
 
 
 def describe(state: State, move: Move) -> str:
@@ -51,19 +68,15 @@ def describe(state: State, move: Move) -> str:
     return f"hold {_HOLDS[Hold(move.verb)]}, {STANCES[move.row]}"
 
 
-def diagram(state: State) -> str:
-    """The blocks from the highest down: what each rests on, and where it is in millimetres."""
-    structure, supports = state.table.structure, state.table.supports
-    lines = ["block  posture      x     y     z  heading  rests on"]
-    for row in np.argsort(-structure.position[:, 2], kind="stable").tolist():
-        block = int(structure.ids[row])
-        height = 2 * structure.half[row, 2]
-        posture = ("flat", "on edge", "on end")[int((structure.size[row] < height).sum())]
-        x, y, z = (round(1000 * part) for part in structure.position[row].tolist())
-        heading = round(float(np.degrees(structure.heading[row]))) % 180
-        below = ", ".join(_name(other) for other in sorted(supports.get(block, ())))
-        lines.append(f"{block:5}  {posture:8}{x:6}{y:6}{z:6}{heading:9}  {below}".rstrip())
-    return "\n".join(lines) if len(structure) else "the field is empty"
+def ask(seen: Features, decision: str) -> str:
+    on = [f"block {row}" for row in seen["block"]["chosen"].nonzero()[0]] or ["the field"]
+    nudged = (seen["block"]["position"] == seen["nudged"]["position"]).all(axis=1).argmax()
+    return _QUESTIONS[decision].format(on=on[0], nudged=nudged)
+
+
+def offsets(seen: Features) -> Floats:
+    """On a wide field, an offset is more than an observation can hold."""
+    return seen["spot"]["offset" if seen["block"]["chosen"].any() else "position"][:, :2]
 
 
 def caption(state: State) -> dict[str, str]:
@@ -97,14 +110,19 @@ def _describe_spot(state: State, move: Move) -> str:
         along, across = (index - SIDE // 2 for index in divmod(move.row, SIDE))
         return f"{doing} grid point {along:+}, {across:+}"
     spots = offered_spots(state)
-    along, across = (round(1000 * part) for part in spots.offsets[move.row].tolist())
+    digits = 1 if state.options.field_size < _FINE_FIELD else None
+    along, across = (round(1000 * part, digits) for part in spots.offsets[move.row].tolist())
     if spots.target == TABLE:
         return f"{doing} x = {along} mm, y = {across} mm"
     return f"{doing} {along:+} mm along and {across:+} mm across block {spots.target}"
 
 
-def _name(block: BlockId) -> str:
-    return "the table" if block == TABLE else str(block)
-
-
-PRESENTER = Presenter(describe, diagram, GUIDE, caption=caption, colours=colours, scenery=scenery)
+WORDING = Wording(
+    ask,
+    _KEY,
+    lengths=("field_size", "balance_with", "balance_without", "strain", "lean", "room"),
+    implied=("stance", "nudged", "header.lead", "way.heading"),
+    names=lambda options: _NAMES | {"phase": [*Phase], "hold": [*_HOLDS.values()]},
+    offsets=offsets,
+)
+PRESENTER = Presenter(describe, GUIDE, caption, colours, scenery, WORDING)

@@ -9,7 +9,8 @@ from teeter.envs.games.domino_tower.pieces import roof, walls
 from teeter.envs.games.domino_tower.rules import State
 from teeter.envs.render.presenter import Presenter
 from teeter.envs.render.views import Colour
-from teeter.envs.spaces.layout import Move
+from teeter.envs.render.wording import Wording
+from teeter.envs.spaces.layout import Features, Move
 
 # Two shades, so that walls and roofs can be told apart.
 _IVORY, _SLATE = (0.93, 0.91, 0.84), (0.27, 0.29, 0.33)
@@ -62,4 +63,31 @@ def _describe_spot(state: State, spot: int) -> str:
     return f"put it on spot {spot}"
 
 
-PRESENTER = Presenter(describe, guide=GUIDE, caption=caption, colours=colours)
+def ask(seen: Features, decision: str) -> str:
+    tunnel = f"the tunnel of storey {seen['storey']['target'].argmax() + 1}"
+    on = tunnel if seen.header["through"] else f"stick {seen['stick']['target'].argmax()}"
+    return {
+        "take": "The pile is empty. Choose a stick to take out and place again.",
+        "target": "Choose where your stick goes.",
+        "stance": f"You will build on {on}. Choose how to hold your stick.",
+        "spot": f"Choose where your stick's centre goes, measured from the centre of {on}.",
+    }[decision]
+
+
+def labels(state: State) -> dict[int, str]:
+    named = {wall: f"S{n + 1}" for n in range(state.options.storeys) for wall in walls(n)}
+    return named | {stick: str(stick) for stick in range(state.placed)}
+
+
+_KEY = """A stick is 96 x 15 x 15 mm. "Turned" is from the heading of the stick that you build on. \
+The tower is 48 mm square, about x = y = 0. Each storey is 31.5 mm high, with a tunnel that is 33 \
+wide and 24 high. Storey 1 is on the table. In a picture, S5 is a wall of storey 5."""
+_STANCES = ["upright", *(f"lying, turned {np.degrees(each.turn):.0f}" for each in STANCES[1:])]
+WORDING = Wording(
+    ask,
+    _KEY,
+    lengths=("origin", "weakest", "without", "footing"),
+    implied=("stance", "stick.depth"),
+    names=lambda options: {"stance": _STANCES, "storey": range(1, options.storeys + 1)},
+)
+PRESENTER = Presenter(describe, GUIDE, caption, colours, wording=WORDING, labels=labels)

@@ -1,11 +1,13 @@
 """Wreck That Tower in words and pictures."""
 
+from teeter.envs.games.wreck_that_tower.cards import CARDS
 from teeter.envs.games.wreck_that_tower.guide import GUIDE
-from teeter.envs.games.wreck_that_tower.options import MAX_SEATS
+from teeter.envs.games.wreck_that_tower.options import MAX_SEATS, WreckOptions
 from teeter.envs.games.wreck_that_tower.pieces import BASE, SIDES, SPOTS, STANCES
 from teeter.envs.games.wreck_that_tower.rules import Decision, State
 from teeter.envs.render.presenter import Presenter
 from teeter.envs.render.views import Colour
+from teeter.envs.render.wording import Wording
 from teeter.envs.spaces.layout import Move
 
 _BASE_COLOUR = (0.36, 0.24, 0.17)
@@ -17,7 +19,7 @@ def describe(state: State, move: Move) -> str:
         case "pick":
             words = {Decision.DRAFT: "draft", Decision.SWAP: "swap the top block for"}
             verb = words.get(Decision(state.progress.decision), "pick")
-            return f"{verb} a {state.options.blocks[move.row].label}"
+            return f"{verb} a {_kinds(state.options)[move.row]}"
         case "hold":
             return f"hold it {STANCES[move.row]}"
         case "place":
@@ -47,4 +49,35 @@ def colours(state: State) -> dict[int, Colour]:
     return {BASE: _BASE_COLOUR}
 
 
-PRESENTER = Presenter(describe, guide=GUIDE, caption=caption, colours=colours)
+def _kinds(options: WreckOptions) -> list[str]:
+    """Kinds that differ only in their masses are numbered."""
+    names = [piece.label for piece in options.blocks]
+    return [name + f", kind {n + 1}" * (names.count(name) > 1) for n, name in enumerate(names)]
+
+
+_KEY = """Block 0 is the base. East is the way of its heading, and north is to the left of that. \
+"Turned" is from the top block's heading. A cylinder is named by its diameter and its height."""
+_QUESTIONS = {
+    "draft": "Take a block from the pile.",
+    "block": "Choose the block to place next.",
+    "swap": "Choose the block that will replace the top one.",
+    "stance": "Choose how to hold the block.",
+    "spot": "Choose where your block's centre goes, measured from the centre of the top block.",
+    "remove": "Your card takes blocks off the tower.",
+    "side": "Choose the side of the base to strike. What falls goes to your opponents.",
+    "pass": "The tower is empty, so there is nothing to do.",
+}
+WORDING = Wording(
+    lambda seen, decision: _QUESTIONS[decision],
+    _KEY,
+    lengths=("height", "top_extent", "lean"),
+    implied=("stance.turn", "kind.size", "kind.round", "side.direction"),
+    names=lambda options: {
+        **dict.fromkeys(("hands", "in_hands"), ()),
+        **dict.fromkeys(("card", "discards", "next_card"), tuple(card.label for card in CARDS)),
+        "kind": _kinds(options),
+        "stance": STANCES,
+        "side": SIDES,
+    },
+)
+PRESENTER = Presenter(describe, GUIDE, caption, colours, wording=WORDING)

@@ -1,5 +1,7 @@
 """Models of Stable-Baselines3 and sb3-contrib as agents."""
 
+import copy
+
 import cloudpickle
 import gymnasium
 import numpy as np
@@ -93,6 +95,18 @@ def test_a_recurrent_model_remembers_only_its_own_seat_and_game(monkeypatch):
     blank.clear()
     teeter.evaluate("jenga", [agent, "careful"], 4, options={**SMALL, "max_turns": 2})
     assert sum(blank) == 4
+
+    class Planner:
+        def __init__(self, env, seed):
+            self.env, self.inner = env, teeter.agents.load(model, env)
+
+        def act(self, observation):
+            copy.deepcopy(self.env)  # Which imagines another world at each decision.
+            return self.inner.act(observation)
+
+    blank.clear()
+    teeter.evaluate("jenga", [Planner, "careful"], 2, options={**SMALL, "max_turns": 2})
+    assert sum(blank) == 2 < len(blank)
     blank.clear()
     for seen in positions():
         agent.act(seen)

@@ -1,6 +1,5 @@
 """People play in headless Chromium, by clicks, drags and keys."""
 
-
 import numpy as np
 import pytest
 from playwright.sync_api import expect

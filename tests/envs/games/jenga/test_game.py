@@ -127,8 +127,9 @@ def test_the_text_view_shows_the_tower_and_the_last_move():
     env.reset(seed=0)
     env.step(env.layout.action("ease_plus", 1))
     assert env.render().splitlines() == [
-        " 2 y [ 5      ][ 4      ][ 3      ]",
-        " 1 x [ 2      ][ 1     >][ 0      ]",
+        "level|heading|left|middle|right",
+        "2|+y|? at -25.5,0|? at 0,0|? at 25.5,0",
+        "1|+x|? at 0,25.5|? at 19,0 (tried, held, out +19.0)|? at 0,-25.5",
         "turn 1   player_0 0  player_1 0",
         "player_0: ease the middle block of level 1 toward +x",
         "player_0 to move",
