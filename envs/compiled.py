@@ -52,6 +52,16 @@ def part(function: F, **options: Any) -> F:
     return register_jitable(**_OPTIONS | options)(function)
 
 
+def inlined(function: F) -> F:
+    """A `part` for an innermost loop. It is copied into its callers, and cannot make an array."""
+    return part(function, _nrt=False, forceinline=True)
+
+
+def lean(function: F) -> F:
+    """A `part` that cannot make an array, and so need not count the references to any."""
+    return part(function, _nrt=False)
+
+
 class _Cache(FunctionCache):
     """A kernel's machine code, under its fingerprint. If the disk fails, it is compiled anew."""
 

@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from teeter.envs.arrays import Floats, Ints
-from teeter.envs.compiled import kernel, part
+from teeter.envs.compiled import inlined, kernel, lean, part
 from teeter.envs.geometry.clearance import Solid
 from teeter.envs.geometry.points import Point, cross, dot, length, minus, plus, point, times
 from teeter.envs.physics.frames import store
@@ -161,7 +161,7 @@ def _out_of_edge(box: Solid, at: Point, along: Point) -> Point:
     return out
 
 
-@part
+@lean
 def _on_table(block: Solid, geom: int, near: float, out: Floats, found: int) -> int:
     kind = block[5]
     for face in (0, 2 * _AXES[kind] - 1):
@@ -190,7 +190,7 @@ def _on_flank(a: Solid, b: Solid, near: float, polygon: Floats, out: Floats, fou
     return -1
 
 
-@part
+@lean
 def _between(a: Solid, b: Solid, near: float, polygon: Floats, out: Floats, found: int) -> int:
     gap, normal = -np.inf, (0.0, 0.0, 1.0)
     for block in (a, b):
@@ -232,7 +232,7 @@ def _between(a: Solid, b: Solid, near: float, polygon: Floats, out: Floats, foun
     return found + 1
 
 
-@part
+@lean
 def _only_clips(a: Solid, b: Solid, normal: Point) -> bool:
     """Whether, seen along the normal, the blocks overlap by no more than a bevel."""
     for block in (a, b):
@@ -243,7 +243,7 @@ def _only_clips(a: Solid, b: Solid, normal: Point) -> bool:
     return False
 
 
-@part
+@lean
 def _clip(
     owner: Solid,
     face: int,
@@ -265,11 +265,10 @@ def _clip(
     for edge in range(edges):
         end = _corner(owner, face, edge)
         outward = cross(minus(end, start), normal)
-        kept = 0
+        # A nanometre of slack keeps flush faces from being cut at random.
+        kept, slack = 0, 1e-9 * length(outward)
         for k in range(size):
-            here, there = point(polygon[side, k]), point(polygon[side, (k + 1) % size])
-            # A nanometre of slack keeps flush faces from being cut at random.
-            slack = 1e-9 * length(outward)
+            here, there = point(polygon[side, k]), point(polygon[side, _after(k, size)])
             out_here = dot(minus(here, start), outward) - slack
             out_there = dot(minus(there, start), outward) - slack
             if out_here <= 0:
@@ -290,7 +289,7 @@ def _clip(
     return found
 
 
-@part
+@inlined
 def _share(outline: Floats, size: int, k: int) -> float:
     """How much a corner counts: for less if it hardly turns, or if it nearly is its neighbour.
 
@@ -298,22 +297,33 @@ def _share(outline: Floats, size: int, k: int) -> float:
     joint would stiffen at a stroke, and those kicks can rock a tall structure until it falls.
     """
     share = own = _sharpness(outline, size, k)
-    for other in ((k - 1) % size, (k + 1) % size):
+    for other in (_before(k, size), _after(k, size)):
         apart = length(minus(point(outline[other]), point(outline[k]))) / _WHOLE_EDGE
         if apart < 1:
             share -= (1 - apart) * min(own, _sharpness(outline, size, other)) / 2
     return max(share, _LEAST_SHARE)
 
 
-@part
+@inlined
 def _sharpness(outline: Floats, size: int, k: int) -> float:
-    into = minus(point(outline[k]), point(outline[(k - 1) % size]))
-    onward = minus(point(outline[(k + 1) % size]), point(outline[k]))
+    into = minus(point(outline[k]), point(outline[_before(k, size)]))
+    onward = minus(point(outline[_after(k, size)]), point(outline[k]))
     ahead, aside = _WHOLE_TURN * dot(into, onward), length(cross(into, onward))
     return aside / ahead if aside < ahead else 1.0
 
 
-@part
+@inlined
+def _after(k: int, size: int) -> int:
+    """The next corner of an outline. A remainder would take longer than all else that is done."""
+    return k + 1 if k + 1 < size else 0
+
+
+@inlined
+def _before(k: int, size: int) -> int:
+    return k - 1 if k else size - 1
+
+
+@inlined
 def _record(out: Floats, row: int, corner: Point, gap: float, normal: Point, sign: float) -> None:
     out[row, 2], out[row, SHARE] = gap, 1.0
     for k in range(3):
@@ -321,14 +331,14 @@ def _record(out: Floats, row: int, corner: Point, gap: float, normal: Point, sig
         out[row, 6 + k] = normal[k] * sign
 
 
-@part
+@inlined
 def _gap(a: Solid, b: Solid, axis: Point) -> tuple[float, Point]:
     """The gap between the blocks' shadows on an axis, and the axis pointed from a to b."""
     apart = dot(minus(b[0], a[0]), axis)
     return abs(apart) - _reach(a, axis) - _reach(b, axis), times(axis, math.copysign(1, apart))
 
 
-@part
+@inlined
 def _reach(block: Solid, axis: Point) -> float:
     half = block[4]
     x, y = dot(block[1], axis) * half[0], dot(block[2], axis) * half[1]
@@ -340,7 +350,7 @@ def _reach(block: Solid, axis: Point) -> float:
     return level + abs(dot(block[3], axis)) * half[2]
 
 
-@part
+@inlined
 def _facing(block: Solid, direction: Point) -> tuple[int, float]:
     """The face that looks most nearly this way, and the cosine."""
     own = dot(block[1], direction), dot(block[2], direction), dot(block[3], direction)
@@ -351,7 +361,7 @@ def _facing(block: Solid, direction: Point) -> tuple[int, float]:
     return best, cosine
 
 
-@part
+@lean
 def _farthest(block: Solid, direction: Point) -> Point:
     best = block[0]
     for face in (0, 2 * _AXES[block[5]] - 1):
@@ -362,21 +372,21 @@ def _farthest(block: Solid, direction: Point) -> Point:
     return best
 
 
-@part
+@inlined
 def _solid(pose: Floats, rotation: Floats, half: Floats, kind: Ints, i: int) -> Solid:
     r = rotation[i]
     x, y, z = (r[0], r[3], r[6]), (r[1], r[4], r[7]), (r[2], r[5], r[8])
     return point(pose[i]), x, y, z, point(half[i]), kind[i]
 
 
-@part
+@inlined
 def _corner(block: Solid, face: int, k: int) -> Point:
     unit, half = point(_CORNERS[block[5], face, k]), block[4]
     own = unit[0] * half[0], unit[1] * half[1], unit[2] * half[2]
     return plus(block[0], _turned(block, own))
 
 
-@part
+@inlined
 def _turned(block: Solid, own: Point) -> Point:
     level = plus(times(block[1], own[0]), times(block[2], own[1]))
     return plus(level, times(block[3], own[2]))

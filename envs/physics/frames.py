@@ -8,16 +8,16 @@ import math
 import numpy as np
 
 from teeter.envs.arrays import Floats
-from teeter.envs.compiled import part
+from teeter.envs.compiled import inlined, part
 from teeter.envs.geometry.points import Point, cross, dot, length, minus, plus, point, times
 
 
-@part
+@inlined
 def vector(rows: Floats, row: int, first: int) -> Point:
     return rows[row, first], rows[row, first + 1], rows[row, first + 2]
 
 
-@part
+@inlined
 def store(rows: Floats, row: int, first: int, value: Point) -> None:
     rows[row, first], rows[row, first + 1], rows[row, first + 2] = value
 
@@ -32,7 +32,7 @@ def fill_rotations(pose: Floats, rotation: Floats) -> None:
         store(rotation, i, 6, (2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)))
 
 
-@part
+@inlined
 def to_table_axes(rotation: Floats, i: int, own: Point) -> Point:
     return (
         dot(vector(rotation, i, 0), own),
@@ -41,7 +41,7 @@ def to_table_axes(rotation: Floats, i: int, own: Point) -> Point:
     )
 
 
-@part
+@inlined
 def to_own_axes(rotation: Floats, i: int, v: Point) -> Point:
     level = plus(times(vector(rotation, i, 0), v[0]), times(vector(rotation, i, 3), v[1]))
     return plus(level, times(vector(rotation, i, 6), v[2]))

@@ -7,7 +7,7 @@ from teeter.envs.arrays import Bools, Floats, Ints
 from teeter.envs.geometry import rotations
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics.bodies import Bodies, carried, weigh
-from teeter.envs.physics.quick import Wait
+from teeter.envs.physics.quick import QuickWait
 from teeter.envs.physics.scene import Scene, World
 
 # m. A block that is this far above all those of other bodies touches none until something falls.
@@ -44,7 +44,7 @@ class GroupedScene(Scene):
 
     def slow_down(self) -> None:
         """Step until the bodies are slow, or something has fallen."""
-        next(Wait(self).slow_moments(), None)
+        next(QuickWait(self).slow_moments(), None)
 
     def split(self) -> Scene:
         """A scene of loose blocks that goes on from here."""

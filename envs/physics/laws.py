@@ -12,10 +12,12 @@ FINE = 0.002
 DRAG = 0.005
 # s. The step that it takes while things move, and the one while they barely do.
 COARSE, LONG = 0.01, 0.04
+# s. The step in which it lets a sway die, and one whose friction creeps and slips as a fine step's.
+LULL, PATIENT = 0.16, 0.02
 # s. A step of the compiled solver, so long that inertia does no more than keep it bounded.
 STATIC = 1.0
 # m. How far longer steps look for contacts, on top of the distance that blocks now cover in one.
-LOOK_AHEAD = 4e-4
+LOOK_AHEAD, LULL_AHEAD = 4e-4, 1e-3
 # m. How far a fine step does. With none, a contact that bears little keeps opening, and chatters.
 SKIN = 2e-5
 # MuJoCo's defaults are so soft that a late Jenga tower falls by itself.
@@ -59,6 +61,8 @@ LAWS = {
     DRAG: _looking_ahead(DRAG, 3.0),
     COARSE: _looking_ahead(COARSE, 1.0),
     LONG: _looking_ahead(LONG, 1.0),
+    LULL: _looking_ahead(LULL, 1.0)._replace(margin=LULL_AHEAD),
+    PATIENT: _looking_ahead(PATIENT, 4.0),
     STATIC: _looking_ahead(STATIC, 1.0)._replace(horizon=0.0),
 }
 # MuJoCo's friction is a thick fluid, in which a leaning tower creeps by millimetres during a wait,

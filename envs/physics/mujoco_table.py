@@ -124,7 +124,13 @@ class MujocoTable:
             if self.motions is not None:
                 self.motions.append(film.settled(before, proved.structure, handled))
             return self._keep(proved)
-        with self.stage() as scene:
+        if tipped := self._certain_fall():
+            if self.motions is not None:
+                with self.stage() as scene:
+                    film.play_out(scene)
+                    self.motions.append(film.simulated(scene, handled))
+            return self._keep(tipped)
+        with self.stage(compiled=self.world.mode.compiled) as scene:
             return self.conclude(scene, handled, doubted=True)
 
     def stage(self, rig: Rig | None = None, compiled: bool = False) -> Scene:
@@ -144,6 +150,9 @@ class MujocoTable:
                 self._landed = scene.structure.only(report.fallen)
             self.motions.append(film.simulated(scene, handled))
         return report
+
+    def _certain_fall(self) -> Rest | None:
+        return self.world.mode.prove_fall(self.structure, self.world)
 
     def _wait_for_rest(self, scene: Scene, doubted: bool = False) -> Rest:
         return scene.as_it_is() if scene.stops() else scene.world.mode.wait_for_rest(scene, doubted)

@@ -7,18 +7,16 @@ in the way that they were going, and must hardly give.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from teeter.envs.arrays import Floats
-from teeter.envs.compiled import kernel, part
-from teeter.envs.geometry.points import Point, length
+from teeter.envs.compiled import kernel
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics.bearing import LEVEL
 from teeter.envs.physics.bodies import Bodies, bodies_of, fastest
 from teeter.envs.physics.grip import NO_GRIP, Grip
-from teeter.envs.physics.laws import LAWS, STATIC, Law
+from teeter.envs.physics.laws import LAWS, STATIC
 from teeter.envs.physics.scene import Rest, World
 from teeter.envs.physics.solver.stack import run, stack_at
 
@@ -55,25 +53,54 @@ _AHEAD = 0.05
 # m. So small a move is the solver's own error.
 _NOISE = 1e-6
 _LAW = LAWS[STATIC]
-# For a plain 1, numba would compile the solver again.
-_ONCE: int = np.intp(1)  # type: ignore[assignment]
 
 
-class _Setting(NamedTuple):
-    down: Point
-    friction: float
-    grip: Grip
+class _Statics:
+    """Static steps of some blocks, each from a standstill."""
 
+    def __init__(self, blocks: Structure, world: World, bodies: Bodies, grip: Grip) -> None:
+        self._blocks, self._bodies, self._grip = blocks, bodies, grip
+        self._stack = stack_at(bodies, blocks.pose, world.down)
+        self._down = self._stack.gravity.copy()
+        self.law, self.friction = _LAW, world.friction
+        # The pose from which the last step began, and how many contacts it had.
+        self._began: Floats | None = None
+        self._contacts = 0
 
-# Whether there is a rest, and then its poses, contacts and forces.
-_Found = tuple[bool, Floats, Floats, Floats]
+    def balance(self, pose: Floats, steps: int, settled: float, reach: float) -> Rest | None:
+        """Take steps that are within reach, until one hardly moves."""
+        stack = self._stack
+        for _ in range(steps):
+            if not self._step(pose, self._down, 0.0, 0.0):
+                break
+            pose, moved = stack.pose.copy(), fastest(stack.velocity) * STATIC
+            if moved < settled:
+                touching = stack.found[: self._contacts], stack.forces[: self._contacts]
+                return Rest(self._blocks.at(pose), touching[0].copy(), touching[1].copy())
+            if not moved <= reach:
+                break
+        return None
+
+    def give(self, pose: Floats, pushes: Floats, along: float, across: float) -> float:
+        """The furthest that a share of the pushes moves any block, as a share of its height."""
+        solved = self._step(pose, pushes, along, across)
+        return _most_give(pose, self._stack.velocity) if solved else math.inf
+
+    def _step(self, pose: Floats, pushes: Floats, along: float, across: float) -> bool:
+        stack, known = self._stack, self._contacts if pose is self._began else 0
+        moving = stack.pose, stack.velocity, stack.acceleration, stack.gravity
+        _stand_still(*moving, pose, self._down, pushes, along, across)
+        given = self.law, self.friction, self._grip, TOLERANCE
+        solved, self._contacts = run(stack, self._bodies, *given, 1, known)
+        self._began = pose
+        return solved > 0
 
 
 def bed_in(blocks: Structure, world: World) -> Rest | None:
     """Close the gaps of a new structure without a shock, or give None if it finds no rest."""
-    setting, law = _Setting(world.down, world.friction, NO_GRIP), _LAW._replace(margin=BEDDING_GAP)
-    limits = STEPS, SETTLED, BEDDING_REACH
-    return _rest(blocks, *_balance(bodies_of(blocks), blocks.pose, setting, law, limits))
+    statics = _Statics(blocks, world, bodies_of(blocks), NO_GRIP)
+    statics.law = _LAW._replace(margin=BEDDING_GAP)
+    return statics.balance(blocks.pose, STEPS, SETTLED, BEDDING_REACH)
 
 
 def prove_rest(
@@ -87,58 +114,56 @@ def prove_rest(
 
     A scene that was `doubted` has been watched as it settled, and needs no reserve beyond its sway.
     """
-    least_tilt = FAINTEST_TILT if doubted else LEAST_TILT
-    bodies, setting = bodies_of(blocks, world.rounded), _Setting(world.down, world.friction, grip)
+    statics = _Statics(blocks, world, bodies_of(blocks, world.rounded), grip)
+    if (found := statics.balance(blocks.pose, STEPS, SETTLED, REACH)) is None:
+        return None
     moving = np.zeros((len(blocks), 6)) if velocity is None else velocity
-    return _rest(blocks, *_prove(bodies, blocks.pose, moving, setting, least_tilt))
-
-
-def _rest(blocks: Structure, found: bool, pose: Floats, *touching: Floats) -> Rest | None:
-    return Rest(blocks.at(pose), *touching) if found else None
-
-
-@kernel
-def _prove(
-    bodies: Bodies, start: Floats, velocity: Floats, setting: _Setting, least_tilt: float
-) -> _Found:
-    found = _balance(bodies, start, setting, _LAW, (STEPS, SETTLED, REACH))
-    balanced, pose, contacts, forces = found
-    if not balanced:
-        return found
-    pushes, tilt = _pushes(start, pose, velocity, length(setting.down), least_tilt)
-    propped, leant, eased = _is_propped(contacts, forces), setting, pose
-    if propped:
-        leant = _Setting(setting.down, setting.friction * PROPPED_FRICTION, setting.grip)
-        balanced, eased, _, _ = _balance(bodies, pose, leant, _LAW, EASING)
-    most = _give(bodies, eased, leant, pushes, 1.0, 0.0) / tilt if balanced else math.inf
+    least_tilt, pose = FAINTEST_TILT if doubted else LEAST_TILT, found.structure.pose
+    pushes, tilt = _pushes(blocks.pose, pose, moving, world.gravity, least_tilt)
+    if propped := _is_propped(found.contacts, found.forces):
+        statics.friction *= PROPPED_FRICTION
+        if (eased := statics.balance(pose, *EASING)) is None:
+            return None
+        pose = eased.structure.pose
+    most = statics.give(pose, pushes, 1.0, 0.0) / tilt
     # What swings will come back the other way too, and what is propped up may slip off any way.
-    if most <= MOST_GIVE and (propped or most > SUPPLE or fastest(velocity)):
-        most = max(most, _give(bodies, eased, leant, pushes, -1.0, 0.0) / tilt)
+    if most <= MOST_GIVE and (propped or most > SUPPLE or fastest(moving)):
+        most = max(most, statics.give(pose, pushes, -1.0, 0.0) / tilt)
     supple = most > SUPPLE  # Under the fainter push across, a tall tower's creep would count too.
-    if most <= MOST_GIVE and (propped or supple):
-        for share in (ACROSS, -ACROSS):
-            most = max(most, _give(bodies, eased, leant, pushes, 0.0, share) / (ACROSS * tilt))
-    if supple and most <= MOST_GIVE:
-        return _balance(bodies, pose, setting, _LAW, (SUPPLE_STEPS, SUPPLE_SETTLED, REACH))
-    return most <= MOST_GIVE, pose, contacts, forces
+    for share in (ACROSS, -ACROSS) if propped or supple else ():
+        if most <= MOST_GIVE:
+            most = max(most, statics.give(pose, pushes, 0.0, share) / (ACROSS * tilt))
+    if not most <= MOST_GIVE:
+        return None
+    if supple:
+        statics.friction = world.friction
+        return statics.balance(found.structure.pose, SUPPLE_STEPS, SUPPLE_SETTLED, REACH)
+    return found
 
 
 @kernel
-def _balance(
-    bodies: Bodies, pose: Floats, setting: _Setting, law: Law, limits: tuple[int, float, float]
-) -> _Found:
-    """Take static steps, each from a standstill and within reach, until one hardly moves."""
-    steps, settled, reach = limits
-    for _ in range(steps):
-        stack = stack_at(bodies, pose, setting.down)
-        solved, count = run(stack, bodies, law, setting.friction, setting.grip, TOLERANCE, _ONCE)
-        pose, moved = stack.pose, fastest(stack.velocity) * STATIC
-        if not solved or not settled <= moved <= reach:
-            break
-    return solved > 0 and moved < settled, pose, stack.found[:count], stack.forces[:count]
+def _stand_still(
+    pose: Floats,
+    velocity: Floats,
+    acceleration: Floats,
+    gravity: Floats,
+    at: Floats,
+    down: Floats,
+    pushes: Floats,
+    along: float,
+    across: float,
+) -> None:
+    """Put the blocks `at` a pose, and add these shares of the pushes to their gravity."""
+    for i in range(len(pose)):
+        for k in range(7):
+            pose[i, k] = at[i, k]
+        for k in range(6):
+            velocity[i, k] = acceleration[i, k] = 0.0
+        gravity[i, 0] = down[i, 0] + (along * pushes[i, 0] + across * pushes[i, 1])
+        gravity[i, 1] = down[i, 1] + (along * pushes[i, 1] - across * pushes[i, 0])
 
 
-@part
+@kernel
 def _is_propped(contacts: Floats, forces: Floats) -> bool:
     """Whether any block pushes on the side of another."""
     propped = False
@@ -147,24 +172,16 @@ def _is_propped(contacts: Floats, forces: Floats) -> bool:
     return propped
 
 
-@part
-def _give(
-    bodies: Bodies, pose: Floats, setting: _Setting, pushes: Floats, along: float, across: float
-) -> float:
-    """The furthest that a share of the pushes moves any block, as a share of its height."""
-    stack, most = stack_at(bodies, pose, setting.down), 0.0
+@kernel
+def _most_give(pose: Floats, velocity: Floats) -> float:
+    most = 0.0
     for i in range(len(pose)):
-        stack.gravity[i, 0] += along * pushes[i, 0] + across * pushes[i, 1]
-        stack.gravity[i, 1] += along * pushes[i, 1] - across * pushes[i, 0]
-    if not run(stack, bodies, _LAW, setting.friction, setting.grip, TOLERANCE, _ONCE)[0]:
-        return math.inf
-    for i in range(len(pose)):
-        moved = fastest(stack.velocity[i : i + 1]) * STATIC - _NOISE
+        moved = fastest(velocity[i : i + 1]) * STATIC - _NOISE
         most = max(most, moved / max(pose[i, 2], LEAST_HEIGHT))
     return most
 
 
-@part
+@kernel
 def _pushes(
     start: Floats, rest: Floats, velocity: Floats, gravity: float, least: float
 ) -> tuple[Floats, float]:

@@ -1,159 +1,69 @@
 """`quick`: a scene is stepped only until a static solve proves that it will stand.
 
-The compiled solver steps what the hand or the ball sets moving. MuJoCo takes the ball's blow, and
-decides whatever is in doubt.
+The compiled solver takes the steps. MuJoCo takes only the ball's blow, and a step that it leaves.
 """
-
-from collections.abc import Iterator
-from itertools import chain
 
 import numpy as np
 
-from teeter.envs.arrays import Bools
-from teeter.envs.geometry.falling import ON_TABLE
+from teeter.envs.arrays import Floats
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics import rest
-from teeter.envs.physics.bodies import LEVER, fastest
-from teeter.envs.physics.laws import COARSE, FINE, LONG
-from teeter.envs.physics.proof import SETTLED, prove_rest
-from teeter.envs.physics.scene import Mode, Rest, Scene, World, furthest, lean_and_drop
+from teeter.envs.physics.laws import COARSE, FINE, LONG, LULL, PATIENT
+from teeter.envs.physics.proof import prove_rest
+from teeter.envs.physics.scene import Mode, Rest, Scene, World
+from teeter.envs.physics.tipping import prove_fall
+from teeter.envs.physics.wait import FIRST_SWING, GLANCE, STEADYING_TIME, Wait
 
-# A proof is tried once every block has been slower than this (m/s) at this many looks in a row.
-SLOW, CALM = 0.01, 2
-# s. The least time between a proof that fails and the next. It grows as the wait goes on.
-RETRY = 0.05
-# s. With no proof, a scene is at rest once nothing has moved in this long.
-STILL_TIME = 1.5
-# s. Long steps damp a sway, so none is taken until the first swing, which is the widest, is over.
-FIRST_SWING = 0.2
-# What still sways when the rulebook's wait is over would be handed on in mid-swing. It is steadied
-# first: for this long (s), it keeps this share of its speed at each look.
-STEADYING_TIME, STEADYING = 1.0, 0.95
-# s. How much longer it is given, in fine steps, to come to rest or to buckle. It is steadied
-# again at the end of that.
-OVERTIME = 10.0
-# m. A block that has dropped this far is falling, and the rest needs no fine steps.
-DROPPED = 0.01
-# s. Between looks at whether something has fallen in a rehearsal.
-_GLANCE = 0.1
-# s. How much longer than the wait a rehearsal may follow what is slowly giving way.
-LONGEST_FALL = 60.0
+# s. For this long, the wait after a motion in fine steps has fine steps too, and a rehearsal does.
+FINE_WAIT, FINE_REHEARSAL = 1.5, 0.2
 
 
 class Quick(Mode):
     def prove_rest(self, blocks: Structure, world: World) -> Rest | None:
         return prove_rest(blocks, world)
 
+    def prove_fall(self, blocks: Structure, world: World) -> Rest | None:
+        return prove_fall(blocks, world)
+
     def wait_for_rest(self, scene: Scene, doubted: bool) -> Rest:
-        return Wait(scene).until_rest(doubted)
+        return QuickWait(scene).until_rest(doubted)
 
 
 QUICK = Quick(longest_step=LONG, compiled=True, groups=True, isolates=True)
 
 
-class Wait:
-    """The wait after a command. Unless the world plays on, it ends at the first fallen block.
+class QuickWait(Wait):
+    """Its steps grow as what is left to happen gets slower.
 
-    Where it does play on, the compiled solver takes over there. A block that has dropped past the
-    top of what stands on the table is out of play. It goes on moving, but nothing waits for it.
+    Long steps damp a sway, so none is taken during the first swing. Once the sway has turned back
+    it can only lose energy, and is left to die in the longest.
     """
 
-    def __init__(self, scene: Scene) -> None:
-        self._scene, self._began = scene, scene.time
-        # Once a fall is under way: the blocks in play, and how low each may drop.
-        self._in_play: Bools | None = None
-        self._floor = np.zeros(0)
+    _outward: Floats | None = None
+    _has_turned = False
 
-    def slow_moments(self, calm: int = 0) -> Iterator[None]:
-        """Step the scene, and yield whenever its blocks are slow, as they were at `calm` looks."""
+    def _step(self, waited: float) -> None:
         scene = self._scene
-        steps = rest.watch(scene, scene.world.wait + OVERTIME, STILL_TIME, self._advance)
-        for _ in chain([None], steps):
-            if scene.stops():
-                return
-            if scene.world.plays_on and self._in_play is None:
-                self._look_for_a_fall()
-            calm = calm + 1 if self._speed() < SLOW else 0
-            if calm >= CALM:
-                yield
-                calm = 1
-
-    def until_rest(self, doubted: bool) -> Rest:
-        scene = self._scene
-        due = scene.time + RETRY * doubted
-        # A scene that was split from a grouped one has been slow already.
-        for _ in self.slow_moments(calm=0 if doubted or scene.time else CALM):
-            if scene.time >= due:
-                due = scene.time + max(RETRY, (scene.time - self._began) / 2)
-                if found := self._prove(doubted):
-                    return found
-                doubted = True
-                if self._in_play is None:
-                    scene.hand_over(compiled=False)
-        if not scene.fallen() and self._rehearse() and scene.world.plays_on:
-            return Wait(scene).until_rest(doubted=True)
-        return scene.as_it_is()
-
-    def _rehearse(self) -> bool:
-        """With no proof, play the wait that the next player would find, from a standstill.
-
-        If something falls in it, that is this turn's doing. Otherwise it is undone. What buckles
-        slowly is still on its way when the wait is over, so it is followed until it turns back.
-        """
-        scene, end = self._scene, self._scene.time + self._scene.world.wait
-        before, frames, start = scene.engine.save(), len(scene.times), scene.pose.copy()
-        scene.velocity[:] = 0
-        widest, leaving = SETTLED, False
-        while scene.time < end + LONGEST_FALL * leaving:
-            rest.run(scene, _GLANCE)
-            if scene.fallen():
-                return True
-            gone = furthest(start, scene.pose, 2 * LEVER)
-            widest, leaving = max(widest, gone), gone > widest
-        scene.engine.restore(before)
-        del scene.times[frames:], scene.keyframes[frames:]
-        scene.step(FINE)  # For the contacts' forces.
-        return False
-
-    def _advance(self, scene: Scene) -> None:
-        overtime = scene.time - self._began - scene.world.wait
-        if 0 < overtime < STEADYING_TIME or overtime > OVERTIME - STEADYING_TIME:
-            scene.velocity *= STEADYING
-        if overtime > STEADYING_TIME:
-            scene.step(FINE, round(COARSE / FINE))
-        elif self._in_play is not None:
-            scene.step(scene.world.mode.step(COARSE))
-        elif scene.time >= self._began + FIRST_SWING:
-            rest.advance(scene)
+        is_fine = scene.world.mode.longest_step == FINE and waited < FINE_WAIT
+        if is_fine or (
+            self._in_play is None and waited < FIRST_SWING and scene.speed() > rest.IMPACT_SPEED
+        ):
+            rest.run(scene, COARSE)
+        elif self._in_play is not None or waited < FIRST_SWING:
+            scene.step(COARSE)
+        elif waited > scene.world.wait + STEADYING_TIME:
+            scene.step(PATIENT)
         else:
-            dt = scene.world.mode.step(FINE if scene.speed() > rest.IMPACT_SPEED else COARSE)
-            scene.step(dt, round(COARSE / dt))
+            if self._outward is None:
+                self._outward = scene.velocity[:, :3].copy()
+            self._has_turned |= bool(np.vdot(self._outward, scene.velocity[:, :3]) < 0)
+            rest.stride(scene, LULL if self._has_turned else LONG)
 
-    def _look_for_a_fall(self) -> None:
-        scene, start = self._scene, self._scene.start
-        if scene.world.mode.compiled and not scene.compiled and scene.fallen():
-            scene.hand_over(compiled=True)
-        if lean_and_drop(start.pose, scene.pose)[1] > DROPPED:
-            standing = start.lowest < ON_TABLE
-            self._floor = np.where(standing, 0.0, start.top[standing].min(initial=np.inf))
-            self._in_play = np.ones(len(start), bool)
-
-    def _speed(self) -> float:
+    def _rehearse_a_moment(self, waited: float) -> None:
         scene = self._scene
-        if self._in_play is None:
-            return scene.speed()
-        self._in_play &= scene.pose[:, 2] > self._floor
-        return fastest(scene.velocity[self._in_play])
-
-    def _prove(self, doubted: bool) -> Rest | None:
-        scene, in_play = self._scene, self._in_play
-        now = scene.structure
-        if in_play is None:
-            return prove_rest(now, scene.world, scene.velocity, scene.grip, doubted)
-        moving = scene.velocity[in_play]
-        found = prove_rest(now.where(in_play), scene.world, moving, doubted=doubted)
-        if found is None:
-            return None
-        geoms = np.append(0, np.flatnonzero(in_play) + 1)
-        found.contacts[:, :2] = geoms[found.contacts[:, :2].astype(np.intp)]
-        return found._replace(structure=now.plus(found.structure))
+        if waited < FINE_REHEARSAL:
+            super()._rehearse_a_moment(waited)
+        elif waited < scene.world.wait:
+            scene.step(PATIENT, round(GLANCE / PATIENT))
+        else:
+            rest.stride(scene, LULL)

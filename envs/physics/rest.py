@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from teeter.envs.physics.bodies import LEVER
-from teeter.envs.physics.laws import COARSE, FINE, LONG, LOOK_AHEAD
+from teeter.envs.physics.laws import COARSE, FINE, LAWS, LONG, LULL
 from teeter.envs.physics.scene import Scene, furthest
 
 # m/s. A stack that is about to tip already moves faster than this.
@@ -16,20 +16,26 @@ JITTER, JITTER_TIME = 5e-5, 0.25
 IMPACT_SPEED = 0.15
 
 
-def advance(scene: Scene) -> None:
-    """Take the longest step that the mode has and in which no block can pass a contact unseen.
+def advance(scene: Scene, shortest: float = FINE) -> None:
+    """A `stride` with the longest step that the mode has."""
+    stride(scene, scene.world.mode.longest_step, shortest)
+
+
+def stride(scene: Scene, longest: float, shortest: float = FINE) -> None:
+    """Take the longest step in which no block can pass a contact unseen.
 
     One long step from rest shows a slow tip as well as three looks do, and it also finishes
     the harmless rocking of loose blocks that would keep short steps waiting.
     """
     speed = scene.speed()
-    dt = scene.world.mode.step(
-        FINE if speed > IMPACT_SPEED else LONG if speed * LONG < LOOK_AHEAD else COARSE
-    )
-    if dt == FINE:
+    if (shortest if speed > IMPACT_SPEED and longest > FINE else longest) == FINE:
         run(scene, COARSE)
-    elif dt == COARSE or not scene.try_step(LONG, within=LOOK_AHEAD + speed * LONG):
-        scene.step(COARSE)
+        return
+    for dt in (LULL, LONG):
+        seen = LAWS[dt].margin
+        if dt <= longest and speed * dt < seen and scene.try_step(dt, within=seen + speed * dt):
+            return
+    scene.step(COARSE)
 
 
 def watch(

@@ -47,7 +47,7 @@ class Mode(ABC):
 
     # s. Whatever asks for a longer step gets this one.
     longest_step: float
-    # Whether the compiled solver, and not MuJoCo, steps what the hand or the ball sets moving.
+    # Whether the compiled solver, and not MuJoCo, takes the steps.
     compiled: bool
     # Whether blocks that are far from a dragged one move in groups.
     groups: bool
@@ -58,6 +58,10 @@ class Mode(ABC):
     @abstractmethod
     def prove_rest(self, blocks: Structure, world: "World") -> Rest | None:
         """Where blocks that are let go come to rest, if that is known without waiting."""
+
+    @abstractmethod
+    def prove_fall(self, blocks: Structure, world: "World") -> Rest | None:
+        """Where blocks that are let go are once some have fallen, if that is known likewise."""
 
     @abstractmethod
     def wait_for_rest(self, scene: "Scene", doubted: bool) -> Rest:

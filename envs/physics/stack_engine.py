@@ -10,7 +10,7 @@ from teeter.envs.physics.laws import Law
 from teeter.envs.physics.solver import stack
 
 # A step is solved once each body has less than this share of its weight left unbalanced.
-TOLERANCE = 1e-2
+TOLERANCE = 1e-4
 
 
 class StackEngine:
@@ -25,7 +25,7 @@ class StackEngine:
 
     def run(self, law: Law, friction: float, grip: Grip, steps: int) -> int:
         moving = self._stack, self._bodies
-        taken, self._contacts = stack.run(*moving, law, friction, grip, TOLERANCE, steps)
+        taken, self._contacts = stack.run(*moving, law, friction, grip, TOLERANCE, steps, 0)
         self.time += taken * law.dt
         return steps - taken
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from contextlib import nullcontext
+from functools import partial
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from teeter.envs.geometry.clearance import sweep
 from teeter.envs.geometry.landing import Miss, land
 from teeter.envs.geometry.structure import EMPTY, Structure
 from teeter.envs.physics import rest
+from teeter.envs.physics.laws import COARSE
 from teeter.envs.physics.mujoco_table import GRAZE, MujocoTable
 from teeter.envs.physics.scene import Rest, Scene, fallen_between
 from teeter.envs.physics.table import Report
@@ -58,6 +60,14 @@ class MujocoTunnelTable(MujocoTable):
         with self.finely() if on_posts else nullcontext():
             return super().nudge(block, direction)
 
+    def _certain_fall(self) -> Rest | None:
+        """What tips in a tunnel has to be followed further than a proof goes."""
+        tipped, before = super()._certain_fall(), self.structure
+        if tipped is None or _on_a_floor(before, fallen_between(before, tipped.structure)):
+            return None
+        self.only_leant = False
+        return tipped
+
     def _wait_for_rest(self, scene: Scene, doubted: bool = False) -> Rest:
         end = super()._wait_for_rest(scene, doubted)
         before = self.structure
@@ -76,4 +86,6 @@ def _comes_down(scene: Scene, before: Structure) -> bool:
     """Step on until a block has dropped by half its smallest side, or until all is at rest."""
     lowest = before.position[:, 2] - before.size.min(axis=1) / 2
     scene.hand_over(scene.world.mode.compiled)
-    return any((scene.pose[:, 2] < lowest).any() for _ in rest.watch(scene, scene.world.wait))
+    # The game is decided, and how hard a stick strikes the roof does not say whether it stays.
+    steps = rest.watch(scene, scene.world.wait, step=partial(rest.advance, shortest=COARSE))
+    return any((scene.pose[:, 2] < lowest).any() for _ in steps)

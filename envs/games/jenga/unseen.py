@@ -5,15 +5,16 @@ anew, and physics then finds its height, its tilt and its load. The true ones ar
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from teeter.envs.arrays import Bools, Floats, Ints
+from teeter.envs.compiled import kernel
 from teeter.envs.core import materials
 from teeter.envs.games.jenga import rules
 from teeter.envs.games.jenga.apparatus import MASS, thicknesses
+from teeter.envs.games.jenga.bedding import Joints, bed_down, joints_of
 from teeter.envs.games.jenga.options import JengaOptions
 from teeter.envs.games.jenga.rules import TAP_FLOOR, TAP_LIMIT, TAP_NOISE, Decision, State
 from teeter.envs.games.jenga.tower import LENGTH, THICKNESS, WIDTH
@@ -22,8 +23,6 @@ from teeter.envs.geometry.clearance import UP, sweep
 from teeter.envs.geometry.footprints import EYE
 from teeter.envs.geometry.rotations import compose
 from teeter.envs.geometry.structure import Structure
-from teeter.envs.physics import proof
-from teeter.envs.physics.bearing import supports_and_resistance
 from teeter.envs.physics.hand import FORCE_LIMIT
 from teeter.envs.physics.laws import LONG
 from teeter.envs.physics.mujoco_table import MujocoTable
@@ -33,10 +32,10 @@ from teeter.envs.physics.scene import Rest, Scene, World, furthest
 ROUNDS = 12
 # In each round, a level's thicknesses are the first of this many draws that look right.
 DRAWS = 64
-# Each attempt at a tower that stands has this share of the usual spread of thickness, and takes up
-# its weight in these shares. A tower that leans far finds its balance only if it is loaded slowly.
-_AT_ONCE, _SLOWLY = (1.0, 1.0), (0.2, 0.5, 0.75, 0.9, 1.0, 1.0)
-ATTEMPTS = ((1.0, _AT_ONCE), (1.0, _SLOWLY), (0.5, _SLOWLY), (0.0, _SLOWLY))
+# Each attempt at a tower that stands has this share of the usual spread of thickness.
+ATTEMPTS = (1.0, 1.0, 0.5, 0.0)
+# A block that would have to slope by more than this has tipped.
+STEEPEST = 0.05
 # A force agrees with a reading that is within this many standard deviations of its noise.
 AGREEMENT = 3
 # A block that takes less than this many times the force that slides it bare carries nothing.
@@ -102,18 +101,26 @@ def fits_the_taps(state: State, options: JengaOptions) -> bool:
 
 def _standing_tower(state: State, table: MujocoTable, known: _Known) -> Rest | None:
     """A tower that comes to rest where the real one is seen, if one is found."""
-    for share, loading in () if state.progress.is_decided else ATTEMPTS:
-        if rest := _agreeing_tower(state, table, known, share, loading):
-            with Scene(rest.structure, table.world) as scene:
-                rest = table.world.mode.wait_for_rest(scene, doubted=False)
-                if not scene.fallen() and furthest(scene.start.pose, rest.structure.pose, 0) < EYE:
-                    return rest
+    if state.progress.is_decided:
+        return None
+    world, joints = table.world, joints_of(_stacked(state, known, _even(known)))
+    for share in ATTEMPTS:
+        if (blocks := _agreeing_tower(state, world, known, joints, share)) is None:
+            continue
+        with Scene(blocks, world, compiled=world.mode.compiled) as scene:
+            rest = world.mode.wait_for_rest(scene, doubted=False)
+            if not scene.fallen() and furthest(blocks.pose, rest.structure.pose, 0) < EYE:
+                return rest
     return None
+
+
+def _even(known: _Known) -> Floats:
+    return np.full(len(known.level), THICKNESS)
 
 
 def _even_tower(state: State, table: MujocoTable, known: _Known) -> Rest:
     """Equal blocks that lie flat where the real ones are seen, whether or not they will stay."""
-    blocks = _stacked(state, known, np.full(len(known.level), THICKNESS))
+    blocks = _stacked(state, known, _even(known))
     with Scene(blocks, table.world) as scene:
         scene.step(LONG)  # For the contacts' forces.
         contacts, forces = scene.engine.contacts()
@@ -173,74 +180,87 @@ def _read(force: float) -> tuple[float, float]:
 
 
 def _agreeing_tower(
-    state: State, table: MujocoTable, known: _Known, share: float, loading: Sequence[float]
-) -> Rest | None:
+    state: State, world: World, known: _Known, joints: Joints, share: float
+) -> Structure | None:
     """Rejection sampling, for all levels at once, since each has little to do with the others."""
     spread, levels = share * state.options.thickness_sd, int(known.level.max()) + 1
-    kept, kept_misfit = np.zeros(len(known.level)), np.full(levels, math.inf)
+    kept, kept_misfit = _even(known), np.full(levels, math.inf)
     best, best_misfit = None, math.inf
     for number in range(ROUNDS if spread else 1):
         # The last round tries the best of every level together.
         again = kept_misfit > 0 if number < ROUNDS - 1 else np.isinf(kept_misfit)
-        thickness = np.where(again[known.level], _likely(known, spread, state.rng), kept)
-        if (
-            rest := _bedded(_stacked(state, known, thickness), table.world, known, loading)
-        ) is None:
+        thickness, rows = kept.copy(), again[known.level]
+        thickness[rows] = _likely(known, rows, spread, state.rng)
+        weights = _masses(state, known, thickness) * world.gravity
+        is_solved, moved, pressed = bed_down(joints, thickness - THICKNESS, weights)
+        if not (is_solved and np.abs(moved[:, 1:]).max() < STEEPEST):
             continue
-        misfit = _misfit(known, rest, table.world.friction)
+        misfit = _misfit(known, pressed * world.friction)
         better = ~again | (misfit < kept_misfit)
         kept = np.where(better[known.level], thickness, kept)
         kept_misfit = np.where(better, misfit, kept_misfit)
         if misfit.sum() < best_misfit:
-            best, best_misfit = rest, misfit.sum()
+            best, best_misfit = (thickness, moved), misfit.sum()
         if not best_misfit:
             break
-    return best
+    return None if best is None else _bedded(state, known, *best)
 
 
-def _likely(known: _Known, spread: float, rng: np.random.Generator) -> Floats:
-    """Thicknesses as a deal draws them, less those that plainly load the wrong blocks."""
-    levels, at = int(known.level.max()) + 1, (known.level, known.column)
-    # An empty slot is as a block that has no thickness.
-    drawn = np.zeros((levels, 3, DRAWS))
-    drawn[at] = thicknesses(spread, (len(known.level), DRAWS), rng)
-    # The level above lies on both sides unless the middle is higher than they are on average.
-    proud = drawn[:, 1] - (drawn[:, 0] + drawn[:, 2]) / 2
-    gap = np.minimum(drawn[:, 1:2] - drawn, 2 * proud[:, None])
-    gap[:, 1] = -proud
-    is_covered = known.level < levels - 1
-    loose, tight = (
-        (known.least < known.bare) & (known.most < 2 * known.bare),
-        known.least >= known.bare,
-    )
-    wrong: Bools = np.zeros(drawn.shape, bool)
-    wrong[at] = np.where(gap[at] > GIVE, tight[:, None], (loose & is_covered)[:, None])
-    chosen: Floats = drawn[*at, wrong.sum(axis=1).argmin(axis=1)[known.level]]
+def _likely(known: _Known, rows: Bools, spread: float, rng: np.random.Generator) -> Floats:
+    """For whole levels: thicknesses as a deal draws them, less those that load the wrong blocks."""
+    least, level = known.least[rows], known.level[rows]
+    loose = (least < known.bare) & (known.most[rows] < 2 * known.bare) & (level < known.level.max())
+    drawn = thicknesses(spread, (len(level), DRAWS), rng)
+    return _first_that_fits(drawn, level, known.column[rows], loose, least >= known.bare)
+
+
+@kernel
+def _first_that_fits(
+    drawn: Floats, level: Ints, column: Ints, loose: Bools, tight: Bools
+) -> Floats:
+    chosen = np.empty(len(level))
+    for row in range(len(level)):
+        mates, fewest = [-1, -1, -1], 4
+        for other in range(len(level)):
+            if level[other] == level[row]:
+                mates[column[other]] = other
+        for draw in range(drawn.shape[1]):
+            # An empty slot is as a block that has no thickness.
+            left = drawn[mates[0], draw] * (mates[0] >= 0)
+            middle = drawn[mates[1], draw] * (mates[1] >= 0)
+            right = drawn[mates[2], draw] * (mates[2] >= 0)
+            # The level above lies on both sides unless the middle is higher than their mean.
+            proud, wrong = middle - (left + right) / 2, 0
+            gaps = min(middle - left, 2 * proud), -proud, min(middle - right, 2 * proud)
+            for slot, mate in enumerate(mates):
+                wrong += mate >= 0 and (tight[mate] if gaps[slot] > GIVE else loose[mate])
+            if wrong < fewest:
+                chosen[row], fewest = drawn[row, draw], wrong
+            if not wrong:
+                break
     return chosen
 
 
+def _masses(state: State, known: _Known, thickness: Floats) -> Floats:
+    mass = known.blocks.mass
+    return mass if state.options.density is None else mass * thickness / THICKNESS
+
+
 def _stacked(state: State, known: _Known, thickness: Floats) -> Structure:
-    """Flat where they are seen, with each level on the thickest block of the one below."""
-    thickest = np.zeros(known.level.max() + 1)
-    np.maximum.at(thickest, known.level, thickness)
-    size, pose, mass = known.blocks.size.copy(), known.blocks.pose.copy(), known.blocks.mass
-    size[:, 2], pose[:, 2] = thickness, (thickest.cumsum() - thickest)[known.level] + thickness / 2
-    if state.options.density is not None:
-        mass = mass * thickness / THICKNESS
-    return replace(known.blocks, size=size, pose=pose, mass=mass)
+    """Flat where they are seen, at the heights that their levels would have with equal blocks."""
+    size, pose = known.blocks.size.copy(), known.blocks.pose.copy()
+    size[:, 2], pose[:, 2] = thickness, (known.level + 0.5) * THICKNESS
+    return replace(known.blocks, size=size, pose=pose, mass=_masses(state, known, thickness))
 
 
-def _bedded(
-    blocks: Structure, world: World, known: _Known, loading: Sequence[float]
-) -> Rest | None:
-    """The blocks in balance where they are seen, or None if they find no balance there."""
-    for share in loading:
-        # As its gaps close, a tower leans. Each block is then put back, and keeps its new tilt.
-        lighter = replace(world, gravity=share * world.gravity)
-        if (rest := proof.bed_in(_where_seen(blocks, known), lighter)) is None:
-            return None
-        blocks = rest.structure
-    return rest
+def _bedded(state: State, known: _Known, thickness: Floats, moved: Floats) -> Structure:
+    """The blocks with the rises and the slopes that `bed_down` found."""
+    blocks, (rise, along_x, along_y) = _stacked(state, known, thickness), moved.T
+    tilts = np.column_stack([np.full(len(rise), 2.0), along_y, -along_x, np.zeros(len(rise))])
+    tilts /= np.linalg.norm(tilts, axis=1, keepdims=True)
+    pose = np.hstack([blocks.position, compose(tilts, blocks.pose[:, 3:])])
+    pose[:, 2] += rise
+    return blocks.at(pose)
 
 
 def _where_seen(blocks: Structure, known: _Known) -> Structure:
@@ -249,12 +269,9 @@ def _where_seen(blocks: Structure, known: _Known) -> Structure:
     return blocks.at(np.hstack([known.blocks.pose[:, :2], blocks.pose[:, 2:3], turns]))
 
 
-def _misfit(known: _Known, rest: Rest, friction: float) -> Floats:
+def _misfit(known: _Known, resistance: Floats) -> Floats:
     """For each level, by what factors its blocks' forces miss what was felt, as logarithms."""
-    _, resistance = supports_and_resistance(
-        rest.structure.ids, rest.contacts, rest.forces, friction
-    )
-    force = np.fromiter(resistance.values(), float).clip(TAP_FLOOR)
+    force = np.maximum(resistance, TAP_FLOOR)
     miss = np.abs(np.log(force.clip(known.least, known.most) / force))
     return np.bincount(known.level, miss).astype(float)
 

@@ -1,48 +1,71 @@
 """Cholesky's method for a matrix of 6 x 6 tiles that is empty far from its diagonal.
 
-Tile (i, j) is `band[i, i - j]`, for j from `first[i]` to i, with its rows one after another.
+Tile (i, j) is `band[i, i - j]`, for j up to i, with its rows one after another. One that is not
+`used` is zero, whatever it holds.
 """
 
 import math
 
-from teeter.envs.arrays import Floats, Ints
-from teeter.envs.compiled import part
+from teeter.envs.arrays import Bools, Floats
+from teeter.envs.compiled import inlined, lean
 
 Row = tuple[float, float, float, float, float, float]
 
 
-@part
-def solve_in_place(band: Floats, first: Ints, x: Floats) -> None:
+@lean
+def solve_in_place(band: Floats, used: Bools, x: Floats) -> None:
     """Replace the right-hand side `x` (n, 6) with the solution. The band becomes its factor."""
-    for i in range(len(first)):
-        for j in range(first[i], i + 1):
-            for p in range(max(first[i], first[j]), j):
-                _subtract_product(band, i, j, p)
-            if j < i:
-                for a in range(6):
-                    solved = _forward(band, j, _row(band, i, i - j, a))
-                    for b in range(6):
-                        band[i, i - j, 6 * a + b] = solved[b]
-                    x[i, a] -= _dot(solved, _twist(x, j))
+    count, width = used.shape
+    for i in range(count):
+        first = max(0, i + 1 - width)
+        for j in range(first, i):
+            for p in range(first, j):
+                if used[i, i - p] and used[j, j - p]:
+                    use(band, used, i, i - j)
+                    _subtract_product(band, i, j, p)
+            if used[i, i - j]:
+                _divide(band, i, j, x)
         _factor_diagonal(band, i)
         solved = _forward(band, i, _twist(x, i))
         for a in range(6):
             x[i, a] = solved[a]
-    for i in range(len(first) - 1, -1, -1):
+    for i in range(count - 1, -1, -1):
         for a in range(5, -1, -1):
             x[i, a] *= band[i, 0, 7 * a]
             for b in range(a):
                 x[i, b] -= band[i, 0, 6 * a + b] * x[i, a]
         known = _twist(x, i)
-        for j in range(first[i], i):
-            for b in range(6):
-                total = 0.0
-                for a in range(6):
-                    total += band[i, i - j, 6 * a + b] * known[a]
-                x[j, b] -= total
+        for j in range(max(0, i + 1 - width), i):
+            if used[i, i - j]:
+                for b in range(6):
+                    total = 0.0
+                    for a in range(6):
+                        total += band[i, i - j, 6 * a + b] * known[a]
+                    x[j, b] -= total
 
 
-@part
+@inlined
+def use(band: Floats, used: Bools, i: int, back: int) -> None:
+    """Make a tile ready to be added to."""
+    if not used[i, back]:
+        used[i, back] = True
+        for k in range(36):
+            band[i, back, k] = 0.0
+
+
+@inlined
+def _divide(band: Floats, i: int, j: int, x: Floats) -> None:
+    """Finish tile (i, j) of the factor, and take it out of tile (i, i) and of row i of `x`."""
+    for a in range(6):
+        solved = _forward(band, j, _row(band, i, i - j, a))
+        for b in range(6):
+            band[i, i - j, 6 * a + b] = solved[b]
+        x[i, a] -= _dot(solved, _twist(x, j))
+        for b in range(a + 1):
+            band[i, 0, 6 * a + b] -= _dot(solved, _row(band, i, i - j, b))
+
+
+@inlined
 def _subtract_product(band: Floats, i: int, j: int, p: int) -> None:
     """Tile (i, j) loses tile (i, p) times the transpose of tile (j, p)."""
     r0, r1, r2 = _row(band, j, j - p, 0), _row(band, j, j - p, 1), _row(band, j, j - p, 2)
@@ -61,7 +84,7 @@ def _subtract_product(band: Floats, i: int, j: int, p: int) -> None:
             band[i, i - j, 6 * a + b] -= products[b]
 
 
-@part
+@inlined
 def _factor_diagonal(band: Floats, i: int) -> None:
     """The factor's own diagonal is kept as reciprocals."""
     for a in range(6):
@@ -72,7 +95,7 @@ def _factor_diagonal(band: Floats, i: int) -> None:
             band[i, 0, 6 * a + b] = 1 / math.sqrt(total) if a == b else total * band[i, 0, 7 * b]
 
 
-@part
+@inlined
 def _forward(band: Floats, i: int, x: Row) -> Row:
     """The solution of a system whose matrix is the factor's tile (i, i)."""
     r0, r1, r2 = _row(band, i, 0, 0), _row(band, i, 0, 1), _row(band, i, 0, 2)
@@ -85,7 +108,7 @@ def _forward(band: Floats, i: int, x: Row) -> Row:
     return a, b, c, d, e, (x[5] - r5[0] * a - r5[1] * b - r5[2] * c - r5[3] * d - r5[4] * e) * r5[5]
 
 
-@part
+@inlined
 def _row(band: Floats, i: int, back: int, a: int) -> Row:
     at = 6 * a
     return (
@@ -98,11 +121,11 @@ def _row(band: Floats, i: int, back: int, a: int) -> Row:
     )
 
 
-@part
+@inlined
 def _twist(x: Floats, i: int) -> Row:
     return x[i, 0], x[i, 1], x[i, 2], x[i, 3], x[i, 4], x[i, 5]
 
 
-@part
+@inlined
 def _dot(p: Row, q: Row) -> float:
     return p[0] * q[0] + p[1] * q[1] + p[2] * q[2] + p[3] * q[3] + p[4] * q[4] + p[5] * q[5]

@@ -6,7 +6,8 @@ For the displacement u of each body in the step, it finds the least of
 
 where `overlap` is how far a contact is outside the cone in which it would be open. Every twist is
 taken about one point, so a pair of bodies has one 6 x 6 stiffness, which goes unchanged into three
-places of the Hessian. Bodies are sorted by height, so that the Hessian is a narrow band.
+places of the Hessian. Bodies are sorted from the top down, so that the Hessian is a narrow band,
+and a block that carries nothing adds little to its factor.
 """
 
 import math
@@ -14,19 +15,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from teeter.envs.arrays import Floats, Ints
-from teeter.envs.compiled import part
+from teeter.envs.arrays import Bools, Floats, Ints
+from teeter.envs.compiled import inlined, lean, part
 from teeter.envs.geometry.points import Point, cross, dot, minus, plus, times
 from teeter.envs.physics.frames import store, vector
-from teeter.envs.physics.solver.banded import solve_in_place
+from teeter.envs.physics.solver.banded import solve_in_place, use
 
 MAX_ITERATIONS = 200
 # m. A torque counts as a force at this distance.
 _ARM = 0.02
+# The furthest that a Newton step is followed, as a multiple of itself.
+_LONGEST = 2.0
+# Sliding friction has no stiffness along its slip, so a Newton step passes where it would stick.
+# The first step gives it as much as it has across the slip, and each later one this share of that.
+_CAUTION = 0.3
+# What joins a pair of bodies: the rows of the stiffness between shifts, of that between turns and
+# shifts, and of that between turns, and then a force and a torque.
+_Spring = tuple[Point, ...]
+_NO_SPRING: _Spring = ((0.0, 0.0, 0.0),) * 11
 
 
 class Problem(NamedTuple):
-    """Bodies (n) in order of height, with the table as one more, and their contacts (m)."""
+    """Bodies (n) from the top down, with the table as one more, and their contacts (m)."""
 
     rank: Ints  # (n + 1). The place in that order of the table and then of each body.
     centres: Floats  # (n, 3)
@@ -41,7 +51,7 @@ class Problem(NamedTuple):
     impratio: float
 
 
-@part
+@inlined
 def relative(problem: Problem, twists: Floats, out: Floats) -> None:
     """How each contact's point on the second body moves against the first's."""
     ends, points = problem.ends, problem.points
@@ -65,21 +75,22 @@ def minimise(
     for c in range(contacts):
         if problem.ends[c, 0] < count:
             width = max(width, 1 + abs(problem.ends[c, 0] - problem.ends[c, 1]))
-    band, first = np.empty((count, width, 36)), np.empty(count, np.intp)
+    band, used = np.empty((count, width, 36)), np.empty((count, width), np.bool_)
     step, opening, change = (
         np.empty((count + 1, 6)),
         np.empty((contacts, 3)),
         np.empty((contacts, 3)),
     )
-    lines = np.empty((7, contacts))
+    lines = np.empty((8, contacts))
     relative(problem, u, opening)
     for c in range(contacts):
         store(opening, c, 0, plus(vector(opening, c, 0), vector(offsets, c, 0)))
     for iteration in range(MAX_ITERATIONS):
-        _assemble(problem, free, u, opening, band, first, step, forces)
-        if _is_balanced(problem, step, tolerance):
+        _assemble(problem, free, u, opening, band, used, step, forces, _CAUTION**iteration)
+        # What buckles slowly is always within the tolerance, and yet must be given its step.
+        if iteration and _is_balanced(problem, step, tolerance):
             return iteration
-        solve_in_place(band, first, step)
+        solve_in_place(band, used, step)
         relative(problem, step, change)
         length = _line_search(problem, free, u, step, opening, change, lines)
         for i in range(count):
@@ -90,7 +101,7 @@ def minimise(
     return MAX_ITERATIONS
 
 
-@part
+@inlined
 def _is_balanced(problem: Problem, wrenches: Floats, tolerance: float) -> bool:
     for i in range(len(problem.centres)):
         force = vector(wrenches, i, 0)
@@ -103,85 +114,125 @@ def _is_balanced(problem: Problem, wrenches: Floats, tolerance: float) -> bool:
     return True
 
 
-@part
+@lean
 def _assemble(
     problem: Problem,
     free: Floats,
     u: Floats,
     opening: Floats,
     band: Floats,
-    first: Ints,
+    used: Bools,
     wrenches: Floats,
     forces: Floats,
+    caution: float,
 ) -> None:
     """The Hessian's band, and what is left unbalanced on each body."""
     count, ends, inertia = len(problem.centres), problem.ends, problem.inertia
     points, normals, stiffness = problem.points, problem.normals, problem.stiffness
     mu, impratio = problem.friction, problem.impratio
-    band.fill(0)
     for i in range(count):
-        first[i] = i
+        for back in range(used.shape[1]):
+            used[i, back] = back == 0
         for a in range(6):
             pull = 0.0
             for b in range(6):
                 band[i, 0, 6 * a + b] = inertia[i, a, b]
                 pull += inertia[i, a, b] * (free[i, b] - u[i, b])
             wrenches[i, a] = pull
-    pair, touched = np.zeros((7, 6)), False  # A stiffness, and then a wrench.
+    pair, touched = _NO_SPRING, False
     for c in range(len(ends)):
         normal, d, k = vector(normals, c, 0), vector(opening, c, 0), stiffness[c]
         gap = dot(d, normal)
         along = minus(d, times(normal, gap))
-        slip = math.sqrt(dot(along, along))
-        force = 0.0, 0.0, 0.0
-        if gap < mu * slip:
-            if mu * gap + impratio * slip <= 0:  # Stuck: a spring along each axis.
+        squared, force = dot(along, along), (0.0, 0.0, 0.0)
+        if not _is_open(gap, squared, mu):
+            if _is_stuck(gap, squared, mu, impratio):  # A spring along each axis.
                 force = plus(times(normal, -k * gap), times(along, -k * impratio))
-                main, other, even = normal, normal, k * impratio
-                on_main, on_other = k - even, 0.0
+                main, other, way, even = normal, normal, normal, k * impratio
+                on_main, on_other, on_way = k - even, 0.0, 0.0
             else:  # Sliding: one spring across the cone, and one round it.
+                slip = math.sqrt(squared)
                 way, depth, even = times(along, 1 / slip), gap - mu * slip, 0.0
                 main, other = minus(normal, times(way, mu)), cross(normal, way)
                 on_main = k / (1 + mu * mu / impratio)
                 force, on_other = times(main, -on_main * depth), -on_main * depth * mu / slip
-            p, q = times(main, on_main), times(other, on_other)
-            x = plus(plus(times(p, main[0]), times(q, other[0])), (even, 0.0, 0.0))
-            y = plus(plus(times(p, main[1]), times(q, other[1])), (0.0, even, 0.0))
-            z = plus(plus(times(p, main[2]), times(q, other[2])), (0.0, 0.0, even))
-            _add_spring(pair, vector(points, c, 0), x, y, z, force)
-            touched = True
+                on_way = caution * min(on_other, k * impratio)
+            p, q, r = times(main, on_main), times(other, on_other), times(way, on_way)
+            x = plus(_mix(p, q, r, (main[0], other[0], way[0])), (even, 0.0, 0.0))
+            y = plus(_mix(p, q, r, (main[1], other[1], way[1])), (0.0, even, 0.0))
+            z = plus(_mix(p, q, r, (main[2], other[2], way[2])), (0.0, 0.0, even))
+            pair, touched = _with_spring(pair, vector(points, c, 0), x, y, z, force), True
         store(forces, c, 0, force)
         one, two = ends[c, 0], ends[c, 1]
         if touched and (c + 1 == len(ends) or ends[c + 1, 0] != one or ends[c + 1, 1] != two):
-            high, low, touched = max(one, two), min(one, two), False
-            for a in range(6):
-                wrenches[two, a] += pair[6, a]
-                wrenches[one, a] -= pair[6, a]
-                for b in range(6):
-                    value = pair[max(a, b), min(a, b)]
-                    band[two, 0, 6 * a + b] += value
-                    if one < count:
-                        band[one, 0, 6 * a + b] += value
-                        band[high, high - low, 6 * a + b] -= value
+            _add_pair(band, two, 0, pair, 1.0)
+            _add_wrench(wrenches, two, pair, 1.0)
             if one < count:
-                first[high] = min(first[high], low)
-            pair.fill(0)
+                use(band, used, max(one, two), abs(one - two))
+                _add_pair(band, max(one, two), abs(one - two), pair, -1.0)
+                _add_pair(band, one, 0, pair, 1.0)
+                _add_wrench(wrenches, one, pair, -1.0)
+            pair, touched = _NO_SPRING, False
     for a in range(6):
         wrenches[count, a] = 0
 
 
-@part
-def _add_spring(pair: Floats, at: Point, x: Point, y: Point, z: Point, force: Point) -> None:
-    """Add a spring at a point, given by its 3 x 3 stiffness, to a pair's lower triangle."""
+@inlined
+def _mix(p: Point, q: Point, r: Point, shares: Point) -> Point:
+    return plus(plus(times(p, shares[0]), times(q, shares[1])), times(r, shares[2]))
+
+
+@inlined
+def _is_open(gap: float, squared_slip: float, mu: float) -> bool:
+    return (gap >= 0) & (gap * gap >= mu * mu * squared_slip)
+
+
+@inlined
+def _is_stuck(gap: float, squared_slip: float, mu: float, impratio: float) -> bool:
+    return (gap <= 0) & ((mu * gap) ** 2 >= impratio**2 * squared_slip)
+
+
+@inlined
+def _with_spring(pair: _Spring, at: Point, x: Point, y: Point, z: Point, force: Point) -> _Spring:
+    """Add a spring at a point, given by its 3 x 3 stiffness and its force."""
     tx, ty, tz = cross(at, x), cross(at, y), cross(at, z)
     r0, r1, r2 = (tx[0], ty[0], tz[0]), (tx[1], ty[1], tz[1]), (tx[2], ty[2], tz[2])
-    for row, values in enumerate((x, y, z, r0, r1, r2, force)):
-        store(pair, row, 0, plus(vector(pair, row, 0), values))
-    for row, values in enumerate((r0, r1, r2, force)):
-        store(pair, 3 + row, 3, plus(vector(pair, 3 + row, 3), cross(at, values)))
+    return (
+        plus(pair[0], x),
+        plus(pair[1], y),
+        plus(pair[2], z),
+        plus(pair[3], r0),
+        plus(pair[4], r1),
+        plus(pair[5], r2),
+        plus(pair[6], cross(at, r0)),
+        plus(pair[7], cross(at, r1)),
+        plus(pair[8], cross(at, r2)),
+        plus(pair[9], force),
+        plus(pair[10], cross(at, force)),
+    )
 
 
-@part
+@inlined
+def _add_pair(band: Floats, i: int, back: int, pair: _Spring, sign: float) -> None:
+    """Only the lower triangle is added to a tile on the diagonal."""
+    for a in range(3):
+        for b in range(3):
+            high, low = max(a, b), min(a, b)
+            band[i, back, 6 * a + 18 + b] += sign * pair[3 + a][b]
+            if back:
+                band[i, back, 6 * b + 3 + a] += sign * pair[3 + a][b]
+            if back or b <= a:
+                band[i, back, 6 * a + b] += sign * pair[high][low]
+                band[i, back, 6 * a + 21 + b] += sign * pair[6 + high][low]
+
+
+@inlined
+def _add_wrench(wrenches: Floats, i: int, pair: _Spring, sign: float) -> None:
+    store(wrenches, i, 0, plus(vector(wrenches, i, 0), times(pair[9], sign)))
+    store(wrenches, i, 3, plus(vector(wrenches, i, 3), times(pair[10], sign)))
+
+
+@lean
 def _line_search(
     problem: Problem,
     free: Floats,
@@ -201,35 +252,43 @@ def _line_search(
             for b in range(6):
                 push += inertia[i, a, b] * step[i, b]
             slope0, curve0 = slope0 + push * (u[i, a] - free[i, a]), curve0 + push * step[i, a]
-    for c in range(
-        len(stiffness)
-    ):  # The gap is linear along the step, and the slip's square quadratic.
+    # The gap is linear along the step, and the slip's square quadratic. The cones are convex, so a
+    # contact that is open or stuck at both ends of the search is so all the way.
+    count = 0
+    for c in range(len(stiffness)):
         normal, d, e = vector(normals, c, 0), vector(opening, c, 0), vector(change, c, 0)
-        gap, rate = dot(d, normal), dot(e, normal)
+        gap, rate, k = dot(d, normal), dot(e, normal), stiffness[c]
         d, e = minus(d, times(normal, gap)), minus(e, times(normal, rate))
-        lines[0, c], lines[1, c] = gap, rate
-        lines[2, c], lines[3, c], lines[4, c] = dot(d, d), dot(d, e), dot(e, e)
-    low, high, length, sliding = 0.0, math.inf, 1.0, 1 / (1 + mu * mu / impratio)
+        slip, along, squared = dot(d, d), dot(d, e), dot(e, e)
+        far = gap + _LONGEST * rate, slip + _LONGEST * (2 * along + _LONGEST * squared), mu
+        stuck = _is_stuck(gap, slip, mu, impratio) & _is_stuck(*far, impratio)
+        slope0 += stuck * k * (gap * rate + impratio * along)
+        curve0 += stuck * k * (rate**2 + impratio * squared)
+        lines[0, count], lines[1, count], lines[7, count] = gap, rate, k
+        lines[2, count], lines[3, count], lines[4, count] = slip, along, squared
+        count += not (stuck | (_is_open(gap, slip, mu) & _is_open(*far)))
+    low, high, length, sliding = 0.0, _LONGEST, 1.0, 1 / (1 + mu * mu / impratio)
     for _ in range(40):
-        for c in range(len(stiffness)):  # With no branches, so that it runs in vector instructions.
+        for c in range(count):  # With no branches, so that it runs in vector instructions.
             rate, squared = lines[1, c], lines[4, c]
             gap, along = lines[0, c] + length * rate, lines[3, c] + length * squared
             slip = math.sqrt(max(lines[2, c] + length * (lines[3, c] + along), 1e-40))
-            slipping = along / slip
+            per_slip = 1 / slip
+            slipping = along * per_slip
             depth, sinking = min(gap - mu * slip, 0.0), rate - mu * slipping
             bend = sinking**2 if depth < 0 else 0.0
-            bend -= depth * mu * (squared - slipping**2) / slip
+            bend -= depth * mu * (squared - slipping**2) * per_slip
             stuck = mu * gap + impratio * slip <= 0
-            lines[5, c] = stiffness[c] * (
+            lines[5, c] = lines[7, c] * (
                 gap * rate + impratio * along if stuck else sliding * depth * sinking
             )
-            lines[6, c] = stiffness[c] * (rate**2 + impratio * squared if stuck else sliding * bend)
+            lines[6, c] = lines[7, c] * (rate**2 + impratio * squared if stuck else sliding * bend)
         slope, curve = slope0 + length * curve0, curve0
-        for c in range(len(stiffness)):  # A sum keeps its order, so it has a loop of its own.
+        for c in range(count):  # A sum keeps its order, so it has a loop of its own.
             slope, curve = slope + lines[5, c], curve + lines[6, c]
         low, high = (length, high) if slope < 0 else (low, length)
-        guess = length - slope / curve
+        guess = min(length - slope / curve, _LONGEST)
         if abs(guess - length) < 0.01 * length and low <= guess <= high:
             return guess
-        length = guess if low < guess < high else (low + high) / 2
+        length = guess if low < guess < high or guess == high == _LONGEST else (low + high) / 2
     return length

@@ -57,14 +57,16 @@ def run(
     grip: Grip,
     tolerance: float,
     steps: int,
+    known: int,
 ) -> tuple[int, int]:
     """Take steps, each until every body has less than `tolerance` of its weight left unbalanced.
 
     It stops before a step that it cannot solve. Gives the steps taken, and the last one's contacts.
+    If any are `known`, these many that `stack.found` holds are those of the first step.
     """
     contacts = 0
     for taken in range(steps):
-        contacts = _step(stack, bodies, law, friction, grip, tolerance)
+        contacts = _step(stack, bodies, law, friction, grip, tolerance, 0 if taken else known)
         if contacts == _UNSOLVED:
             return taken, 0
     return steps, contacts
@@ -72,12 +74,20 @@ def run(
 
 @part
 def _step(
-    stack: Stack, bodies: Bodies, law: Law, friction: float, grip: Grip, tolerance: float
+    stack: Stack,
+    bodies: Bodies,
+    law: Law,
+    friction: float,
+    grip: Grip,
+    tolerance: float,
+    known: int,
 ) -> int:
     pose, velocity, dt = stack.pose, stack.velocity, law.dt
     count, rotation = len(pose), np.empty((len(pose), 9))
     fill_rotations(pose, rotation)
-    contacts = contacts_of(bodies, pose, rotation, velocity, law.margin, law.horizon, stack.found)
+    contacts = known or contacts_of(
+        bodies, pose, rotation, velocity, law.margin, law.horizon, stack.found
+    )
     if contacts < 0:
         return _UNSOLVED
     found, spring = stack.found[:contacts], law.impedance / (1 - law.impedance) / dt**2

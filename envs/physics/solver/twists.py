@@ -87,7 +87,7 @@ def from_twists(problem: Problem, rotation: Floats, twists: Floats, motion: Floa
 
 @part
 def _ranks(pose: Floats, found: Floats) -> Ints:
-    """The table's place and each body's: pile by pile, and from the bottom up in each."""
+    """The table's place and each body's: pile by pile, and from the top down in each."""
     count = len(pose)
     pile = np.arange(count)
     for c in range(len(found)):
@@ -101,7 +101,7 @@ def _ranks(pose: Floats, found: Floats) -> Ints:
             order[at], at = order[at - 1], at - 1
         order[at] = i
     for at in range(count):
-        rank[order[at] + 1] = at
+        rank[order[at] + 1] = count - 1 - at
     return rank
 
 

@@ -11,8 +11,8 @@ from teeter.envs.geometry.block import TABLE
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics.modes import MODES
 from teeter.envs.physics.mujoco_table import MujocoTable
-from teeter.envs.physics.quick import Wait
 from teeter.envs.physics.scene import World
+from teeter.envs.physics.wait import Wait
 
 JENGA, WEIGHT = (0.075, 0.025, 0.015), 0.019 * 9.81
 X = np.array([1.0, 0, 0])

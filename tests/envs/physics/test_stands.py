@@ -10,7 +10,7 @@ from teeter import Block
 from teeter.envs.geometry.clearance import refuse_overlaps
 from teeter.envs.geometry.rotations import about, compose
 from teeter.envs.geometry.structure import Structure
-from teeter.envs.physics import proof, quick, rest
+from teeter.envs.physics import quick, rest, wait
 
 JENGA = (0.075, 0.025, 0.015)
 each_mode = pytest.mark.parametrize("physics", ["quick", "full"])
@@ -226,12 +226,12 @@ def test_what_cannot_be_built_is_refused(call, message):
 
 @pytest.mark.parametrize(("count", "stands"), [(3, True), (30, False)])
 def test_what_only_seems_still_is_not_handed_on_without_a_rehearsal(count, stands, monkeypatch):
-    for module in (proof, quick):
+    for module in (wait, quick):
         monkeypatch.setattr(module, "prove_rest", lambda *given, **named: None)
-    monkeypatch.setattr(quick, "STILL_TIME", 0.02)
+    monkeypatch.setattr(wait, "STILL_TIME", 0.02)
     monkeypatch.setattr(rest, "JITTER", 1)
     on_end = 0.015, 0.025, 0.075
     column = [Block(on_end, (2e-5 * n, 0, 0.075 * (n + 0.5))) for n in range(count)]
     assert teeter.stands(column, "quick") == stands
-    monkeypatch.setattr(quick.Wait, "_rehearse", lambda wait: None)
+    monkeypatch.setattr(wait.Wait, "_rehearse", lambda wait: None)
     assert teeter.stands(column, "quick")

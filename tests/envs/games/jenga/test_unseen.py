@@ -48,7 +48,7 @@ def test_where_no_other_tower_stands_the_copy_still_has_nothing_of_the_real_one(
     env.reset(seed=0)
     for action in actions(env, daring=1) if ended else ():
         env.step(action)
-    monkeypatch.setattr(unseen, "_bedded", lambda *given: None)
+    monkeypatch.setattr(unseen, "_agreeing_tower", lambda *given: None)
     twin = env.imagine(0, observer="player_0")
     assert set(thicknesses(twin)) == {0.015}
     assert len({block.position[2] for block in twin.blocks()}) <= 8
