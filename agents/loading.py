@@ -41,8 +41,8 @@ from teeter.envs.spaces.layout import Layout
 from teeter.envs.spaces.levels import FEATURES, ObservationType
 
 BUILT_IN = ("random", "careful", "trained", "search")
-# The trials that a search makes for a decision, unless it is named like "search:64".
-BUDGET, MAX_BUDGET = 32, 10_000
+# A search's calls of the simulator for each move, unless it is named like "search:64".
+BUDGET, MAX_BUDGET = 64, 10_000
 # It ends the name of an agent that is given the real game, so every table and file shows it.
 PRIVILEGED = " (privileged)"
 _TRAINED = Path(__file__).with_name("trained")

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, field_validator
 
-from teeter.agents.loading import agent_name
+from teeter.agents.loading import MAX_BUDGET, agent_name
 from teeter.agents.networks.architecture import BUILT_IN, DEFAULT_WIDTH, MAX_WIDTH
 from teeter.envs.core.game import Game
 from teeter.envs.errors import about, canonical
@@ -140,6 +140,20 @@ class PpoSettings(Settings):
     """The weight of the value's error in the loss."""
 
 
+class SearchSettings(Settings):
+    """Learning from the search. It also reads `learning_rate`, `half_life`, `batch_size`, `gamma`,
+    `gae_lambda` and `value_weight`."""
+
+    budget: int = Field(24, ge=1, le=MAX_BUDGET)
+    """Calls of the simulator for each move that is searched."""
+    searched_share: float = Field(1, gt=0, le=1)
+    """The share of turns that are searched. The network draws the rest, which teach only values."""
+    buffer_size: int = Field(20_000, ge=1, le=1_000_000)
+    """The newest decisions that are kept to learn from, for each size of the game."""
+    reuse: float = Field(8, gt=0, le=1000)
+    """How often each decision is learned from, on average."""
+
+
 class TrainingConfig(Settings):
     format_version: int = Field(FORMAT_VERSION, ge=1, le=FORMAT_VERSION)
     """The version of this format."""
@@ -150,7 +164,7 @@ class TrainingConfig(Settings):
     steps: int = Field(1_000_000, ge=1, le=10**12)
     """Training ends after the update that reaches this many decisions."""
     algorithm: Annotated[str, AfterValidator(canonical)] = "ppo"
-    """How the network learns. Teeter has `ppo`."""
+    """How the network learns. It is `ppo`, or `search` for expert iteration."""
     options: dict[str, Any] = Field(default_factory=dict)
     """The game's options, as a table."""
     curriculum: list[dict[str, Any]] = Field([], max_length=100)
@@ -163,6 +177,7 @@ class TrainingConfig(Settings):
     warm_start: WarmStart
     network: NetworkSettings
     ppo: PpoSettings
+    search: SearchSettings
 
     def game_at(self, steps: int | None = None, variant: int = 0) -> Game:
         """The game as the curriculum has it after this many decisions, or else in the end.

@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from pydantic import BaseModel, Field
 
-from teeter.agents.loading import Entrant
+from teeter.agents.loading import Entrant, resolve_agent
 from teeter.envs.adapters.opening import DealSeeds
 from teeter.envs.core import presenting
 from teeter.envs.core.game import Game
@@ -23,6 +23,8 @@ from teeter.experiments.evaluation.results import short_names
 from teeter.experiments.recording.replays import RecordedStep, Recorder, as_json
 
 PERSON = "human"
+# The agents that a person can choose among, in a game that has shipped weights.
+STRENGTHS = {"easy": "careful", "medium": "trained", "hard": "search"}
 
 
 class Command(BaseModel):
@@ -31,6 +33,7 @@ class Command(BaseModel):
     deal: str
     step: int
     actions: list[int] = Field(default=[], max_length=64)
+    opponent: str | None = None  # For a new game.
 
 
 class PlayPage:
@@ -41,8 +44,8 @@ class PlayPage:
     ) -> None:
         self._game, self._agent, self._people = game, agent, sorted(set(people))
         self._seeds = DealSeeds()
-        self._names = [PERSON if s in people else agent.name for s in range(game.players)]
-        self._news = News()
+        self._opponents = _opponents(agent, game, len(self._people) < game.players)
+        self._given, self._news = agent, News()
         self.fault = ""  # What stopped the game, such as an agent's exception.
         self.questions: Handlers = {
             "news": self._news.wait,
@@ -74,6 +77,10 @@ class PlayPage:
     def _deal(self, seed: int | None) -> None:
         match = Match(self._game, self._seeds.next(seed))
         others = (seat for seat in range(self._game.players) if seat not in self._people)
+        self._names = [
+            PERSON if seat in self._people else self._agent.name
+            for seat in range(self._game.players)
+        ]
         self._players = Players(match, dict.fromkeys(others, self._agent))
         self.recorder = Recorder(match, self._names)
         self._story = Story(self._game, self._game.name, self._names, presenting.view(match))
@@ -83,6 +90,7 @@ class PlayPage:
     def _publish(self) -> None:
         self._plan = plans.Plan.of(self.match)
         own = {"deal": self._deal_name, "people": self._people, "fault": self.fault}
+        own |= {"opponent": self._agent.name, "opponents": list(self._opponents.items())}
         self._news.publish({**self._story.news(), **own, "saved": self._saved})
 
     def _on_turn(self, body: bytes) -> Command:
@@ -149,7 +157,18 @@ class PlayPage:
         return Download(f"{self._game.name}-turn{turn + 1}-{digest}.json", content)
 
     def _start_over(self, body: bytes) -> Json:
-        if Command.model_validate_json(body).deal != self._deal_name:
+        command = Command.model_validate_json(body)
+        if command.deal != self._deal_name:
             raise InputError("A new game has been dealt already.")
+        if (name := command.opponent or self._agent.name) not in self._opponents:
+            raise InputError("That opponent is not on offer.")
+        self._agent = self._given if name == self._given.name else resolve_agent(name, self._game)
         self._deal(None)
         return {}
+
+
+def _opponents(given: Entrant, game: Game, has_a_seat: bool) -> dict[str, str]:
+    """A label for each agent that is on offer, by its name."""
+    levels = STRENGTHS.items() if game.spec.trained and has_a_seat else ()
+    labels = {name: f"{level.title()} ({name})" for level, name in levels}
+    return labels | {given.name: labels.get(given.name, short_names([given.name])[0])}

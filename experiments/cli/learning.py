@@ -20,6 +20,7 @@ def train(
     config: Annotated[Path | None, typer.Option(help="A TOML file over the preset.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with the run in --out.")] = False,
     against: Annotated[str | None, typer.Option(help="Train a best response to it.")] = None,
+    algorithm: Annotated[str | None, typer.Option(help="ppo or search.")] = None,
     network: Annotated[
         list[str] | None,
         typer.Option(help="rows, attention or module:Class. Any more open opponents' weights."),
@@ -36,7 +37,7 @@ def train(
     """Train a policy by self-play."""
     flags.check_one_place(workers, cluster)
     training.checked_minutes(minutes, "--minutes")
-    given = {"steps": steps, "seed": seed, "device": device}
+    given = {"steps": steps, "seed": seed, "device": device, "algorithm": algorithm}
     keys: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
     try:
         with progress_bar("training") as progress:

@@ -174,7 +174,7 @@ def replay(
 def play(
     game: flags.GameName,
     against: Annotated[
-        str, typer.Option(help="The agent in the other seats, or human for people in all.")
+        str, typer.Option(help="easy, medium, hard, any agent, or human for people in all seats.")
     ] = "careful",
     seat: Annotated[
         list[int] | None,
@@ -193,9 +193,10 @@ def play(
     all_people = canonical(against) == "human"
     if all_people and seat:
         raise InputError("--against human fills every seat; to leave some to an agent, name it")
-    [agent] = resolve_agents(["careful" if all_people else against], chosen, network)
-    from teeter.experiments.browser.playing import PlayPage
+    from teeter.experiments.browser.playing import STRENGTHS, PlayPage
 
+    level = None if Path(against).exists() else STRENGTHS.get(canonical(against))
+    [agent] = resolve_agents(["careful" if all_people else level or against], chosen, network)
     people = seats if all_people else seat or [0]
     _serve(port, lambda: PlayPage(chosen, agent, people, seed))
 

@@ -13,7 +13,10 @@ from teeter.experiments.training.state import RunState
 if TYPE_CHECKING:
     from teeter.experiments.training.learner import Learner
 
-ALGORITHMS = {"ppo": "teeter.experiments.training.ppo:PPO"}
+ALGORITHMS = {
+    "ppo": "teeter.experiments.training.ppo:PPO",
+    "search": "teeter.experiments.training.expert_iteration:ExpertIteration",
+}
 
 
 class Learned(NamedTuple):
@@ -39,6 +42,10 @@ class Algorithm(ABC):
 
         Each array has a row for each sample. All chance must follow from the seed.
         """
+
+
+def decay(half_life: int | None, steps: int) -> float:
+    return float(0.5 ** (steps / half_life)) if half_life else 1.0
 
 
 def find_algorithm(name: str) -> type[Algorithm]:

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,13 +29,20 @@ from teeter.experiments.training.league import Pairing
 OVERTIME = 100
 
 
+class Chosen(NamedTuple):
+    action: int
+    value: float  # What the game is thought to be worth to the mover.
+    note: Any  # What else the collector worked out as it chose.
+
+
 @dataclass
 class Transition:
     """One of the learner's decisions."""
 
     observation: Observation
     action: int
-    note: Any  # What the collector worked out as it chose.
+    value: float
+    note: Any
     seat: int
     turn: int
     rewards: Floats  # What each seat earned from here to the learner's next decision.
@@ -57,13 +64,14 @@ class Collector(ABC):
     """An algorithm's way of playing the learner's seats, and of making samples from that."""
 
     def __init__(self, config: TrainingConfig, game: Game, policy: Policy) -> None:
-        self.config, self.game, self.network = config, game, policy.network(game)
+        self.config, self.game, self.policy = config, game, policy
+        self.network = policy.network(game)
 
     @abstractmethod
     def decide(
         self, match: Match, observation: Observation, rng: np.random.Generator
-    ) -> Play[tuple[int, Any]]:
-        """The mover's action, and a note for its `Transition`. The match must stay as it is."""
+    ) -> Play[Chosen]:
+        """The mover's action. The match must stay as it is."""
 
     @abstractmethod
     def samples(self, episode: Episode) -> list[dict[str, Any]]:
@@ -192,10 +200,10 @@ class _Deal:
             if rivals and match.mover in others:
                 return (yield from rivals.decide())
             observation = match.observe(match.mover)
-            action, note = yield from self._collector.decide(match, observation, self._rng)
+            chosen = yield from self._collector.decide(match, observation, self._rng)
             where, rewards = (match.mover, match.progress.turn), np.zeros(len(everyone))
-            made.append(Transition(observation, action, note, *where, rewards, is_overtime))
-            return action
+            made.append(Transition(observation, *chosen, *where, rewards, is_overtime))
+            return chosen.action
 
         while not match.is_over:
             if turn_starts is not None:

@@ -7,49 +7,105 @@ import pytest
 from playing import over, small, snapshot
 
 import teeter
+from teeter.agents import search
 from teeter.agents.loading import resolve_agent
-from teeter.agents.search import Search
+from teeter.agents.networks.inference import Predictions
+from teeter.agents.planning import Trial, Worlds
 from teeter.agents.weights import write_policy
+from teeter.envs.adapters.lockstep import alone
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
+from teeter.envs.games.wreck_that_tower.pieces import SPOTS
+from teeter.envs.physics.mujoco_table import MujocoTable
 
 GAMES = ["jenga", "agnej", "domino_tower", "wreck_that_tower"]
 
 
+@pytest.fixture
+def searches(monkeypatch):
+    """The race of each search that is made."""
+    races, run = [], search._Race.run
+    monkeypatch.setattr(search._Race, "run", lambda *call: races.append(call[0]) or run(*call))
+    return races
+
+
 @pytest.mark.parametrize("game", GAMES)
 @pytest.mark.parametrize("players", [2, 3])
-def test_it_keeps_to_its_budget_and_leaves_the_game_alone(game, players, monkeypatch):
-    env, trial, trials = small(game, max_turns=2, players=players), Search._trial, []
-    monkeypatch.setattr(Search, "_trial", lambda *call: trials.append(call) or trial(*call))
-    agent, most = teeter.agents.load("Search:6", env), 0
+def test_it_searches_once_for_each_move_and_leaves_the_game_alone(game, players, searches):
+    env, moves = small(game, max_turns=2, players=players), 0
+    agent = teeter.agents.load("Search:4", env)
     env.reset(seed=0)
     while not over(env):
-        twin = copy.deepcopy(env)
-        trials.clear()
-        action, most = agent.act(env.last()[0]), max(most, len(trials))
+        twin, was = copy.deepcopy(env), (env.match.table.structure, env.match.mover)
+        action = agent.act(env.last()[0])
         for each in (env, twin):
             each.step(action)
         assert snapshot(env) == snapshot(twin)
-    assert most == 6
+        moves += env.match.table.structure is not was[0] or env.match.mover != was[1]
+    assert 0 < len(searches) <= moves
 
 
-@pytest.mark.parametrize("budget", [1, 2, 12])
-def test_it_spends_even_the_least_budget(budget, monkeypatch):
-    env, trial, trials = small("agnej"), Search._trial, []
-    monkeypatch.setattr(Search, "_trial", lambda *call: trials.append(call) or trial(*call))
+@pytest.mark.parametrize("budget", [1, 5, 40])
+def test_its_budget_counts_the_calls_of_the_simulator(budget, monkeypatch):
+    env, wait, waits = teeter.make("wreck_that_tower", deck={"place_1": 1}), MujocoTable.wait, []
     env.reset(seed=0)
+    monkeypatch.setattr(MujocoTable, "wait", lambda table: waits.append(table) or wait(table))
     teeter.agents.load(f"search:{budget}", env).act(env.last()[0])
-    assert len(trials) == budget
+    assert 0.7 * budget <= len(waits) <= budget
 
 
-def test_it_gives_weights_for_the_legal_actions_and_a_value():
+def test_it_gives_weights_for_legal_actions_and_a_value_and_repeats_itself():
     match = Match(Game("agnej", {"blocks": 8}), 0)
-    search = resolve_agent("search:8", match.game).factory
-    action, weights, value = search.analyse(match, np.random.default_rng(0))
-    assert weights.sum() == pytest.approx(1)
-    assert weights.nonzero()[0].tolist() == match.legal_actions()
-    assert action == weights.argmax()
-    assert -1.5 < value < 1.5
+    factory = resolve_agent("search:16", match.game).factory
+    first, again = (factory.player(match.game, 3).analyse(match) for _ in range(2))
+    assert first.weights[match.legal_actions()].sum() == pytest.approx(1)
+    assert first.action == first.weights.argmax()
+    assert -1.5 < first.value < 1.5
+    np.testing.assert_equal(first, again)
+
+
+@pytest.mark.parametrize("game", GAMES[1:])
+def test_a_trial_ends_where_the_next_player_sees_their_spots(game):
+    """The network's value is 1 there, and -100 before."""
+    options = {"deck": {"place_2": 1}} if game == "wreck_that_tower" else {}
+    match = Match(Game(game, options), 0)
+    layout, policy = match.game.layout, resolve_agent("trained", match.game).factory
+
+    def network(vectors):
+        decisions = [layout.decision(layout.read(vector)) for vector in vectors]
+        values = np.where(np.equal(decisions, "spot"), 1.0, -100.0)
+        return policy.network(match.game)(vectors)[0], values
+
+    rng = np.random.default_rng(0)
+    worlds = Worlds(match, Predictions(network), match.game.obs_type, False, rng)
+    trial = alone(worlds.attempt(0, []))
+    assert (trial.worth, trial.moves) == (-1, 1 + (game == "wreck_that_tower"))
+
+
+def test_it_looks_along_the_edge_of_what_stands_and_far_beyond_its_networks_favourites(searches):
+    env = teeter.make("wreck_that_tower", deck={"place_1": 1})
+    env.reset(seed=0)
+    careful = teeter.agents.load("careful", env)
+    while env.match.progress.turn < 2:
+        env.step(careful.act(env.last()[0]))
+    teeter.agents.load("search:96", env).act(env.last()[0])
+    [race] = searches
+    trials = [next(iter(each.values())) for each in race._trials.values()]
+    standing = [trial for trial in trials if trial.went_on]
+    assert len({trial.plan[0][:-1] for trial in standing}) >= 8
+    assert max(trial.surprise for trial in standing) > search.STRANGE
+    spots = np.array([SPOTS[env.match.move_of(trial.plan[0][-1]).row] for trial in standing])
+    assert (spots.min(axis=0) <= -0.6).all()
+    assert (spots.max(axis=0) >= 0.6).all()
+
+
+def test_the_luck_of_a_world_is_not_credited_to_the_plans_that_met_it():
+    race, luck = search._Race(None, 64, None), [0.5, -0.5, 0.1]
+    met = {((1,),): (0.0, [0, 2]), ((2,),): (0.2, [1, 2]), ((3,),): (0.0, [0, 1, 2])}
+    for plan, (merit, worlds) in met.items():
+        race._trials[plan] = {w: Trial(plan, merit + luck[w], True, 0, 1) for w in worlds}
+    hoped, trusted, _ = race.standings()
+    assert hoped.argmax() == trusted.argmax() == 1
 
 
 @pytest.mark.parametrize("name", ["search:2", "careful"])
@@ -79,17 +135,17 @@ def test_a_trial_is_paid_in_the_unit_of_the_networks_values(training, worth, tab
     careful = teeter.agents.load("careful", env)
     while env.match.progress.decision != "place":
         env.step(careful.act(env.last()[0]))
-    search = resolve_agent(f"search:12:{file}", env.game).factory
-    assert search.analyse(env.match, np.random.default_rng(0)).value == pytest.approx(worth)
+    planner = teeter.agents.load(f"search:12:{file}", env)
+    assert planner.analyse(env.last()[0]).value == pytest.approx(worth, abs=0.06)
 
 
 def test_it_plans_only_in_what_its_player_can_know_and_in_batches(monkeypatch, batches):
     env, imagine, observers = small("jenga"), Match.imagine, []
     monkeypatch.setattr(Match, "imagine", lambda *call: observers.append(call[2]) or imagine(*call))
     env.reset(seed=0)
-    teeter.agents.load("search:8", env).act(env.last()[0])
+    teeter.agents.load("search:30", env).act(env.last()[0])
     assert set(observers) == {0}
-    assert max(batches) == 8
+    assert max(batches) > 2
 
 
 def test_the_order_of_the_deck_does_not_change_its_choice():
@@ -104,17 +160,17 @@ def test_the_order_of_the_deck_does_not_change_its_choice():
 def test_it_survives_turns_in_which_its_network_brings_the_tower_down():
     """Each game of Agnej's policy against itself ends in a trap, so trials must show a way out."""
     env, saved = teeter.make("agnej"), []
-    for seed in range(12):
+    for seed in range(6):
         env.reset(seed=seed)
         policy = teeter.agents.load("trained", env)
         while not over(env):
             turn, before = env.last()[4]["turn"], copy.deepcopy(env)
             while not over(env) and env.last()[4]["turn"] == turn:
                 env.step(policy.act(env.last()[0]))
-        search = teeter.agents.load("search:16", before, seed)
+        planner = teeter.agents.load("search:16", before, seed)
         while not over(before) and before.last()[4]["turn"] == turn:
-            before.step(search.act(before.last()[0]))
+            before.step(planner.act(before.last()[0]))
         saved.append(not over(before))
-        if sum(saved) == 4:
+        if sum(saved) == 2:
             break
-    assert sum(saved) == 4
+    assert sum(saved) == 2

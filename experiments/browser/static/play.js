@@ -75,8 +75,17 @@ async function catchUp() {
 }
 
 async function deal() {
+  const opponent = byId("opponent").value;
   byId("leaving").close();
-  await command("deal", { deal: news.deal, step: news.log.length });
+  byId("opponent").blur(); // Or else it would take the keys that make a move.
+  await command("deal", { deal: news.deal, step: news.log.length, opponent });
+}
+
+function showOpponent() {
+  const options = news.opponents.map(([name, label]) => new Option(label, name));
+  byId("opponent").replaceChildren(...options);
+  byId("opponent").value = news.opponent;
+  byId("strength").hidden = options.length < 2;
 }
 
 export function play() {
@@ -92,13 +101,17 @@ export function play() {
   const leave = () => (news.log.length > news.saved ? byId("leaving").showModal() : deal());
   react("deal", leave);
   react("again", leave);
+  byId("opponent").onchange = byId("deal").onclick;
+  byId("leaving").onclose = showOpponent;
   react("save", () => download("save"));
   react("stay", () => byId("leaving").close());
   react("discard", deal);
   react("save-and-deal", () => download("save").then(deal));
   return (latest) => {
-    if (news && latest.deal !== news.deal) stage.interrupt();
+    const isNew = latest.deal !== news?.deal;
+    if (news && isNew) stage.interrupt();
     news = latest;
+    if (isNew) showOpponent();
     byId("save").disabled = !news.log.length;
     catchUp();
   };

@@ -1,5 +1,7 @@
 """People play in headless Chromium, by clicks, drags and keys."""
 
+import re
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -194,6 +196,19 @@ def test_three_draft_and_play_wreck_that_tower(browser):
         visit.reads("details", "Player 0 holds a 30 x 30 x 30 box.")
         visit.key("Enter").reads("sentence", "You hold a 30 x 30 x 30 box.")
         assert wreck_to_the_end(visit) >= {"draft", "swap"}
+
+
+def test_another_strength_starts_a_new_game_unless_that_is_cancelled(browser):
+    with visiting(browser, table("wreck_that_tower", deck={"place_1": 1})) as visit:
+        menu = visit.wait().page.get_by_label("Opponent")
+        expect(menu.locator("option")).to_have_text([re.compile(f"^{n}") for n in "EMH"])
+        menu.select_option("search")
+        visit.reads("players", "search")
+        visit.wait().key("Enter").reads("log", "Turn 2: Player 1 (search)")
+        menu.select_option("trained")
+        visit.press("Cancel")
+        expect(menu).to_have_value("search")
+        assert visit.match.progress.turn == 2
 
 
 def test_enter_plays_a_remove_card(browser):

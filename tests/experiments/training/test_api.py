@@ -275,7 +275,7 @@ def locked():
         ({"network": returning(lambda p, v: (p, v.detach()))}, "values that are detached"),
         ({"network": Coarse}, "as torch.bfloat16, which a weights file cannot"),
         ({"network": Idle}, 'never calls the lazy layer that holds "unused.weight"'),
-        ({"algorithm": "dqn"}, 'unknown algorithm "dqn"; choose from ppo'),
+        ({"algorithm": "dqn"}, 'unknown algorithm "dqn"; choose from ppo, search'),
         ({"network": nn.Linear}, r"raised TypeError when it was made as Net\(layout\)"),
         ({"network": nn.Linear(1, 1)}, "a network is a class"),
         ({"network": First}, "not a torch.nn.Module"),

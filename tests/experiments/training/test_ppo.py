@@ -12,10 +12,11 @@ from teeter.agents.networks.building import arrays_of, build
 from teeter.agents.networks.torch_calls import torch_seed
 from teeter.agents.policy import Policy
 from teeter.configs.loading import resolve
+from teeter.experiments.training.credit import advantages
 from teeter.experiments.training.episodes import collect, joined
 from teeter.experiments.training.league import League, Pairing
 from teeter.experiments.training.learner import Learner
-from teeter.experiments.training.ppo import PPO, advantages, even_batch
+from teeter.experiments.training.ppo import PPO, even_batch
 from teeter.experiments.training.state import RunState
 
 

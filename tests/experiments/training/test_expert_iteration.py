@@ -1,0 +1,69 @@
+"""Learning from the search. How strong that makes a network is measured by `teeter eval`."""
+
+import numpy as np
+import pytest
+from own_networks import ByRow
+from safetensors.numpy import load_file
+from training_runs import run
+
+import teeter
+from teeter.agents.search import Analysis, Planner
+
+SMALL = {"blocks": 4}
+KEYS = {"algorithm": "search", "budget": 4, "games_per_update": 2, "games_at_once": 1, "width": 8}
+
+
+def buffer_of(folder):
+    state = load_file(folder / "state.safetensors")
+    return {k.removeprefix("memory/"): a for k, a in state.items() if k.startswith("memory/")}
+
+
+@pytest.mark.parametrize("where", ["here", pytest.param("cluster", marks=pytest.mark.slow)])
+def test_it_gives_the_same_bits_in_pieces(where, tmp_path, request):
+    whole, pieces = tmp_path / "whole", tmp_path / "pieces"
+    keys = KEYS | {"buffer_size": 30, "searched_share": 0.7, "updates_per_checkpoint": 1}
+    keys["variants"] = [{"share": 0.4, "blocks": 6, "players": 3}]
+    run(whole, "agnej", SMALL, steps=120, **keys)
+    assert [len(a) for name, a in buffer_of(whole).items() if "target" in name] == [30, 30]
+
+    run(pieces, "agnej", SMALL, steps=1, **keys)
+    cluster = request.getfixturevalue("dask").scheduler_address if where == "cluster" else None
+    run(pieces, "agnej", SMALL, steps=120, resume=True, cluster=cluster)
+    for file in ("policy.safetensors", "state.safetensors"):
+        assert (pieces / file).read_bytes() == (whole / file).read_bytes()
+    with pytest.raises(ValueError, match="trained with algorithm = 'search', not 'ppo'"):
+        run(pieces, "agnej", SMALL, resume=True, algorithm="PPO")
+
+
+def test_the_network_learns_the_searchs_choice_and_its_value(tmp_path, monkeypatch):
+    """The search is one that takes the last legal action, and values every position at 3."""
+
+    def analyse(planner, match):
+        action = match.legal_actions()[-1]
+        return Analysis(action, np.eye(match.game.layout.action_count)[action], 3.0)
+
+    monkeypatch.setattr(Planner, "analyse", analyse)
+    options = {"max_turns": 1, "reward": "score"}
+    keys = KEYS | {"reuse": 60, "batch_size": 8, "learning_rate": 0.02, "gamma": 0}
+    trained = run(tmp_path, "agnej", SMALL | options, steps=30, **keys)
+    env = teeter.make("agnej", **SMALL, **options)
+    env.reset(seed=0)
+    [chances], [value] = trained.predict([env.last()[0]])
+    assert chances[env.match.legal_actions()[-1]] > 0.9
+    assert value == pytest.approx(1.5, abs=0.3)  # Halfway to the return, which is 0.
+
+
+def test_it_trains_a_users_network_from_the_command_line(tmp_path, command):
+    (config := tmp_path / "c.toml").write_text("budget = 2\ngames_per_update = 2\n")
+    network = f"--network own_networks:{ByRow.__name__} --config {config} --option blocks=4"
+    command(f"train agnej --algorithm Search {network} --steps 1 --workers 1 --out {tmp_path}/r")
+    [weights] = (a for name, a in buffer_of(tmp_path / "r").items() if "weights" in name)
+    assert weights.sum(axis=1).max() >= 1
+    before, after = sorted((tmp_path / "r").rglob("*0.safetensors"))[0], "r/policy.safetensors"
+    first, last = load_file(before), load_file(tmp_path / after)
+    assert any(not np.array_equal(first[name], last[name]) for name in first)
+
+
+def test_it_refuses_pay_that_the_search_does_not_plan_for(tmp_path):
+    with pytest.raises(ValueError, match="set lead_weight = 0"):
+        run(tmp_path, "agnej", SMALL, lead_weight=1, **KEYS)
