@@ -29,7 +29,6 @@ from teeter.agents.protocol import (
 )
 from teeter.agents.scripted.base import RandomAgent, Scripted
 from teeter.agents.text import TextAgent
-from teeter.agents.user_code import CLASS_PATH, class_path, import_class
 from teeter.agents.weights import POLICY_FILE, Provenance, SavedPolicy, read_policy
 from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.adapters.single_seat import SingleSeatEnv
@@ -39,6 +38,7 @@ from teeter.envs.core.match import checked_seed
 from teeter.envs.errors import InputError, canonical, unknown
 from teeter.envs.spaces.layout import Layout
 from teeter.envs.spaces.levels import FEATURES, ObservationType
+from teeter.envs.user_code import CLASS_PATH, class_path, import_class
 
 BUILT_IN = ("random", "careful", "trained", "search")
 # A search's calls of the simulator for each move, unless it is named like "search:64".

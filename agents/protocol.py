@@ -11,7 +11,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from teeter.agents.user_code import Blame
 from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.adapters.lockstep import Agent as Agent
 from teeter.envs.adapters.lockstep import BatchedAgent, Play, ask
@@ -21,6 +20,7 @@ from teeter.envs.core.match import Match
 from teeter.envs.errors import InputError, about
 from teeter.envs.spaces.layout import Observation
 from teeter.envs.spaces.levels import ObservationType
+from teeter.envs.user_code import Blame
 
 # Makes an agent for one game and seat, from the environment and a seed.
 AgentFactory = Callable[[TeeterEnv, int], Agent]

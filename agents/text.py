@@ -6,13 +6,13 @@ from collections.abc import Callable
 from typing import cast
 
 from teeter.agents.protocol import Player, PlayerFactory
-from teeter.agents.user_code import Blame
 from teeter.envs.adapters.lockstep import Play
 from teeter.envs.adapters.text_seat import Asking, Question
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.errors import InputError, about
 from teeter.envs.spaces.actions import GIVE_UP
+from teeter.envs.user_code import Blame
 
 
 class TextAgent(Player, PlayerFactory):

@@ -24,7 +24,7 @@ from teeter.configs.training import (
 )
 from teeter.envs.core import upgrade
 from teeter.envs.core.game import Game
-from teeter.envs.core.registry import GameId, find_id, load_spec
+from teeter.envs.core.registry import GameId, find_id, load_spec, stored_id
 from teeter.envs.errors import InputError, about, canonical, unknown
 from teeter.envs.files import check_version, read_text
 from teeter.envs.settings import Settings
@@ -82,7 +82,7 @@ def restore(stored: Mapping[str, Any]) -> TrainingConfig:
     values = in_sections(stored)
     if "game" not in values:
         raise InputError("it names no game")
-    return _checked(values, find_id(values["game"]))
+    return _checked(values, stored_id(values["game"]))
 
 
 def as_toml(config: TrainingConfig) -> str:

@@ -23,6 +23,13 @@ for game in jenga agnej domino_tower wreck_that_tower; do
 done
 teeter record jenga run trained --option levels=3 --size 160x120 --out game.mp4
 
+# The docs' own game, from this folder.
+sed -n '/^```python$/,/^```$/{/^```/!p}' "$checkout/docs/adding_a_game.md" > pile.py
+teeter train pile:SPEC --steps 1 --workers 1 --out pile_run
+teeter eval pile:SPEC pile_run careful --games 8 --workers 2 --json > /dev/null
+teeter record pile:SPEC pile_run careful --size 160x120 --workers 1 --out pile.mp4
+teeter replay pile.json --verify --spec pile:SPEC
+
 mkfifo said
 teeter play jenga --against trained --port 0 > said &
 server=$!

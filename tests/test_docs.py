@@ -80,6 +80,7 @@ def test_the_example_game_passes_the_generic_tests_with_a_folder_and_a_line(tmp_
     page = ROOT / "docs" / "adding_a_game.md"
     for part in ("agents", "configs", "envs", "experiments", "src", "tests"):
         shutil.copytree(ROOT / part, tmp_path / part, symlinks=True)
+    (tmp_path / "tests/test_kit.py").unlink()  # It reads the docs, which are not copied.
     for file in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / file, tmp_path)
     (folder := tmp_path / "envs/games/pile").mkdir()

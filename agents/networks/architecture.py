@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from teeter.agents.user_code import CLASS_PATH, class_path, import_class, is_of_a_script
 from teeter.envs.errors import InputError, canonical, unknown
 from teeter.envs.spaces.levels import FEATURES, ObservationType
+from teeter.envs.user_code import CLASS_PATH, class_path, import_class, is_of_a_script
 
 BUILT_IN = ("rows", "attention", "pixels")
 DEFAULT_WIDTH, MAX_WIDTH = 64, 1024

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import torch
 from torch import nn
 
-from teeter.agents.user_code import Blame
 from teeter.envs import forks
 from teeter.envs.arrays import Pixels, Vector
 from teeter.envs.errors import InputError
+from teeter.envs.user_code import Blame
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page
 
 import teeter
+import teeter.kit
 
 ROOT = Path(__file__).resolve().parents[2]
 DOCS = ROOT / "docs"
@@ -78,11 +79,12 @@ def _fenced(text: str, language: str) -> str:
 def _reference() -> str:
     names = [name for name in teeter.__all__ if name != "agents"]
     names += [f"agents.{name}" for name in teeter.agents.__all__]
+    names += [f"kit.{name}" for name in teeter.kit.__all__ if name not in names]
     functions_first = sorted(names, key=lambda name: name.rpartition(".")[2][0].isupper())
     return "\n\n".join(
         [
             "# Python names",
-            "These are the signatures and docstrings of the names that `import teeter` gives. "
+            "These are the signatures and docstrings of the names in `teeter` and `teeter.kit`. "
             "[Interface](interface.md) says which of their attributes are promised to stay.",
             *(f"::: teeter.{name}" for name in functions_first),
             "::: teeter.envs.adapters.aec.TeeterEnv\n    options: {heading: The environment}",

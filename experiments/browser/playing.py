@@ -154,7 +154,8 @@ class PlayPage:
         self._saved = len(self.recorder.steps)
         self._publish()
         digest = hashlib.sha256(content).hexdigest()[:8]
-        return Download(f"{self._game.name}-turn{turn + 1}-{digest}.json", content)
+        name = self._game.name.partition(":")[0]
+        return Download(f"{name}-turn{turn + 1}-{digest}.json", content)
 
     def _start_over(self, body: bytes) -> Json:
         command = Command.model_validate_json(body)

@@ -78,7 +78,7 @@ def evaluate(
 
 
 def gauntlet(
-    game: Annotated[str, typer.Argument(help=f"One of {', '.join(GAMES)}, or all.")],
+    game: Annotated[str, typer.Argument(help=f"One of {', '.join(GAMES)}, module:SPEC, or all.")],
     agent: Annotated[
         str,
         typer.Argument(help="The agent to try, as for eval. {game} stands for the game's name."),

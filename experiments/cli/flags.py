@@ -11,15 +11,24 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from teeter.agents.loading import BUILT_IN, agent_name
-from teeter.agents.user_code import CLASS_PATH
-from teeter.envs.core.registry import GAMES
+from teeter.envs.core.registry import GAMES, find_id, load_spec
 from teeter.envs.errors import InputError, canonical
+from teeter.envs.user_code import CLASS_PATH
 from teeter.experiments.evaluation.results import split_prefix
 
 SEEDS: dict[str, Any] = {"min": 0, "max": 2**32 - 1, "help": "Seeds the games and the agents."}
 PLOT_SUFFIXES, PLOT_HELP = (".png", ".svg", ".pdf"), "FILE.png, FILE.svg or FILE.pdf."
 GROUPS_HELP = 'A group is a label and its runs, as in "small=runs/a,runs/b" or "big=runs/big_*".'
-GameName = Annotated[str, typer.Argument(help=f"One of {', '.join(GAMES)}.")]
+GameName = Annotated[str, typer.Argument(help=f"One of {', '.join(GAMES)}, or module:SPEC.")]
+# Giving it loads the game, and the game's files then open.
+Spec = Annotated[
+    str | None,
+    typer.Option(
+        metavar="MODULE:SPEC",
+        help="The game of your own that the files are of.",
+        callback=lambda name: name and load_spec(find_id(name)) and name,
+    ),
+]
 AgentNames = Annotated[
     list[str],
     typer.Argument(

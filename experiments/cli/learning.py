@@ -72,6 +72,7 @@ def plot_curves(
         list[str] | None, typer.Option(help="A TensorBoard tag, such as game/turns. Repeat it.")
     ] = None,
     overwrite: flags.Overwrite = False,
+    spec: flags.Spec = None,
     as_json: flags.Json = False,
 ) -> None:
     """Draw training curves. Runs with one label, or else with one config, share a line."""

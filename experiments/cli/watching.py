@@ -95,6 +95,7 @@ def replay(
     ] = None,
     captions: Annotated[bool, typer.Option("--captions", help="Write on the stills.")] = False,
     overwrite: flags.Overwrite = False,
+    spec: flags.Spec = None,
     as_json: flags.Json = False,
 ) -> None:
     """Show a stored game as text, a video or stills, or check a file against the physics."""

@@ -10,7 +10,7 @@ import numpy as np
 from teeter.agents.loading import BUILT_IN, PRIVILEGED, Entrant
 from teeter.agents.weights import CHECKPOINTS, POLICY_FILE, Provenance, read_provenance
 from teeter.envs.core.game import Game
-from teeter.envs.core.registry import find_id
+from teeter.envs.core.registry import stored_id
 from teeter.envs.errors import InputError, about, canonical
 from teeter.experiments.evaluation.duels import Arena, Cell, Duel
 from teeter.experiments.evaluation.results import Evaluation, Table, as_typed, split_prefix
@@ -126,10 +126,10 @@ def _common_game(
     trained: Mapping[Path, Provenance], named: str | None, given: Mapping[str, object]
 ) -> Game:
     """The game that the runs trained on, with these options."""
-    names: dict[str, object] = {} if named is None else {find_id(named).name: "--game"}
+    names: dict[str, object] = {} if named is None else {Game(named).name: "--game"}
     for run, provenance in trained.items():
         with about(run):
-            names[find_id(provenance.game).name] = run
+            names[stored_id(provenance.game, "game").name] = run
     if not names:
         raise InputError("no agent has weights that say which game to play; name it with", "game")
     if len(names) > 1:

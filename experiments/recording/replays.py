@@ -12,12 +12,13 @@ from teeter.envs.core import upgrade
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.core.presenting import describe, view
-from teeter.envs.core.registry import SPECS
+from teeter.envs.core.registry import SPECS, stored_id
 from teeter.envs.errors import InputError
 from teeter.envs.files import Record, check_version, read_text
 from teeter.envs.render.text import printable
 from teeter.envs.render.views import Motion, View
 from teeter.envs.spaces.actions import Action, parts
+from teeter.envs.user_code import CLASS_PATH
 from teeter.experiments.evaluation import records
 from teeter.experiments.evaluation.playing import Seating, decisions, line_up
 
@@ -79,11 +80,11 @@ class Replay(Record):
         ]
 
 
-def game_to_simulate(stored_id: str, stored_options: Mapping[str, Any]) -> Game:
-    name, options = upgrade.game(stored_id, stored_options)
-    if name not in map(str, SPECS):
+def game_to_simulate(stored_game: str, stored_options: Mapping[str, Any]) -> Game:
+    name, options = upgrade.game(stored_game, stored_options)
+    if name not in map(str, SPECS) and not CLASS_PATH.fullmatch(name):
         raise InputError(f"this Teeter cannot simulate {name!r:.60}")
-    return Game(name, options)
+    return Game(stored_id(name), options)
 
 
 class Recorder:

@@ -18,12 +18,13 @@ from teeter.agents.networks.architecture import (
     named_networks,
 )
 from teeter.agents.protocol import AgentLike
-from teeter.agents.user_code import is_of_a_script
 from teeter.agents.weights import SavedPolicy
 from teeter.configs.loading import Keys, in_sections, resolve
 from teeter.configs.training import SECTION_OF, NetworkSettings
+from teeter.envs.core.registry import find_id, load_spec
 from teeter.envs.errors import InputError, about
 from teeter.envs.files import checked_path
+from teeter.envs.user_code import is_of_a_script
 from teeter.experiments.execution.runner import Runner
 from teeter.experiments.progress import OnProgress, checked_progress
 from teeter.experiments.training.run import Callback, Run
@@ -87,6 +88,7 @@ def train(
     networks, (rival, agents_given) = _name_network(keys["network"]), _name_agents(keys, against)
     with ExitStack() as held:
         if resume:
+            load_spec(find_id(game))  # The folder opens only for a game that the user has named.
             folder.check_used()
             held.enter_context(folder.locked())
             files.insert(0, folder.config)

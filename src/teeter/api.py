@@ -32,7 +32,8 @@ def make(game: str, *, render_mode: str | None = None, **options: Any) -> Teeter
     """A game as a PettingZoo AEC environment.
 
     Args:
-        game: Its name, such as "jenga", or its id, such as "teeter/jenga-v1".
+        game: Its name, such as "jenga", its id, such as "teeter/jenga-v1", or "module:SPEC" for a
+            game of your own.
         render_mode: "rgb_array", "ansi" or "human".
         **options: The game's page in the docs lists them.
 

@@ -102,7 +102,7 @@ def studies(games: Sequence[str], sizes: Sizes, seed: int, parts: Sequence[str])
     )
     for number, (part, work, judge, total, each) in enumerate(sampled):
         for game, name in zip(games, names, strict=True):
-            if part != "columns" or name == "agnej":
+            if {"columns": name == "agnej", "trained": Game(game).spec.trained}.get(part, True):
                 seeds = partial(derive_seed, Purpose.VALIDATION, seed, number)
                 tasks = [
                     Sample(game, min(each, total - n), seeds(n)) for n in range(0, total, each)

@@ -8,6 +8,7 @@ from pettingzoo.test import api_test
 from playing import actions, over, small, snapshot, variants
 
 import teeter
+from teeter.envs.core.game import Game
 from teeter.envs.games.domino_tower.offers import ACROSS
 from teeter.envs.games.domino_tower.pieces import is_post
 from teeter.envs.geometry.adjusting import offsets_near
@@ -17,7 +18,10 @@ from teeter.envs.geometry.placements import grid
 from teeter.envs.geometry.structure import Structure
 from teeter.experiments.recording.replays import Recorder, first_difference, read_replay
 
-each_game = pytest.mark.parametrize("game", teeter.GAMES)
+# A game need not have continuous placing.
+each_game = pytest.mark.parametrize(
+    "game", [name for name in teeter.GAMES if Game(name).spec.decoder.adjusted]
+)
 
 
 def continuous(game, **options):

@@ -1,4 +1,4 @@
-"""A user's agents and networks: importing them by name, and reporting what they raise."""
+"""A user's games, agents and networks: importing them by name, and reporting what they raise."""
 
 import os
 import re
