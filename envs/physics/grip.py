@@ -11,6 +11,7 @@ import numpy as np
 
 from teeter.envs.arrays import Floats
 from teeter.envs.compiled import kernel
+from teeter.envs.physics.frames import displacement
 
 # s. Damping over stiffness, which is about critical for a block in the fingers.
 _DAMPING = 0.012
@@ -40,6 +41,18 @@ def pull(
         force[k] = grip.stiffness[k] * (stretch[k] - velocity[k] * dt + damped)
         inertia[k] = grip.stiffness[k] * dt * (dt + _DAMPING)
     force[2] += grip.weight
+
+
+@kernel
+def aim(target: Floats, shift: Floats, pose: Floats) -> bool:
+    """Give a grip this pose as its `target`, and the `shift` to it. Says whether it has moved."""
+    moved, moves = displacement(target, pose), False
+    for k in range(7):
+        moves |= target[k] != pose[k]
+        target[k] = pose[k]
+    for k in range(6):
+        shift[k] = moved[k]
+    return moves
 
 
 def between(start: Floats, end: Floats) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 
 from teeter.envs.arrays import Floats
 from teeter.envs.geometry.block import BlockId
-from teeter.envs.physics.grip import NO_GRIP, Grip, between
+from teeter.envs.physics.grip import NO_GRIP, Grip, aim
 from teeter.envs.physics.laws import DRAG
 from teeter.envs.physics.scene import Scene
 
@@ -47,9 +47,8 @@ class Hand:
     def move_to(self, pose: Floats, dt: float) -> None:
         """Take one step, at the end of which the hand is in this pose."""
         grip = self.scene.grip
-        grip.shift[:], grip.target[:] = between(grip.target, pose), pose
-        self.scene.step(dt)
-        grip.shift[:] = 0
+        self.scene.step(dt, hand_moves=aim(grip.target, grip.shift, pose))
+        grip.shift.fill(0)
 
     def loosen(self, bearing_weight: bool = True) -> None:
         """Give way upward and in tilt from now on. A fingertip does not bear the weight either."""
@@ -71,7 +70,7 @@ class Hand:
         scene, dt = self.scene, self.scene.world.mode.step(dt)
         start, along = self.pose.copy(), np.concatenate([direction, np.zeros(4)])
         travelled = speed = strained = glanced = 0.0
-        gain = SPEED / ramp
+        gain, ahead = SPEED / ramp, direction.tolist()
         self.loosen()
         while speed > 0 or (travelled < distance and strained < PATIENCE):
             room = distance - travelled
@@ -80,10 +79,15 @@ class Hand:
             travelled = min(distance, travelled + speed * dt)
             self.move_to(start + along * travelled, dt)
             if gently and strained < PATIENCE:
-                strained = strained + dt if -self.load[:3] @ direction > FORCE_LIMIT else 0.0
+                strained = strained + dt if self._resists(ahead) > FORCE_LIMIT else 0.0
             if scene.time >= glanced + _GLANCE:
                 glanced = scene.time
                 if scene.stops():
                     break
         self.stop()
         return travelled, strained >= PATIENCE and travelled < distance
+
+    def _resists(self, direction: list[float]) -> float:
+        """With what force, against this direction."""
+        x, y, z, *_ = self.load.tolist()
+        return -float(x * direction[0] + y * direction[1] + z * direction[2])

@@ -1,7 +1,6 @@
 """The real table. Between commands it is plain data, so its copies are small and exact."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -175,8 +174,11 @@ class MujocoTable:
         self.structure, self.supports = before
         if self.motions is not None:
             del self.motions[filmed:]
-        with self.finely():
+        world, self.world = self.world, replace(self.world, mode=self.world.mode.finely())
+        try:
             return motion()[0]
+        finally:
+            self.world = world
 
     def _drag(
         self, block: BlockId, direction: Floats, distance: float, gently: bool
@@ -202,16 +204,6 @@ class MujocoTable:
             travelled, stuck = hand.drag(direction, NUDGE, gently=True, ramp=NUDGE_RAMP, dt=dt)
             hand.let_go()
             return Report(self.conclude(scene, [block]).fallen, travelled, stuck), scene.lean
-
-    @contextmanager
-    def finely(self) -> Iterator[None]:
-        """Take nothing but fine steps for a while."""
-        world = self.world
-        self.world = replace(world, mode=world.mode.finely())
-        try:
-            yield
-        finally:
-            self.world = world
 
     def groups(self, held: BlockId) -> Ints | None:
         """Each block's group while `quick` drags this one. Only a game can know of any."""

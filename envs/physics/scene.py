@@ -176,11 +176,13 @@ class Scene:
             self.velocity[:], self.engine.applied[:] = velocity, applied
             self.engine.reaction[:] = reaction
 
-    def step(self, dt: float, times: int = 1, slippery: bool = False) -> None:
+    def step(
+        self, dt: float, times: int = 1, slippery: bool = False, hand_moves: bool = False
+    ) -> None:
         law, friction = LAWS[dt], self.world.friction
         if slippery:
             law = law._replace(slippery=True)
-        elif self.speed() < STICKING_SPEED and not self.grip.shift.any():
+        elif not hand_moves and self.speed() < STICKING_SPEED:
             law = STICKING_LAWS[dt]
         if self.before_step is not None:
             self.before_step(dt)

@@ -5,7 +5,8 @@ from itertools import chain
 
 import numpy as np
 
-from teeter.envs.arrays import Bools
+from teeter.envs.arrays import Bools, Floats
+from teeter.envs.compiled import kernel
 from teeter.envs.geometry.falling import ON_TABLE
 from teeter.envs.physics import rest
 from teeter.envs.physics.bodies import LEVER, fastest
@@ -125,8 +126,7 @@ class Wait:
         scene = self._scene
         if self._in_play is None:
             return scene.speed()
-        self._in_play &= scene.pose[:, 2] > self._floor
-        return fastest(scene.velocity[self._in_play])
+        return _fastest_in_play(scene.pose, scene.velocity, self._floor, self._in_play)
 
     def _prove(self, doubted: bool) -> Rest | None:
         scene, in_play = self._scene, self._in_play
@@ -140,3 +140,14 @@ class Wait:
         geoms = np.append(0, np.flatnonzero(in_play) + 1)
         found.contacts[:, :2] = geoms[found.contacts[:, :2].astype(np.intp)]
         return found._replace(structure=now.plus(found.structure))
+
+
+@kernel
+def _fastest_in_play(pose: Floats, velocity: Floats, floor: Floats, in_play: Bools) -> float:
+    """Blocks that have dropped to their floor are first taken out of play."""
+    speed = 0.0
+    for row in range(len(pose)):
+        in_play[row] &= pose[row, 2] > floor[row]
+        if in_play[row]:
+            speed = max(speed, fastest(velocity[row : row + 1]))
+    return speed

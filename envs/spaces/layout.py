@@ -200,6 +200,10 @@ class Layout:
         self.unhinted = np.flatnonzero(~np.concatenate(tiled))  # Places in the vector.
         names = [kind.name for kind in rows]
         self._kinds = tuple(zip(names, self._spans[1:], self._dtypes[1:], strict=True))
+        self._views = tuple(
+            (kind.name, kind.count, dtype, span.start * self._scale.itemsize)
+            for kind, (_, span, dtype) in zip(rows, self._kinds, strict=True)
+        )
 
     def __deepcopy__(self, memo: object) -> "Layout":
         return self
@@ -299,7 +303,10 @@ class Layout:
         return names
 
     def _features(self, values: Vector) -> Features:
-        rows = {name: values[span].view(dtype) for name, span, dtype in self._kinds}
+        rows = {
+            name: np.ndarray(count, dtype, values, start)
+            for name, count, dtype, start in self._views
+        }
         return Features(values, np.ndarray((), self._dtypes[0], values), rows)
 
 

@@ -1,7 +1,6 @@
 """A table on which a block can also be pushed in from the side, as into a tunnel."""
 
 from collections.abc import Collection
-from contextlib import nullcontext
 from functools import partial
 
 import numpy as np
@@ -17,12 +16,9 @@ from teeter.envs.physics import rest
 from teeter.envs.physics.laws import COARSE
 from teeter.envs.physics.mujoco_table import GRAZE, MujocoTable
 from teeter.envs.physics.scene import Rest, Scene, fallen_between
-from teeter.envs.physics.table import Report
 
 # The shares of a sideways miss that are tried, until the walls let the block pass.
 _GUIDED = (1.0, 0.75, 0.5, 0.25, 0.0)
-# A block that is this many times as high as it is wide is a post.
-_SLENDER = 4
 
 
 class MujocoTunnelTable(MujocoTable):
@@ -48,17 +44,6 @@ class MujocoTunnelTable(MujocoTable):
             if not ((enter < distance) & (leave > 0)).any():
                 break
         self.release(held, way * distance)
-
-    def nudge(self, block: BlockId, direction: Floats) -> Report:
-        """What stands on posts rocks for seconds after a nudge, and can rock itself over.
-
-        Long steps damp that away, so once a post carries anything, every mode takes fine ones.
-        """
-        half = self.structure.half
-        posts = set(self.structure.ids[half[:, 2] > _SLENDER * half[:, 1]].tolist())
-        on_posts = any(below & posts for below in self.supports.values())
-        with self.finely() if on_posts else nullcontext():
-            return super().nudge(block, direction)
 
     def _certain_fall(self) -> Rest | None:
         """What tips in a tunnel has to be followed further than a proof goes."""

@@ -26,13 +26,16 @@ MAX_ITERATIONS = 200
 _ARM = 0.02
 # The furthest that a Newton step is followed, as a multiple of itself.
 _LONGEST = 2.0
+# One that ends this near its own length was a whole step.
+_WHOLE = 1e-3
 # Sliding friction has no stiffness along its slip, so a Newton step passes where it would stick.
 # The first step gives it as much as it has across the slip, and each later one this share of that.
 _CAUTION = 0.3
 # What joins a pair of bodies: the rows of the stiffness between shifts, of that between turns and
-# shifts, and of that between turns, and then a force and a torque.
+# shifts, and of that between turns.
 _Spring = tuple[Point, ...]
-_NO_SPRING: _Spring = ((0.0, 0.0, 0.0),) * 11
+_ZERO = (0.0, 0.0, 0.0)
+_NO_SPRING: _Spring = (_ZERO,) * 9
 
 
 class Problem(NamedTuple):
@@ -85,14 +88,19 @@ def minimise(
     relative(problem, u, opening)
     for c in range(contacts):
         store(opening, c, 0, plus(vector(opening, c, 0), vector(offsets, c, 0)))
+    was_whole = False
     for iteration in range(MAX_ITERATIONS):
-        _assemble(problem, free, u, opening, band, used, step, forces, _CAUTION**iteration)
-        # What buckles slowly is always within the tolerance, and yet must be given its step.
-        if iteration and _is_balanced(problem, step, tolerance):
-            return iteration
+        # After a whole step it is very likely solved, and the Hessian would be wasted.
+        for stiffen in range(not was_whole, 2):
+            caution = _CAUTION**iteration
+            _assemble(problem, free, u, opening, band, used, step, forces, stiffen > 0, caution)
+            # What buckles slowly is always within the tolerance, and yet must be given its step.
+            if iteration and _is_balanced(problem, step, tolerance):
+                return iteration
         solve_in_place(band, used, step)
         relative(problem, step, change)
         length = _line_search(problem, free, u, step, opening, change, lines)
+        was_whole = abs(length - 1) < _WHOLE
         for i in range(count):
             for a in range(6):
                 u[i, a] += length * step[i, a]
@@ -124,9 +132,10 @@ def _assemble(
     used: Bools,
     wrenches: Floats,
     forces: Floats,
+    stiffen: bool,
     caution: float,
 ) -> None:
-    """The Hessian's band, and what is left unbalanced on each body."""
+    """What is left unbalanced on each body and, if it is to `stiffen`, the Hessian's band."""
     count, ends, inertia = len(problem.centres), problem.ends, problem.inertia
     points, normals, stiffness = problem.points, problem.normals, problem.stiffness
     mu, impratio = problem.friction, problem.impratio
@@ -139,12 +148,12 @@ def _assemble(
                 band[i, 0, 6 * a + b] = inertia[i, a, b]
                 pull += inertia[i, a, b] * (free[i, b] - u[i, b])
             wrenches[i, a] = pull
-    pair, touched = _NO_SPRING, False
+    pair, push, twist, touched = _NO_SPRING, _ZERO, _ZERO, False
     for c in range(len(ends)):
         normal, d, k = vector(normals, c, 0), vector(opening, c, 0), stiffness[c]
         gap = dot(d, normal)
         along = minus(d, times(normal, gap))
-        squared, force = dot(along, along), (0.0, 0.0, 0.0)
+        squared, force = dot(along, along), _ZERO
         if not _is_open(gap, squared, mu):
             if _is_stuck(gap, squared, mu, impratio):  # A spring along each axis.
                 force = plus(times(normal, -k * gap), times(along, -k * impratio))
@@ -157,22 +166,26 @@ def _assemble(
                 on_main = k / (1 + mu * mu / impratio)
                 force, on_other = times(main, -on_main * depth), -on_main * depth * mu / slip
                 on_way = caution * min(on_other, k * impratio)
-            p, q, r = times(main, on_main), times(other, on_other), times(way, on_way)
-            x = plus(_mix(p, q, r, (main[0], other[0], way[0])), (even, 0.0, 0.0))
-            y = plus(_mix(p, q, r, (main[1], other[1], way[1])), (0.0, even, 0.0))
-            z = plus(_mix(p, q, r, (main[2], other[2], way[2])), (0.0, 0.0, even))
-            pair, touched = _with_spring(pair, vector(points, c, 0), x, y, z, force), True
+            at, touched = vector(points, c, 0), True
+            push, twist = plus(push, force), plus(twist, cross(at, force))
+            if stiffen:
+                p, q, r = times(main, on_main), times(other, on_other), times(way, on_way)
+                x = plus(_mix(p, q, r, (main[0], other[0], way[0])), (even, 0.0, 0.0))
+                y = plus(_mix(p, q, r, (main[1], other[1], way[1])), (0.0, even, 0.0))
+                z = plus(_mix(p, q, r, (main[2], other[2], way[2])), (0.0, 0.0, even))
+                pair = _with_spring(pair, at, x, y, z)
         store(forces, c, 0, force)
         one, two = ends[c, 0], ends[c, 1]
         if touched and (c + 1 == len(ends) or ends[c + 1, 0] != one or ends[c + 1, 1] != two):
-            _add_pair(band, two, 0, pair, 1.0)
-            _add_wrench(wrenches, two, pair, 1.0)
-            if one < count:
-                use(band, used, max(one, two), abs(one - two))
-                _add_pair(band, max(one, two), abs(one - two), pair, -1.0)
-                _add_pair(band, one, 0, pair, 1.0)
-                _add_wrench(wrenches, one, pair, -1.0)
-            pair, touched = _NO_SPRING, False
+            _add_wrench(wrenches, two, push, twist, 1.0)
+            _add_wrench(wrenches, one, push, twist, -1.0)
+            if stiffen:
+                _add_pair(band, two, 0, pair, 1.0)
+                if one < count:
+                    use(band, used, max(one, two), abs(one - two))
+                    _add_pair(band, max(one, two), abs(one - two), pair, -1.0)
+                    _add_pair(band, one, 0, pair, 1.0)
+            pair, push, twist, touched = _NO_SPRING, _ZERO, _ZERO, False
     for a in range(6):
         wrenches[count, a] = 0
 
@@ -193,8 +206,8 @@ def _is_stuck(gap: float, squared_slip: float, mu: float, impratio: float) -> bo
 
 
 @inlined
-def _with_spring(pair: _Spring, at: Point, x: Point, y: Point, z: Point, force: Point) -> _Spring:
-    """Add a spring at a point, given by its 3 x 3 stiffness and its force."""
+def _with_spring(pair: _Spring, at: Point, x: Point, y: Point, z: Point) -> _Spring:
+    """Add a spring at a point, given by its 3 x 3 stiffness."""
     tx, ty, tz = cross(at, x), cross(at, y), cross(at, z)
     r0, r1, r2 = (tx[0], ty[0], tz[0]), (tx[1], ty[1], tz[1]), (tx[2], ty[2], tz[2])
     return (
@@ -207,8 +220,6 @@ def _with_spring(pair: _Spring, at: Point, x: Point, y: Point, z: Point, force: 
         plus(pair[6], cross(at, r0)),
         plus(pair[7], cross(at, r1)),
         plus(pair[8], cross(at, r2)),
-        plus(pair[9], force),
-        plus(pair[10], cross(at, force)),
     )
 
 
@@ -227,9 +238,9 @@ def _add_pair(band: Floats, i: int, back: int, pair: _Spring, sign: float) -> No
 
 
 @inlined
-def _add_wrench(wrenches: Floats, i: int, pair: _Spring, sign: float) -> None:
-    store(wrenches, i, 0, plus(vector(wrenches, i, 0), times(pair[9], sign)))
-    store(wrenches, i, 3, plus(vector(wrenches, i, 3), times(pair[10], sign)))
+def _add_wrench(wrenches: Floats, i: int, force: Point, torque: Point, sign: float) -> None:
+    store(wrenches, i, 0, plus(vector(wrenches, i, 0), times(force, sign)))
+    store(wrenches, i, 3, plus(vector(wrenches, i, 3), times(torque, sign)))
 
 
 @lean

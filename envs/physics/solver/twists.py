@@ -7,7 +7,7 @@ in its own. Its inertia is six numbers in the same axes.
 import numpy as np
 
 from teeter.envs.arrays import Floats, Ints
-from teeter.envs.compiled import part
+from teeter.envs.compiled import inlined, part
 from teeter.envs.geometry.points import cross, minus, plus, times
 from teeter.envs.physics.collision import SHARE
 from teeter.envs.physics.frames import store, to_own_axes, to_table_axes, vector
@@ -34,19 +34,18 @@ def pose_problem(
         middle = plus(middle, times(vector(pose, i, 0), 1 / count))
     rank = _ranks(pose, found)
     centres, spatial, ordered = np.empty((count, 3)), np.zeros((count, 6, 6)), np.empty(count)
-    row = np.empty((1, 6))
     for i in range(count):
         at, centre = rank[i + 1], minus(vector(pose, i, 0), middle)
         store(centres, at, 0, centre)
         ordered[at] = weights[i]
         for k in range(6):  # The row that gives each of the body's own speeds from its twist.
             axis = 1.0 * (k % 3 == 0), 1.0 * (k % 3 == 1), 1.0 * (k % 3 == 2)
-            store(row, 0, 0, axis if k < 3 else (0.0, 0.0, 0.0))
-            store(row, 0, 3, cross(centre, axis) if k < 3 else to_table_axes(rotation, i, axis))
+            shift = axis if k < 3 else (0.0, 0.0, 0.0)
+            turn = cross(centre, axis) if k < 3 else to_table_axes(rotation, i, axis)
+            own, hardness = shift + turn, inertia[i, k] / dt**2
             for a in range(6):
-                scaled = inertia[i, k] / dt**2 * row[0, a]
                 for b in range(6):
-                    spatial[at, a, b] += scaled * row[0, b]
+                    spatial[at, a, b] += hardness * own[a] * own[b]
     ends, springs = np.empty((contacts, 2), np.intp), np.empty(contacts)
     points, normals = np.empty((contacts, 3)), np.empty((contacts, 3))
     for c in range(contacts):
@@ -91,7 +90,7 @@ def _ranks(pose: Floats, found: Floats) -> Ints:
     count = len(pose)
     pile = np.arange(count)
     for c in range(len(found)):
-        if found[c, 0]:
+        if found[c, 0] and not (c and _same_pair(found, c)):
             one, two = _root(pile, int(found[c, 0]) - 1), _root(pile, int(found[c, 1]) - 1)
             pile[max(one, two)] = min(one, two)
     order, rank = np.arange(count), np.full(count + 1, count, np.intp)
@@ -105,7 +104,12 @@ def _ranks(pose: Floats, found: Floats) -> Ints:
     return rank
 
 
-@part
+@inlined
+def _same_pair(found: Floats, c: int) -> bool:
+    return bool(found[c, 0] == found[c - 1, 0] and found[c, 1] == found[c - 1, 1])
+
+
+@inlined
 def _root(pile: Ints, body: int) -> int:
     while pile[body] != body:
         body = pile[body]

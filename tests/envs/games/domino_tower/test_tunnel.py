@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from teeter.envs.games.domino_tower.tunnel import MujocoTunnelTable
 from teeter.envs.geometry.block import Block
 from teeter.envs.geometry.clearance import gaps
+from teeter.envs.physics import mujoco_table
 from teeter.envs.physics.hand import Hand
 from teeter.envs.physics.laws import COARSE, FINE
 from teeter.envs.physics.modes import MODES
@@ -82,13 +83,12 @@ def test_a_video_shows_the_block_coming_from_the_side():
     assert np.subtract(actor.poses[0], actor.poses[-1])[:3] == pytest.approx(OUTSIDE, abs=1e-4)
 
 
-@pytest.mark.parametrize(("carried", "longest"), [(True, FINE), (False, COARSE)])
-def test_quick_nudges_in_fine_steps_once_a_post_carries_something(carried, longest, monkeypatch):
-    extra = {5: Block((0.015, 0.015, 0.096), (0.1, 0, 0.048))}
-    if carried:
-        extra[6] = Block((0.096, 0.015, 0.015), (0.1, 0, 0.1035))
-    quick, steps, move_to = table(extra=extra), set(), Hand.move_to
-    monkeypatch.setattr(Hand, "move_to", lambda *call: steps.add(call[2]) or move_to(*call))
+@pytest.mark.parametrize(("close_call", "last"), [(1e-6, FINE), (1.0, COARSE)])
+def test_quick_makes_a_nudge_again_in_fine_steps_if_it_was_close(close_call, last, monkeypatch):
+    post = Block((0.015, 0.015, 0.096), (0.1, 0, 0.048))
+    quick, steps, move_to = table(extra={5: post}), [], Hand.move_to
+    monkeypatch.setattr(mujoco_table, "CLOSE_CALL", close_call)
+    monkeypatch.setattr(Hand, "move_to", lambda *call: steps.append(call[2]) or move_to(*call))
     quick.nudge(5, np.array([0.0, 1.0, 0.0]))
-    assert max(steps) == longest
+    assert (steps[0], steps[-1]) == (COARSE, last)
     assert quick.world.mode == MODES["quick"]
