@@ -17,7 +17,7 @@ from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics.bodies import CONTACTS_BASE, CONTACTS_PER_BLOCK, bodies_of, contacts_of
 from teeter.envs.physics.collision import COLUMNS
 from teeter.envs.physics.frames import displace, store, to_own_axes, vector
-from teeter.envs.physics.scene import Rest, World
+from teeter.envs.physics.scene import Rest, World, fallen_between
 
 # m. Blocks that are this near are taken to touch, since they may as soon as anything moves.
 NEAR = 1.5e-3
@@ -46,12 +46,13 @@ def prove_fall(blocks: Structure, world: World) -> Rest | None:
     lowest, loose, edge, way = _overhang(blocks.pose, blocks.mass, touching)
     if lowest < 0:
         return None
-    pose = _tip(blocks.pose, rotation, loose, edge, way, moved)
+    tipped = blocks.at(_tip(blocks.pose, rotation, loose, edge, way, moved))
     passed = within_reach(moved)
-    if not len(passed) or not _is_only_behind(passed, loose, lowest, edge, way):
+    is_free = len(passed) and _is_only_behind(passed, loose, lowest, edge, way)
+    if not (is_free and fallen_between(blocks, tipped)):
         return None
     # Nothing is known of the forces, but what was pressed together still rests on each other.
-    return Rest(blocks.at(pose), touching, (touching[:, 2] < NEAR / 10).astype(float))
+    return Rest(tipped, touching, (touching[:, 2] < NEAR / 10).astype(float))
 
 
 @kernel

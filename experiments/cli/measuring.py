@@ -42,7 +42,7 @@ def validate(
     ] = None,
     towers: Annotated[int, typer.Option(**_SAMPLES, help="Fresh towers, in each mode.")] = 200,
     positions: Annotated[int, typer.Option(**_SAMPLES, help="Literal waits, a game.")] = 300,
-    moves: Annotated[int, typer.Option(**_SAMPLES, help="Moves in both modes, a game.")] = 500,
+    moves: Annotated[int, typer.Option(**_SAMPLES, help="Moves in both modes, a game.")] = 1000,
     games: Annotated[int, typer.Option(**_SAMPLES, help="Careful games in both modes.")] = 20,
     seed: flags.Seed = 0,
     workers: flags.Workers = None,

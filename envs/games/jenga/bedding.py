@@ -19,7 +19,7 @@ from teeter.envs.physics.laws import SKIN, STIFFNESS
 from teeter.envs.physics.solver.banded import solve_in_place, use
 
 # N m. It is solved once a contact's force times its gap is this small, on average.
-_SOLVED = 1e-10
+_SOLVED = 1e-9
 _MOST_STEPS = 40
 # N and m. The force and the gap that every contact is first taken to have.
 _FORCE, _GAP = 0.3, 2e-4

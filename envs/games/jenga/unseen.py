@@ -29,7 +29,7 @@ from teeter.envs.physics.mujoco_table import MujocoTable
 from teeter.envs.physics.scene import Rest, Scene, World, furthest
 
 # Levels that disagree with what was felt are drawn again, for up to this many rounds.
-ROUNDS = 12
+ROUNDS = 10
 # In each round, a level's thicknesses are the first of this many draws that look right.
 DRAWS = 64
 # Each attempt at a tower that stands has this share of the usual spread of thickness.

@@ -19,13 +19,15 @@ from teeter.experiments.measurement.validation.positions import Risky, Sample, t
 from teeter.experiments.measurement.validation.real_blocks import LOOSE
 
 # From a position, a player makes up to this many moves that touch the table.
-_MOVES = {"careful": 2, "random": 3, "risky": 3}
-_PLAYERS = ("careful", "random", "risky", "risky", "risky")
+_MOVES = {"careful": 2, "trained": 2, "random": 3, "risky": 3}
+_BOLD = ("random", *["risky"] * 4)
 # Endings that are the mover's fault, though nothing need have fallen.
 _FAULTS = ("fall", "foul", "drop", "off_field")
 # As shares: the least of the moves that must get `full`'s verdict, the most of its falls and of its
 # standing moves that may not, and how far a game's mean length may be from `full`'s.
-SAME, WRONG, LENGTH_LIMIT = 0.98, 0.03, 0.1
+SAME, MISSED, TOPPLED, LENGTH_LIMIT = 0.99, 0.015, 0.03, 0.1
+# m. Two games are still the same one while no block is further than this from its twin.
+_TWINS = 0.003
 # How far the share of Jenga's blocks that are loose may be from `full`'s.
 LOOSE_LIMIT = 0.03
 
@@ -47,9 +49,9 @@ def verdicts(task: Sample) -> list[tuple[bool, bool]]:
 
 def moves(game: Game, seed: int) -> Iterator[tuple[Match, int, bool]]:
     """Positions, a move in each, and its verdict. None is chosen for its own verdict."""
-    rng = np.random.default_rng(seed)
-    for match in turn_starts(game, ["careful"], rng):
-        name = str(rng.choice(_PLAYERS))
+    rng, skilled = np.random.default_rng(seed), ["careful", *["trained"] * bool(game.spec.trained)]
+    for match in turn_starts(game, skilled, rng):
+        name = str(rng.choice([*skilled, *_BOLD]))
         make = resolve_agent(Risky if name == "risky" else name, game).factory
         agent = make(TeeterEnv(game), int(rng.integers(2**32)))
         # Where a fall does not end the game, towers are low, and a risky player needs longer.
@@ -84,22 +86,54 @@ def verdict_checks(game: Game, pairs: Sequence[tuple[bool, bool]]) -> list[Check
     return [
         share_between(f"{name}: moves that fall in full", len(fell), total, 0.2, 1),
         share_between(f"{name}: {mode} gives full's verdict", same, total, SAME, 1),
-        share_between(f"{name}: of full's falls, {mode} misses", *missed, 0, WRONG),
-        share_between(f"{name}: of what stands in full, {mode} topples", *toppled, 0, WRONG),
+        share_between(f"{name}: of full's falls, {mode} misses", *missed, 0, MISSED),
+        share_between(f"{name}: of what stands in full, {mode} topples", *toppled, 0, TOPPLED),
     ]
 
 
 def lengths(task: Sample) -> list[tuple[Played, Played]]:
     """Careful games from the same deals, in the game's own mode and in `full`."""
     own, full = Game(task.game), Game(task.game, {"physics": "full"})
-    return [(_play(own, task.seed + n), _play(full, task.seed + n)) for n in range(task.size)]
+    seeds = range(task.seed, task.seed + task.size)
+    return [_play_together(Match(own, seed), Match(full, seed), seed % 2) for seed in seeds]
 
 
-def _play(game: Game, seed: int) -> Played:
-    match, forces = Match(game, seed), dict[int, list[float]]()
-    for action in decisions(match, resolve_agents(["careful"], game)):
-        forces.setdefault(match.progress.turn, list(match.table.resistance.values()))
-        match.apply_action(action)
+def _play_together(ours: Match, theirs: Match, leader: int) -> tuple[Played, Played]:
+    """While the two are the same game, both get the action that was chosen in the `leader`.
+
+    Left to itself, a player soon settles some tie between spots the other way, and the games then
+    have little to do with each other. That luck would be larger than the limit on their lengths.
+    """
+    matches, are_twins = (ours, theirs), True
+    choosers = [decisions(each, resolve_agents(["careful"], each.game)) for each in matches]
+    forces: list[dict[int, list[float]]] = [{}, {}]
+    while not (ours.is_over and theirs.is_over):
+        actions = [next(chooser, None) for chooser in choosers]
+        are_twins = are_twins and _are_twins(ours, theirs)
+        if are_twins and matches[1 - leader].is_legal(actions[leader]):
+            actions[1 - leader] = actions[leader]
+        for match, action, felt in zip(matches, actions, forces, strict=True):
+            if action is not None:
+                felt.setdefault(match.progress.turn, list(match.table.resistance.values()))
+                match.apply_action(action)
+    return _played(ours, forces[0]), _played(theirs, forces[1])
+
+
+def _are_twins(one: Match, other: Match) -> bool:
+    first, second = (
+        (
+            each.is_over,
+            each.progress.turn,
+            each.progress.decision,
+            each.table.structure.ids.tolist(),
+        )
+        for each in (one, other)
+    )
+    places = one.table.structure.position, other.table.structure.position
+    return first == second and np.allclose(*places, rtol=0, atol=_TWINS)
+
+
+def _played(match: Match, forces: dict[int, list[float]]) -> Played:
     felt = np.concatenate(list(forces.values()))
     return Played(match.progress.turn, int((felt < LOOSE).sum()), len(felt))
 

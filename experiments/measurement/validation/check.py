@@ -27,7 +27,7 @@ def share_between(
         return Check(name, right, "no samples", 0, False)
     bounds = f"{low:.0%} to {high:.0%}"
     if low == 0 or high == 1:
-        bounds = f"at least {low:.0%}" if low else f"at most {high:.0%}"
+        bounds = f"at least {low:.0%}" if low else f"at most {100 * high:.3g}%"
     if high == 0:
         bounds = "none"
     target = f"{right} ({bounds})" if right else bounds

@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -12,6 +13,7 @@ from playing import small
 
 import teeter
 from teeter.envs.core.game import Game
+from teeter.envs.core.match import Match
 from teeter.envs.games.jenga.tower import Tower
 from teeter.envs.geometry.rotations import about, yaw
 from teeter.envs.geometry.structure import Structure
@@ -143,10 +145,10 @@ def test_positions_are_in_balance_and_a_mode_that_lets_anything_stand_is_found_o
 
 
 def test_each_kind_of_disagreement_is_judged_within_its_class():
-    pairs = [(True, True)] * 24 + [(False, False)] * 75
+    pairs = [(True, True)] * 49 + [(False, False)] * 150
     assert not failures(agreement.verdict_checks(Game("jenga"), pairs))
     [failed] = failures(agreement.verdict_checks(Game("jenga"), [*pairs, (False, True)]))
-    assert (failed.name, failed.ours) == ("jenga: of full's falls, quick misses", "4.0% (1)")
+    assert (failed.name, failed.ours) == ("jenga: of full's falls, quick misses", "2.0% (1)")
 
 
 def test_lengths_and_loose_blocks_are_held_to_fulls():
@@ -157,6 +159,16 @@ def test_lengths_and_loose_blocks_are_held_to_fulls():
     assert failed(agreement.Played(43, 32, 100)) == [False, False]
     assert failed(agreement.Played(45, 30, 100)) == [True, False]
     assert failed(agreement.Played(40, 34, 100)) == [False, True]
+
+
+def test_games_that_share_their_actions_still_show_a_physics_that_ends_them_early():
+    def lengths(slope):
+        ours, theirs = (Match(Game("agnej", {"blocks": 10}), 0) for _ in range(2))
+        ours.table.world = replace(ours.table.world, slope=slope)
+        return [each.turns for each in agreement._play_together(ours, theirs, leader=1)]
+
+    level, tilted = lengths(0.0), lengths(0.5)
+    assert tilted[0] < tilted[1] == level[0] == level[1]
 
 
 def test_the_command_exits_with_1_when_a_check_fails(monkeypatch, capsys):
