@@ -39,7 +39,9 @@ def text(match: Match, seat: int, rules: bool = True) -> str:
     """What the mover observes and may do, or how the game ended, after the rules and the key."""
     game, presenter, (writer, seen) = match.game, match.game.spec.presenter, _read(match, seat)
     choices, moves = _choices(match, seen), game.layout.moves
-    spots = {moves[action].row: action for action in choices.words if action in choices.points}
+    verbs = [verb.name for rows in game.layout.rows if rows.name == "spot" for verb in rows.verbs]
+    spots = {moves[a].row: a for a in choices.words if moves[a].verb in verbs}
+    spots = spots if choices.letters or choices.points else {}
     lines = ["# Rules", *presenter.guide.rulebook(game.options), "\n# Key", *writer.key()] * rules
     lines += ["\n# Position", f"Turn {match.progress.turn + 1}. You are player_{seat}."]
     lines.append(writer.facts())

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import lru_cache, reduce
+from itertools import chain
 from string import ascii_lowercase
 
 import numpy as np
@@ -16,12 +17,22 @@ from teeter.envs.spaces.actions import Action
 MOST_LETTERED = 12
 # The answer is looked for in this many of a reply's last characters.
 _TAIL = 4000
+# mm. A point means the nearest spot, if that is within one step of the grid or within this.
+_NEAR = 10
 _NUMBER = r"[-+]?\d*\.?\d+"
 _PLAIN = str.maketrans('\u2212\u2013\u2014\u2019\xd7_"{}[]\t\xa0', "--;'x        ", "*`#$")
-_MARKER = r"<answer>|\banswer *(?::|=|is\b)|\b(?:move|choice|action) *:|\\boxed"
+_MARKER = (
+    r"(?m)<answer>|\banswer *(?::|=|is\b)|^ *(?:final )?answer *$"
+    r"|\b(?:move|choice|action) *:|\\boxed"
+)
+# What is passed over: LaTeX, a closing tag, an emoji, a list's mark, and a turn by nothing.
+_NOISE = r"(?m)\\[()]?\w*|</\w+>|[^\w\0-~]|^ *(- |>|\d+\. )|turned 0\b"
+# What would part a point's two numbers, as in "along: 9; across: 3".
+_IN_A_POINT = r"(?:(?<=along)|(?<=across)) *:|[;\n]\s*(?=across[ :=]*[-+\d]|[-+\d.m ]+ across)"
 _CLAUSE_END = r"[;!?\r\n]|[.:](?:\s|$)| - |\((?=[a-z]+ [a-z])|\b(?:because|since|so|as|which)\b"
-_LETTER = r"(?:.*\b(?:option|choice|choose|is) )?\(?([a-z])(?:[),].*)?"
+_LETTER = r"(?:.*\b(?:option|choice|choose|pick|with|is) )?\(?([a-z])(?:\).*|, \w\w.*)?"
 _FILLER = {"a", "an", "the", "it", "its", "to", "of", "at", "in", "mm", "degrees", "toward"}
+_UNCLEAR = "does not name exactly one of the choices"
 _DOUBT = r"\b(?:or|not|never|avoid|cannot|instead|\w+n't)\b"
 
 
@@ -44,21 +55,31 @@ class Choices:
 
     def read(self, reply: str, every_move: Iterable[str]) -> Action:
         """The action that a reply names. `every_move` has the words of the illegal ones too."""
+        whole = _tokens(re.split(_MARKER, reply[-_TAIL:].lower())[-1])
+        for exact, own in self._tokens.items():
+            if own and own == whole:  # A game's words may hold anything, such as "or".
+                return exact
         said, _, adjust = self._answer_in(reply).partition(", adjusted by")
         action = None if re.search(_DOUBT, said) else self._named(said, every_move)
         if action is None:
-            raise InputError(f"{said!a:.80} does not name exactly one of the choices")
+            raise InputError(f"{said!a:.80} {_UNCLEAR}")
         shares = [float(share) for share in re.findall(_NUMBER, adjust)]
         return {"choice": action, "adjust": shares} if adjust else action
 
     def _answer_in(self, reply: str) -> str:
-        """The clause after the last "Answer:", or else the last that reads like a move."""
+        """The last clause that reads like a move. Only those after "Answer:" count, if any are."""
         text = reply.rpartition("</think>")[2].rstrip()[-_TAIL:].lower().translate(_PLAIN)
-        *before, after = re.split(_MARKER, text)
-        parts = re.split(_CLAUSE_END, re.sub(r"(?m)\\\w*|</\w+>|^ *(- |>|\d+\. )", " ", after))
-        clauses = [part.strip(" ,'") for part in parts if re.search(r"\w", part)]
-        moves = [c for c in clauses if len(c) == 1 or {"place", *self._verbs} & set(_tokens(c))]
-        return "".join(clauses[:1] if before else (moves or clauses)[-1:])
+        opening, *marked = map(_clauses, re.split(_MARKER, text))
+        answers = [clauses[0] for clauses in marked if clauses]
+        telling = {"place", *(chain(*self._tokens.values()) if answers else self._verbs)}
+        moves = [
+            clause
+            for clause in answers or opening
+            if re.fullmatch(_LETTER, clause)
+            or telling.intersection(_tokens(clause))
+            or (answers and re.search(r"\d", clause))
+        ]
+        return "".join((moves or answers or opening)[-1:])
 
     def _named(self, said: str, every_move: Iterable[str]) -> int | None:
         """By a letter, by its own words, by a point, or by enough words to leave no doubt."""
@@ -80,24 +101,33 @@ class Choices:
             if fitting and known == Counter(tokens)
             else known
         )
-        return next((action for action, own in fitting.items() if own == least), None)
+        found = next((action for action, own in fitting.items() if own == least), None)
+        if found is None and len(fitting) > 1:
+            first, second, *_ = (self.words[action] for action in fitting)
+            raise InputError(f"{said!a:.80} {_UNCLEAR}: it fits {first!a} and {second!a}")
+        return found
 
     def _spot(self, said: str) -> int | None:
         said = re.sub(r"\b(block|stick|storey) \d+(?![\d.]| ?mm| along)", "", said)
         point = [float(part) for part in re.findall(_NUMBER, said)]
         axes = re.findall(r"\b(along|across|x|y)\b", said)
+        is_across_first = axes[:1] in (["across"], ["y"]) and len(axes) >= len(point)
         point += [0.0] * (len(point) == len(axes) == 1)
         if len(point) != 2 or re.search(r"\d ?(%|c?m\b)|nudge", said):
             return None
-        point = point[::-1] if axes[:1] in (["across"], ["y"]) else point
+        point = point[::-1] if is_across_first else point
         spots = np.array(list(self.points.values()))
-        # A point may be half a step outside the grid, and a millimetre outside a line of spots.
-        slack = [np.diff(np.unique(axis)).max(initial=2) / 2 for axis in spots.T]
-        low, high = spots.min(axis=0), spots.max(axis=0)
-        if (abs(np.clip(point, low, high) - point) > slack).any():
-            raise InputError(f"the spots reach only from {numbers(low)} to {numbers(high)}")
-        nearest = list(self.points)[np.hypot(*(spots - point).T).argmin()]
-        return nearest if nearest in self.words else None
+        nearest = np.hypot(*(spots - point).T).argmin()
+        steps = np.array([np.median(np.diff(np.unique(axis)).tolist() or 2) for axis in spots.T])
+        outside = abs(np.clip(point, spots.min(axis=0), spots.max(axis=0)) - point) > steps / 2
+        if outside.any() or (abs(spots[nearest] - point) > steps.clip(_NEAR)).any():
+            raise InputError(f"there is no spot there; the nearest is {numbers(spots[nearest])}")
+        return action if (action := list(self.points)[nearest]) in self.words else None
+
+
+def _clauses(text: str) -> list[str]:
+    parts = re.split(_CLAUSE_END, re.sub(_IN_A_POINT, " ", re.sub(_NOISE, " ", text)))
+    return [part.strip(" ,'") for part in parts if re.search(r"\w", part)]
 
 
 @lru_cache(maxsize=4096)

@@ -31,7 +31,7 @@ class Wording:
 
     # What is asked, from the observation and the name of the decision.
     ask: Callable[[Features, str], str] = lambda seen, decision: f'The decision is "{decision}".'
-    key: str = ""  # What to know besides the rules: the pieces' sizes, and the directions.
+    key: str = "A number with no unit is in SI units."  # The pieces' sizes, and the directions.
     lengths: Collection[str] = ()  # Its own fields that are in metres.
     # What follows from the rest of the text, as "KIND" or "KIND.FIELD". The header is a kind.
     implied: Collection[str] = ()
@@ -60,9 +60,11 @@ class Writer:
     def key(self) -> Iterator[str]:
         """How to read the rest. A one-hot field is written by name, so it needs no line."""
         yield from (_KEY, self._wording.key)
-        for kind in (kind for kind in self._fields if kind not in self._wording.tables):
+        for kind, fields in self._fields.items():
+            if not fields or kind in self._wording.tables:
+                continue
             yield "The facts:" if kind == "header" else f"The columns for a {kind}:"
-            for each in (f for f in self._fields[kind] if "one-hot" not in f.about.lower()):
+            for each in (f for f in fields if "one-hot" not in f.about.lower()):
                 yield f"- {self._title(each)}: {each.about.replace('Cosine and sine of t', 'T')}"
 
     def facts(self) -> str:
@@ -103,8 +105,10 @@ class Writer:
         if len(points) < len(along) * len(across):
             yield "A spot that is marked x is closed."
             maps = maps or {"open": ["o"] * len(points)}
+        if maps:
+            yield "A map has a line for each along, and a value for each across."
         for title, cells in maps.items():
-            yield f"{title}, with a line for each along and a value for each across:"
+            yield f"{title}:"
             at = dict(zip(points.values(), cells, strict=True))
             yield from (f"{a:zg}: {' '.join(at.get((a, b), 'x') for b in across)}" for a in along)
 
@@ -121,7 +125,7 @@ class Writer:
     def _cell(self, each: Field, value: Any) -> str:
         parts, unit = np.ravel(value), self._units.get(each.name)
         if unit == "degrees":
-            return numbers([np.degrees(np.arctan2(parts[-1], parts[0]))], 0)
+            return numbers(np.degrees([np.arctan2(*parts[::-1])] if each.width == 2 else parts), 0)
         if each.width == 1 or each.name not in self._names:
             return numbers(parts * 1000, int(unit == "mm")) if unit else numbers(parts, 3)
         named = zip(self._names[each.name], parts, strict=False)

@@ -88,7 +88,7 @@ def text_seat(
     arguments are those of `single_seat`.
     """
     asking = Asking.parse({"pictures": pictures, "retries": retries}, "text_seat", "argument")
-    return TextSeatEnv(single_seat(game, opponent, **arguments), asking)
+    return TextSeatEnv(single_seat(game, opponent, **{"illegal": "raise", **arguments}), asking)
 
 
 def _opponent(game: Game, networks: Sequence[Architecture], agent: AgentLike) -> AgentFactory:

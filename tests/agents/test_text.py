@@ -74,7 +74,7 @@ def test_a_fault_of_the_function_is_an_error_and_no_forfeit():
 
 
 def test_a_text_seat_asks_again_and_then_forfeits():
-    env = teeter.text_seat(GAME, seat=1, retries=1, illegal="raise")
+    env = teeter.text_seat(GAME, seat=1, retries=1)
     with pytest.raises(RuntimeError, match="reset"):
         env.step("A")
     first, _ = env.reset(seed=0)
@@ -102,6 +102,6 @@ def test_a_text_seat_wins_when_an_opponent_in_words_gives_up():
 
 @pytest.mark.filterwarnings("ignore:.*different from the unwrapped")
 def test_a_text_seat_is_a_gymnasium_environment():
-    check_env(teeter.text_seat(GAME, **SHORT), skip_render_check=True)
+    check_env(teeter.text_seat(GAME), skip_render_check=True)
     env = teeter.text_seat(GAME, pictures=True)
     assert env.reset(seed=0)[0] in env.observation_space

@@ -43,6 +43,8 @@ _KEY = """A block is 75 x 25 x 15 mm, and is 15 high if flat, 25 on edge and 75 
 is from the heading of the block that you build on. The field is a square about x = y = 0. On it, \
 "along" is east or +x, and "across" is north or +y."""
 _NAMES = {"piles": (), "placed_last": (), "may_propose": (), "way": WAY_NAMES}
+# The blocks' positions and sizes show these.
+_FROM_POSES = ("block.on_table", "block.carries", "block.beneath", "block.under_target")
 _QUESTIONS = {
     "target": "Choose the block to build on.",
     "stance": "You will build on {on}. Choose how to hold what you place.",
@@ -121,7 +123,7 @@ WORDING = Wording(
     ask,
     _KEY,
     lengths=("field_size", "balance_with", "balance_without", "strain", "lean", "room"),
-    implied=("stance", "nudged", "header.lead", "way.heading"),
+    implied=("stance", "nudged", "header.lead", "header.standing", "way.heading", *_FROM_POSES),
     names=lambda options: _NAMES | {"phase": [*Phase], "hold": [*_HOLDS.values()]},
     offsets=offsets,
 )

@@ -82,7 +82,6 @@ WORDING = Wording(
     _KEY,
     lengths=("from_axis", "lean"),
     implied=("hand", "spot.slot", "spot.is_middle", "spot.offset"),
-    names=lambda options: {"spot": [f"{_SLOT_NAMES[s]} {1000 * along:+g}" for s, along in SPOTS]},
     tables={"block": table},
 )
 PRESENTER = Presenter(describe, GUIDE, wording=WORDING, labels=labels)

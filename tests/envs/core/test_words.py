@@ -11,6 +11,7 @@ from playing import actions, over, small, variants
 
 import teeter
 from teeter.envs.core.match import Match
+from teeter.envs.render.choices import Choices
 from teeter.envs.spaces.layout import Hint
 
 each_game = pytest.mark.parametrize("game", teeter.GAMES)
@@ -28,6 +29,7 @@ DRESSES = [
     '```json\n{{"why": "it is safe", "answer": "{}"}}\n```',
     "ANSWER: {}, because 3 of the 4 others fall\nThis move is safe.",
     "So the answer is $\\boxed{{\\text{{{}}}}}$",
+    "## Final answer\n{} \u2705\n\nMy best choice: nothing wobbles. I hope this answer is good.",
 ]
 
 
@@ -159,6 +161,10 @@ def on_the_base():
         ("Answer: 16 mm across", (0, 15)),
         ("First I thought: place 30, 30. That falls.\nplace 0 0", (0, 0)),
         ("place 48, -48", (45, -45)),
+        ("Answer: place 9 mm along; -14 mm across", (7.5, -15)),
+        ("Answer:\nALONG: 9\nACROSS: -14", (7.5, -15)),
+        ('{"answer": {"across": -14, "along": 9}}', (7.5, -15)),
+        ("Answer: place 9, -14 across the top", (7.5, -15)),
     ],
 )
 def test_a_point_means_the_nearest_spot(on_the_base, reply, point):
@@ -170,8 +176,8 @@ def test_a_point_means_the_nearest_spot(on_the_base, reply, point):
 @pytest.mark.parametrize(
     ("reply", "why"),
     [
-        ("place 50, 0", "reach only from -45,-45 to 45,45"),
-        ("place " + "9" * 400 + ", 0", "reach only"),
+        ("place 50, 0", "no spot there; the nearest is 45,0"),
+        ("place " + "9" * 400 + ", 0", "no spot there"),
         ("place 20%, 10%", "does not name"),
         ("place 1 cm, 2 cm", "does not name"),
         ("place 1, 2, 3", "does not name"),
@@ -186,6 +192,15 @@ def test_a_reply_that_cannot_be_read_says_why(on_the_base, reply, why):
         on_the_base.parse(reply)
 
 
+def test_a_point_in_a_closed_part_of_the_grid_is_not_moved_far_away():
+    env = teeter.make("domino_tower", hand_error=0)
+    env.reset(seed=0)
+    for reply in ("storey 6", "0, 0", "build on stick 0", "upright"):
+        env.step(env.parse(reply))
+    with pytest.raises(ValueError, match="the nearest is 34,0"):
+        env.parse("place 1, 0")  # Which is inside the tower.
+
+
 def test_any_text_gives_a_legal_action_or_a_reason_in_one_plain_line(on_the_base):
     rng, results = np.random.default_rng(0), set()
     parts = ["Answer:", "place ", "1", "-", ", ", "\n", ".", "(", "\1", "\u0663", "\xb2", "\ud800"]
@@ -194,7 +209,7 @@ def test_any_text_gives_a_legal_action_or_a_reason_in_one_plain_line(on_the_base
             action = on_the_base.parse("".join(rng.choice(parts, rng.integers(12))))
             results.add(on_the_base.match.is_legal(action))
         except ValueError as error:
-            results.add(re.sub(r"[ -~]*(choices|to 45,45)", "refused", str(error)))
+            results.add(re.sub(r"[ -~]*(choices|nearest is [-,.\d]+)", "refused", str(error)))
     assert results == {True, "refused"}
 
 
@@ -204,13 +219,14 @@ def test_a_move_may_be_shortened_or_reordered_while_no_doubt_is_left():
     for reply in ("ease level 3, middle, +x", "I will ease the MIDDLE block of level 3 towards +x"):
         assert env.parse(reply) == env.layout.action("ease_plus", 7)
     for reply in (
-        "ease level 3 middle",
         "ease level 3 middle +x or level 1",
         "A",
         "ease 4 left +y",
     ):
         with pytest.raises(ValueError, match="does not name exactly one"):
             env.parse(reply)
+    with pytest.raises(ValueError, match=r"it fits '.*3 toward -x' and '.*3 toward \+x'"):
+        env.parse("ease level 3 middle")
     env.step(env.layout.action("ease_plus", 7))
     for reply in (
         "b",
@@ -219,8 +235,18 @@ def test_a_move_may_be_shortened_or_reordered_while_no_doubt_is_left():
         "B\n\nIt is stuck.",
         "push back",
         "I choose B.",
+        "A is risky. I'll go with B.",
+        "Answer: A\nNo, wait. The answer is \\(\\boxed{B}\\)",
     ):
         assert env.parse(reply) == env.layout.action("push_back")
+    with pytest.raises(ValueError, match="does not name exactly one"):
+        env.parse("Answer: A, B")
+
+
+def test_a_games_own_words_parse_back_whatever_they_hold():
+    words = {3: "do not lay a block: pass", 5: "lay one or two, as you like"}
+    for action, said in words.items():
+        assert Choices(words, {}).read(f"Hmm.\n**Answer:** {said}", words.values()) == action
 
 
 def test_an_adjustment_parses_back_only_with_continuous_placing(on_the_base):
