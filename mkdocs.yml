@@ -18,7 +18,7 @@ nav:
   - Teeter: index.md
   - glossary.md
   - Games: [jenga.md, agnej.md, domino_tower.md, wreck_that_tower.md]
-  - Using it: [training.md, opponents.md, planning.md, networks.md, research.md, puzzles.md, other_trainers.md, play.md, pictures.md]
+  - Using it: [training.md, opponents.md, planning.md, networks.md, research.md, puzzles.md, language_models.md, other_trainers.md, play.md, pictures.md]
   - Notebooks:
       - files/notebooks/1_tour.ipynb.md
       - files/notebooks/2_training.ipynb.md

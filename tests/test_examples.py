@@ -1,12 +1,18 @@
 """The scripts in examples/ run. The notebooks are run by nbmake."""
 
+import runpy
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-EXAMPLES = sorted((Path(__file__).parent.parent / "examples").glob("*.py"))
+import teeter
+
+FOLDER = Path(__file__).parent.parent / "examples"
+# The first downloads a model and the second only measures. The stand-in has a test of its own.
+LEFT_OUT = ("small_model", "prompt_lengths", "text_stand_in")
+EXAMPLES = sorted(path for path in FOLDER.glob("*.py") if path.stem not in LEFT_OUT)
 # Those that use torch share a process, since loading it is most of what they cost.
 WITH_TORCH = [
     path for path in EXAMPLES if path.stem.startswith(("expert", "sb3", "tianshou", "torchrl"))
@@ -44,3 +50,19 @@ def test_the_trainers_run_without_a_warning_and_tianshou_learns_from_its_own_sea
     assert (tmp_path / "expert.safetensors").exists()
     assert "careful" in printed.partition("Ran ")[0]
     assert printed.count("4 games of teeter/jenga") == 2
+
+
+@pytest.mark.parametrize(
+    ("game", "options"),
+    [
+        ("jenga", {"levels": 5}),
+        ("agnej", {}),
+        ("domino_tower", {}),
+        ("wreck_that_tower", {"deck": {"place_3": 4}}),  # So that the cards decide nothing.
+    ],
+)
+def test_the_stand_in_beats_random_from_the_text_alone(game, options):
+    agent = teeter.agents.from_text(runpy.run_path(FOLDER / "text_stand_in.py")["SCRIPTS"][game])
+    found = teeter.evaluate(game, [agent, "random"], 2, options=options | {"observation": "poses"})
+    assert found.summary()["agents"][0]["wins"]["count"] == 2
+    assert found.summary()["replies"][f"{game} object"]["retries"] == 0
