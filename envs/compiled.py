@@ -62,6 +62,26 @@ def lean(function: F) -> F:
     return part(function, _nrt=False)
 
 
+def repeatedly(compiled: F) -> F:
+    """A kernel, for a caller whose arguments have the same types in every call.
+
+    Numba takes longer to find the types of a few named tuples than a small kernel takes to run.
+    Here it finds them in the first call only.
+    """
+
+    def call(*arguments: Any) -> Any:
+        nonlocal entry
+        if entry is not None:
+            return entry(*arguments)
+        result, versions = compiled(*arguments), getattr(compiled, "overloads", {})
+        # The values of an `OrderedDict` are found by their keys, and these are slow to hash.
+        entry = next(iter(dict.values(versions))).entry_point if len(versions) == 1 else compiled
+        return result
+
+    entry: Callable[..., Any] | None = None
+    return cast(F, call)
+
+
 class _Cache(FunctionCache):
     """A kernel's machine code, under its fingerprint. If the disk fails, it is compiled anew."""
 

@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from teeter.envs.arrays import Floats
-from teeter.envs.compiled import kernel
+from teeter.envs.compiled import kernel, repeatedly
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics.bearing import LEVEL
 from teeter.envs.physics.bodies import Bodies, bodies_of, fastest
@@ -61,7 +61,7 @@ class _Statics:
     def __init__(self, blocks: Structure, world: World, bodies: Bodies, grip: Grip) -> None:
         self._blocks, self._bodies, self._grip = blocks, bodies, grip
         self._stack = stack_at(bodies, blocks.pose, world.down)
-        self._down = self._stack.gravity.copy()
+        self._down, self._run = self._stack.gravity.copy(), repeatedly(run)
         self.law, self.friction = _LAW, world.friction
         # The pose from which the last step began, and how many contacts it had.
         self._began: Floats | None = None
@@ -91,7 +91,7 @@ class _Statics:
         moving = stack.pose, stack.velocity, stack.acceleration, stack.gravity
         _stand_still(*moving, pose, self._down, pushes, along, across)
         given = self.law, self.friction, self._grip, TOLERANCE
-        solved, self._contacts = run(stack, self._bodies, *given, 1, known)
+        solved, self._contacts = self._run(stack, self._bodies, *given, 1, known)
         self._began = pose
         return solved > 0
 

@@ -12,10 +12,10 @@ from teeter.envs.physics.laws import COARSE, FINE, LONG, LULL, PATIENT
 from teeter.envs.physics.proof import prove_rest
 from teeter.envs.physics.scene import Mode, Rest, Scene, World
 from teeter.envs.physics.tipping import prove_fall
-from teeter.envs.physics.wait import FIRST_SWING, GLANCE, STEADYING_TIME, Wait
+from teeter.envs.physics.wait import FIRST_SWING, GLANCE, RETRY, STEADYING_TIME, Wait
 
 # s. For this long, the wait after a motion in fine steps has fine steps too, and a rehearsal does.
-FINE_WAIT, FINE_REHEARSAL = 1.5, 0.2
+FINE_WAIT, FINE_REHEARSAL = 0.5, 0.2
 
 
 class Quick(Mode):
@@ -39,6 +39,7 @@ class QuickWait(Wait):
     it can only lose energy, and is left to die in the longest.
     """
 
+    _first_retry = 3 * RETRY  # A sway is nearly as wide as it was until then.
     _outward: Floats | None = None
     _has_turned = False
 
@@ -49,8 +50,10 @@ class QuickWait(Wait):
             self._in_play is None and waited < FIRST_SWING and scene.speed() > rest.IMPACT_SPEED
         ):
             rest.run(scene, COARSE)
-        elif self._in_play is not None or waited < FIRST_SWING:
+        elif waited < FIRST_SWING:
             scene.step(COARSE)
+        elif self._in_play is not None:
+            rest.stride(scene, LONG, shortest=COARSE)
         elif waited > scene.world.wait + STEADYING_TIME:
             scene.step(PATIENT)
         else:

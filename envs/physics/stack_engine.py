@@ -1,16 +1,25 @@
 """The compiled solver, as an `Engine`."""
 
+import math
+
 import numpy as np
 
 from teeter.envs.arrays import Floats
+from teeter.envs.compiled import repeatedly
 from teeter.envs.geometry.points import Point
-from teeter.envs.physics.bodies import Bodies
+from teeter.envs.physics.bodies import Bodies, fastest
 from teeter.envs.physics.grip import Grip
 from teeter.envs.physics.laws import Law
 from teeter.envs.physics.solver import stack
 
-# A step is solved once each body has less than this share of its weight left unbalanced.
+# A step of still bodies is solved once each has less than this share of its weight unbalanced.
 TOLERANCE = 1e-4
+# While they move, the force that is left may be one that would change a free body's speed by this
+# share of the fastest one's. Contacts take nearly all of it, so speeds are off by about 0.2 %.
+SLACK = 0.25
+# It is never more than this share of the friction on a body that carries nothing. With three times
+# as much, a block slides 3 % too far.
+LOOSEST = 0.25
 
 
 class StackEngine:
@@ -19,13 +28,16 @@ class StackEngine:
         self.pose, self.velocity = self._stack.pose, self._stack.velocity
         self.applied, self.reaction = self._stack.applied, self._stack.reaction
         self.time, self._contacts = time, 0
+        self._run, self._gravity = repeatedly(stack.run), math.hypot(*down)
 
     def lend_inertia(self, row: int, inertia: Floats) -> None:
         self._stack.lent[row] = inertia
 
     def run(self, law: Law, friction: float, grip: Grip, steps: int) -> int:
+        slack = SLACK * fastest(self.velocity) / (self._gravity * law.dt)
+        tolerance = max(TOLERANCE, min(slack, LOOSEST * friction))
         moving = self._stack, self._bodies
-        taken, self._contacts = stack.run(*moving, law, friction, grip, TOLERANCE, steps, 0)
+        taken, self._contacts = self._run(*moving, law, friction, grip, tolerance, steps, 0)
         self.time += taken * law.dt
         return steps - taken
 

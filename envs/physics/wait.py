@@ -43,6 +43,8 @@ class Wait:
     of play. It goes on moving, but nothing waits for it. All the steps here are fine ones.
     """
 
+    _first_retry = RETRY
+
     def __init__(self, scene: Scene) -> None:
         self._scene, self._began = scene, scene.time
         # Once a fall is under way: the blocks in play, and how low each may drop.
@@ -65,7 +67,7 @@ class Wait:
 
     def until_rest(self, doubted: bool) -> Rest:
         scene = self._scene
-        due = scene.time + RETRY * doubted
+        due = scene.time + self._first_retry * doubted
         # A scene that was split from a grouped one has been slow already.
         for _ in self.slow_moments(calm=0 if doubted or scene.time else CALM):
             if scene.time >= due:

@@ -127,12 +127,12 @@ from teeter.envs.compiled import kernel
 from teeter.envs.physics.solver.banded import solve_in_place
 
 @kernel
-def solve(band, first, x): solve_in_place(band, first, x)
+def solve(band, used, x): solve_in_place(band, used, x)
 
 rng = np.random.default_rng(0)
 band, x = rng.random((20, 3, 36)), rng.random((20, 6))
 band[:, 0, ::7] += 50
-solve(band, np.maximum(np.arange(20) - 2, 0), x)
+solve(band, np.ones((20, 3), bool), x)
 print(len(solve.stats.cache_misses), x.tobytes().hex())
 """
 
@@ -149,3 +149,12 @@ def test_no_kernel_has_fastmath_with_which_those_bits_would_differ():
     sources = Path(compiled.__file__).parent.rglob("*.py")
     assert [path.name for path in sources if "fastmath" in path.read_text()] == ["compiled.py"]
     assert not compiled.kernel(lambda: 0).targetoptions["fastmath"]
+
+
+def test_a_repeated_kernel_runs_the_version_for_its_own_types():
+    total = numba.njit(lambda values: values[0] + values[1])
+    of_floats = compiled.repeatedly(total)
+    assert [of_floats((0.5, 1.0)), of_floats((2.0, 0.25))] == [1.5, 2.25]
+    of_integers = compiled.repeatedly(total)
+    assert [repr(of_integers((1, 2))) for _ in range(2)] == ["3", "3"]
+    assert of_floats((0.5, 0.25)) == 0.75

@@ -13,17 +13,20 @@ import mujoco
 import numpy as np
 
 from teeter.envs.arrays import Floats
+from teeter.envs.compiled import repeatedly
 from teeter.envs.games.wreck_that_tower.shove import Setup, shove
 from teeter.envs.geometry import rotations
 from teeter.envs.geometry.block import Block
 from teeter.envs.geometry.clearance import UP
+from teeter.envs.geometry.falling import MAX_LEAN
 from teeter.envs.geometry.points import Point
 from teeter.envs.geometry.structure import Structure
 from teeter.envs.physics.laws import FINE
 from teeter.envs.physics.mujoco_engine import MujocoEngine
 from teeter.envs.physics.mujoco_table import MujocoTable
-from teeter.envs.physics.scene import KEYFRAME, Scene, World
+from teeter.envs.physics.scene import KEYFRAME, Scene, World, lean_and_drop
 from teeter.envs.physics.table import Report
+from teeter.envs.physics.wait import DROPPED
 from teeter.envs.render.views import DECIMALS, Actor, Motion
 
 # m. From the pivot to the ball's centre.
@@ -34,9 +37,13 @@ RADIUS = 0.014
 RELEASE = math.pi / 2
 # s. The blow is over by then.
 BLOW = 0.007
-# s. Every mode takes fine steps for this long. Longer ones would damp the tower's first wobble,
-# which is the one that topples it.
+# s. The tower's first wobble is over by then.
 WOBBLE = 0.28
+# s. Longer steps would damp that wobble, which is the one that topples the tower. So `quick` takes
+# fine ones for the first of these times, and up to the second while a block rocks.
+LEAST_WOBBLE, LONGEST_WOBBLE = 0.2, 0.6
+# s. A block that rocks is upright for less than this, as it goes from one edge to the other.
+UPRIGHT = 0.1
 # s. How long a video takes to bring the ball back to the vertical, once it is no longer simulated.
 RETURN = 0.19
 # s. How long a video shows the ball held out before it is let go.
@@ -134,19 +141,20 @@ class Ball:
             *hung, rig.base_half, float(scene.start.mass[0]), world.friction, world.gravity
         )
         scene.hand_over(compiled=True)
+        push = repeatedly(shove)
         while rate < 0:
             self._way.append((scene.time, angle))
             base = scene.pose, scene.velocity, scene.engine.reaction, scene.engine.applied
-            angle, rate = shove(setup, angle, rate, *base)
+            angle, rate = push(setup, angle, rate, *base)
             scene.step(FINE)
         scene.engine.applied[0] = 0
         shares = np.linspace(0, 1, 9).tolist()
         self._way += [(scene.time + RETURN * s, angle * math.cos(s * math.pi / 2)) for s in shares]
 
     def wobble(self) -> None:
-        """Step through the tower's first wobble. While the ball is in the scene, it is watched."""
+        """Step through the tower's first wobble, with the ball still in the scene."""
         while self.scene.time < WOBBLE:
-            self.scene.step(FINE, round(KEYFRAME / FINE) if self.scene.compiled else 1)
+            self.scene.step(FINE)
 
     def shown_in(self, motion: Motion) -> Motion:
         """The scene's own motion, with the apparatus added and a pause before the release."""
@@ -202,11 +210,23 @@ class PendulumTable(MujocoTable):
             ball.strike()
             if self.world.mode.compiled:
                 ball.follow_through()
-            ball.wobble()
+                _rock(ball.scene)
+            else:
+                ball.wobble()
             report = self.conclude(ball.scene)
             if self.motions is not None:
                 self.motions[-1] = ball.shown_in(self.motions[-1])
         return report
+
+
+def _rock(scene: Scene) -> None:
+    """Take fine steps until no block rocks. Once one is falling, only the first wobble counts."""
+    end = LEAST_WOBBLE
+    while scene.time < end:
+        scene.step(FINE, round(KEYFRAME / FINE))
+        lean, drop = lean_and_drop(scene.start.pose, scene.pose)
+        if lean > MAX_LEAN:
+            end = min(max(end, scene.time + UPRIGHT), WOBBLE if drop > DROPPED else LONGEST_WOBBLE)
 
 
 def _half(blocks: Structure) -> Point:

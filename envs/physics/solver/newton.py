@@ -31,6 +31,8 @@ _WHOLE = 1e-3
 # Sliding friction has no stiffness along its slip, so a Newton step passes where it would stick.
 # The first step gives it as much as it has across the slip, and each later one this share of that.
 _CAUTION = 0.3
+# A solve to this tolerance or a looser one has no use for a quick finish, and stays more cautious.
+_ROUGH, _ROUGH_CAUTION = 0.01, 0.7
 # What joins a pair of bodies: the rows of the stiffness between shifts, of that between turns and
 # shifts, and of that between turns.
 _Spring = tuple[Point, ...]
@@ -88,11 +90,11 @@ def minimise(
     relative(problem, u, opening)
     for c in range(contacts):
         store(opening, c, 0, plus(vector(opening, c, 0), vector(offsets, c, 0)))
-    was_whole = False
+    was_whole, fading = False, _CAUTION if tolerance < _ROUGH else _ROUGH_CAUTION
     for iteration in range(MAX_ITERATIONS):
         # After a whole step it is very likely solved, and the Hessian would be wasted.
         for stiffen in range(not was_whole, 2):
-            caution = _CAUTION**iteration
+            caution = fading**iteration
             _assemble(problem, free, u, opening, band, used, step, forces, stiffen > 0, caution)
             # What buckles slowly is always within the tolerance, and yet must be given its step.
             if iteration and _is_balanced(problem, step, tolerance):

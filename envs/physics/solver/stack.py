@@ -37,13 +37,11 @@ class Stack(NamedTuple):
     forces: Floats  # and for their normal forces.
 
 
-@kernel
 def stack_at(bodies: Bodies, pose: Floats, down: Point) -> Stack:
     """The bodies at a standstill."""
     count, room = len(pose), CONTACTS_BASE + CONTACTS_PER_BLOCK * len(bodies.half)
     rows, gravity = np.zeros((5, count, 6)), np.empty((count, 3))
-    for i in range(count):
-        store(gravity, i, 0, down)
+    gravity[:] = down
     found, forces = np.empty((room, COLUMNS)), np.empty(room)
     return Stack(pose.copy(), rows[0], rows[1], rows[2], rows[3], rows[4], gravity, found, forces)
 

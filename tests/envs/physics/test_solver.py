@@ -20,6 +20,7 @@ from teeter.envs.physics.scene import Scene, World
 @pytest.fixture
 def exactly(monkeypatch):
     monkeypatch.setattr(stack_engine, "TOLERANCE", 1e-6)
+    monkeypatch.setattr(stack_engine, "SLACK", 0.0)
 
 
 def pile(rng):
@@ -64,6 +65,22 @@ def test_a_step_moves_and_loads_the_blocks_as_mujocos_does(exactly, seed, dt, he
         # MuJoCo takes gyroscopic torque implicitly, which turns a spinning block a little less.
         assert ours.pose[:, 3:] == pytest.approx(theirs.pose[:, 3:], abs=0.02 * dt**2)
         assert loads(ours) == pytest.approx(loads(theirs), rel=0.002, abs=1e-3)
+
+
+@pytest.mark.parametrize("dt", [FINE, DRAG, COARSE])
+def test_the_slack_of_moving_blocks_changes_their_speeds_by_under_a_hundredth(monkeypatch, dt):
+    def speeds():
+        for seed in range(10):
+            rng = np.random.default_rng(seed)
+            with Scene(pile(rng), World(), compiled=True) as scene:
+                scene.velocity[:, :2] = rng.normal(0, 0.1, (len(scene.pose), 2))
+                scene.step(dt)
+                yield scene.velocity[:, :3].copy()
+
+    rough = np.vstack(list(speeds()))
+    monkeypatch.setattr(stack_engine, "SLACK", 0.0)
+    exact = np.vstack(list(speeds()))
+    assert 0 < np.abs(rough - exact).max() < 0.01 * np.abs(exact).max()
 
 
 def test_a_drag_among_groups_ends_where_mujocos_does():
