@@ -68,6 +68,7 @@ def repeatedly(compiled: F) -> F:
     Numba takes longer to find the types of a few named tuples than a small kernel takes to run.
     Here it finds them in the first call only.
     """
+    entry: Callable[..., Any] | None = None
 
     def call(*arguments: Any) -> Any:
         nonlocal entry
@@ -78,7 +79,6 @@ def repeatedly(compiled: F) -> F:
         entry = next(iter(dict.values(versions))).entry_point if len(versions) == 1 else compiled
         return result
 
-    entry: Callable[..., Any] | None = None
     return cast(F, call)
 
 
