@@ -19,7 +19,7 @@ from teeter.envs.physics.table import Table
 from teeter.envs.render.views import Motion
 from teeter.envs.spaces.actions import GIVE_UP, parts
 from teeter.envs.spaces.decoder import PLACE
-from teeter.envs.spaces.layout import BOUND, IDLE, Move, Observation, moves_on
+from teeter.envs.spaces.layout import BOUND, IDLE, Move, Observation
 from teeter.envs.spaces.levels import FEATURES, ObservationType
 
 # An imagined game has the first of this many draws of the materials that fits what players felt.
@@ -259,15 +259,16 @@ class Match:
         """Play on to the next decision that is worth asking, or to the end."""
         spec, progress = self.game.spec, self.progress
         while not self.is_over and progress.turn < self.game.options.max_turns + self._overtime:
-            spots = moves_on(PLACE, spec.decoder.open_spots(self.state))
-            moves = [*spec.rules.legal_moves(self.state), *spots]
+            spots = list(spec.decoder.open_spots(self.state))
+            moves = list(spec.rules.legal_moves(self.state))
             turn_has_a_decision = (
                 self.turn_last_asked == progress.turn or progress.decision in spec.rules.preliminary
             )
-            if len(moves) > 1 or not turn_has_a_decision or (spots and self.game.is_continuous):
-                self._mask = self.game.layout.mask(moves)
+            has_a_choice = len(moves) + len(spots) > 1 or (spots and self.game.is_continuous)
+            if has_a_choice or not turn_has_a_decision:
+                self._mask = self.game.layout.mask(moves, PLACE, spots)
                 return
-            self._play(moves[0])
+            self._play(Move(PLACE, spots[0]) if spots else moves[0])
         if not self.is_over:
             progress.end(TRUNCATED)
         self._mask = self.game.layout.mask([IDLE])

@@ -121,10 +121,11 @@ class Structure:
             np.concatenate((self.mass, other.mass)),
             np.concatenate((self.cylinder, other.cylinder)),
         )
-        order = joined.ids.argsort(kind="stable")
-        ids, last_of_its_id = joined.ids[order], np.ones(len(order), bool)
-        last_of_its_id[:-1] = ids[:-1] != ids[1:]
-        return joined.where(order[last_of_its_id])
+        ids = joined.ids.tolist()
+        last_rows = dict(zip(ids, range(len(ids)), strict=True))
+        if (ordered := sorted(last_rows)) == ids:
+            return joined
+        return joined.where(np.fromiter(map(last_rows.__getitem__, ordered), np.intp))
 
     def at(self, pose: Floats) -> "Structure":
         """The same blocks in other poses."""

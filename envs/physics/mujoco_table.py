@@ -6,11 +6,13 @@ from functools import partial
 
 import numpy as np
 
-from teeter.envs.arrays import Floats, Ints
+from teeter.envs.arrays import Floats, Ints, Records
+from teeter.envs.compiled import kernel
 from teeter.envs.geometry.block import Block, BlockId
-from teeter.envs.geometry.clearance import UP, sweep
+from teeter.envs.geometry.clearance import UP, passage
 from teeter.envs.geometry.landing import Miss, land
 from teeter.envs.geometry.nudging import NUDGE
+from teeter.envs.geometry.points import Point
 from teeter.envs.geometry.structure import EMPTY, Structure, Supports
 from teeter.envs.physics import film, proof, rest
 from teeter.envs.physics.bearing import supports_and_resistance
@@ -28,6 +30,8 @@ NUDGE_RAMP = 0.5
 FURTHER, FURTHER_PULLS = 0.02, 4
 # m. A block that would cut a neighbour by less than this slides past without disturbing it.
 GRAZE = 1e-4
+# m. A block that is further above or below one that slides is not in its way.
+_NEAR_IN_HEIGHT = 0.005
 # m. How far above its place a video shows a block coming down or going up.
 APPROACH = 0.05
 # Radians. In `quick`, a motion of the hand that leans a block this far, and yet topples nothing,
@@ -70,7 +74,7 @@ class MujocoTable:
 
     def set_down(self, aims: Mapping[BlockId, Block], keep_clear: Sequence[Block] = ()) -> None:
         miss = Miss.draw(self.hand_error, self.rng)
-        walls = Structure.of(dict(enumerate(keep_clear)))
+        walls = Structure.of(dict(enumerate(keep_clear))) if keep_clear else EMPTY
         self.release(land(Structure.of(aims), self.structure, walls, miss), UP * APPROACH)
 
     def release(self, blocks: Structure, came_from: Floats) -> None:
@@ -91,9 +95,11 @@ class MujocoTable:
     ) -> Report:
         self._last_handled = [block]
         if self._slips_freely(block, direction, distance):
-            moving = self.structure.only([block])
-            self.glide(moving, [np.zeros(3), direction * distance])
-            self.structure = self.structure.plus(moving.shifted(direction * distance))
+            shift, pose = direction * distance, self.structure.pose.copy()
+            if self.motions is not None:
+                self.glide(self.structure.only([block]), [np.zeros(3), shift])
+            pose[self.structure.row(block), :3] += shift
+            self.structure = self.structure.at(pose)
             return Report(travelled=distance)
         return self._by_hand(partial(self._drag, block, direction, distance, gently))
 
@@ -221,9 +227,17 @@ class MujocoTable:
         """Whether the dragging may be skipped: the block carries nothing and its way is clear."""
         if not self.world.mode.isolates or self._bears(block):
             return False
-        own = self.structure.among([block])
-        piece = self.structure.where(own)
-        reach = self.structure.half[:, 2] + piece.half[0, 2] + 0.005
-        near = np.abs(self.structure.position[:, 2] - piece.position[0, 2]) < reach
-        enter, leave = sweep(piece, self.structure.where(near & ~own), direction, GRAZE)
-        return not ((enter < distance) & (leave > 0)).any()
+        x, y, z = direction.tolist()
+        return _way_is_clear(self.structure.solids, self.structure.row(block), (x, y, z), distance)
+
+
+@kernel
+def _way_is_clear(solids: Records, row: int, way: Point, distance: float) -> bool:
+    piece = solids[row]
+    for other, block in enumerate(solids):
+        apart = abs(block.position[2] - piece.position[2]) - block.half[2] - piece.half[2]
+        if other != row and apart < _NEAR_IN_HEIGHT:
+            enter, leave = passage(piece, block, way, GRAZE)
+            if enter < distance and leave > 0:
+                return False
+    return True

@@ -228,10 +228,18 @@ class Layout:
         """The rows to which a mask allows this verb."""
         return mask[self._verbs[verb]].nonzero()[0]
 
-    def mask(self, moves: Iterable[Move]) -> NDArray[np.int8]:
+    def mask(
+        self, moves: Iterable[Move], verb: str = "", rows: Sequence[int] = ()
+    ) -> NDArray[np.int8]:
+        """These moves, and a verb on these rows, which is far quicker than a move for each."""
         mask = bytearray(self.action_count)  # It takes single items far quicker than an array.
         for action in map(self._actions.__getitem__, moves):
             mask[action] = 1
+        if rows:
+            first = self.action(verb, max(rows)) - max(rows)
+            assert min(rows) >= 0
+            for row in rows:
+                mask[first + row] = 1
         return np.frombuffer(mask, np.int8)
 
     def blank(self) -> Features:
@@ -239,7 +247,7 @@ class Layout:
 
     def encode(self, features: Features) -> Vector:
         scaled: Vector = features.values / self._scale
-        return scaled.clip(_LOWEST, _HIGHEST, out=scaled)
+        return np.minimum(np.maximum(scaled, _LOWEST, out=scaled), _HIGHEST, out=scaled)
 
     def read(self, observation: Vector) -> Features:
         """An observation's vector, a state, or a batch of either, by name and in SI units."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from teeter.envs.geometry.footprints import by_eye, from_centre, inside, toward
 from teeter.envs.geometry.loads import Joints
 from teeter.envs.geometry.placements import Spots, Stance, half_extents
 from teeter.envs.geometry.structure import Structure
-from teeter.envs.spaces.layout import Field, Hint, Verb, row_type
+from teeter.envs.spaces.layout import Field, Hint, Verb, copy_rows, row_type
 
 BLOCK_FIELDS = (
     Field("position", "x, y and z of the centre.", 0.15, 3),
@@ -58,12 +59,20 @@ def write_blocks(rows: Records, structure: Structure, joints: Joints, loads: Flo
 def write_stances(
     rows: Records, piece: Block, stances: Sequence[Stance], shown: Iterable[int]
 ) -> None:
-    present, extent, turns = rows["present"], rows["extent"], rows["turn"]
+    """Fill `STANCE_FIELDS` in blank rows."""
+    copy_rows(rows, _stance_rows(rows.dtype, piece, tuple(stances), tuple(shown)))
+
+
+@lru_cache(maxsize=1024)
+def _stance_rows(
+    kind: np.dtype[np.void], piece: Block, stances: tuple[Stance, ...], shown: tuple[int, ...]
+) -> Records:
+    rows = np.zeros(len(stances), kind)
     for index in shown:
         posture, turn = stances[index]
-        present[index], extent[index] = 1, half_extents(piece, posture)
-        turns[index, 0], turns[index, 1] = math.cos(2 * turn), math.sin(2 * turn)
-    extent *= 2
+        rows["present"][index], rows["extent"][index] = 1, 2 * half_extents(piece, posture)
+        rows["turn"][index] = math.cos(2 * turn), math.sin(2 * turn)
+    return rows
 
 
 def write_spots(rows: Records, structure: Structure, spots: Spots) -> None:
