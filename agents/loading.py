@@ -42,7 +42,7 @@ from teeter.envs.user_code import CLASS_PATH, class_path, import_class
 
 BUILT_IN = ("random", "careful", "trained", "search")
 # A search's calls of the simulator for each move, unless it is named like "search:64".
-BUDGET, MAX_BUDGET = 64, 10_000
+BUDGET, MAX_BUDGET = 100, 10_000
 # It ends the name of an agent that is given the real game, so every table and file shows it.
 PRIVILEGED = " (privileged)"
 _TRAINED = Path(__file__).with_name("trained")

@@ -1,53 +1,65 @@
-"""A search over whole turns. It proposes plans, and races the best of them in shared worlds."""
+"""A search over whole turns. It proposes plans, and tries the most hopeful in shared worlds."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
 
-from teeter.agents.networks.inference import Predictions, sample
-from teeter.agents.planning import Chooser, Plan, Trial, Worlds, following
+from teeter.agents.networks.inference import sample
+from teeter.agents.planning import RINGS, SHARES, Move, Node, Plan, Trial, Worlds
 from teeter.agents.policy import Policy, PolicyInEnv
-from teeter.agents.proposals import Proposer
+from teeter.agents.proposals import Proposals
 from teeter.agents.protocol import Agent, Player, PlayerFactory
 from teeter.envs.adapters.aec import TeeterEnv
-from teeter.envs.adapters.lockstep import Play, together
+from teeter.envs.adapters.lockstep import Play
 from teeter.envs.arrays import Floats
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.spaces.layout import Observation
 
-# The share of the budget that goes on new plans, and how many are tried side by side.
-PROPOSING, AT_ONCE = 0.5, 8
-# New plans are spread over this many worlds at most, so that no one draw of a card hides them all.
-FIRST_WORLDS = 3
-# A plan is taken to have met one more world, in which it lost this much of its value. That is what
-# any plan is doubted by, and what is added for one that the network would never have played.
-DOUBT, STRANGER_DOUBT = 0.1, 0.3
-# It would never have played what it finds less likely than its favourite by so many powers of e.
-STRANGE = 6.0
-# In the weights, a plan that is worth this much less counts for a factor of e less.
-TEMPERATURE = 0.02
+# The budget to this power goes on new plans in any position. In a bad one, this share of it may.
+PROPOSING, PROPOSING_IN_NEED = 0.6, 0.75
+# The kinds of move that are proposed in turn, at first and in a bad position.
+Kind = Callable[[Proposals], Move | None]
+SAFE, BOLD, OTHER = Proposals.safe, Proposals.bold, Proposals.other
+AT_FIRST, IN_NEED = (BOLD, SAFE, BOLD, SAFE, BOLD, OTHER), (SAFE, SAFE, SAFE, OTHER)
+# Nothing is at stake if so many plans have stood, and all their trials are this close in worth.
+FEW_PLANS, CALM = 4, 0.02
+# A position is bad while the best plan loses this much to its risks.
+BAD = 0.08
+# A plan that stands when aimed well and at every far miss needs no nearer ones.
+FAR_WORLDS = RINGS[0][0] + RINGS[1][0]
+# The network would never have played what it finds less likely than its favourite by so many
+# powers of e. Such a plan's value is the least to be trusted, and this much is taken from it.
+STRANGE, STRANGER_DOUBT = 6.0, 0.03
+# The risk that is feared for a plan that has stood once, and what is added for a strange one.
+RISK, STRANGER_RISK = 0.1, 0.2
+# A plan that is worth this much more gets a factor of e more weight.
+TEMPERATURE = 0.03
+# An action that beats the network's by this much owes none of its weight to the network.
+CONVINCING = 0.1
 
 
 class Analysis(NamedTuple):
     action: int
-    # For all actions: how strongly the trials speak for each. They sum to 1.
+    # For all actions: the network's probabilities, as improved by the trials.
     weights: Floats
     # What the action is worth to the mover, in the unit of the network's values.
     value: float
 
 
-class _Standings(NamedTuple):
-    """For each plan: what it may be worth, and what it can be trusted to be."""
+class _Standing(NamedTuple):
+    """What a plan is worth by its trials, if nothing falls, at best, and at the least."""
 
-    hoped: Floats
-    trusted: Floats
-    # What a plan with a standing of 0 is worth.
-    level: float
+    found: float
+    standing: float
+    hoped: float
+    trusted: float
+    # Whether more trials would tell nothing new.
+    is_settled: bool
 
 
 class _Race:
@@ -55,88 +67,151 @@ class _Race:
 
     def __init__(self, worlds: Worlds, budget: int, rng: np.random.Generator) -> None:
         self._worlds, self._budget, self._rng = worlds, budget, rng
-        self._trials: dict[Plan, dict[int, Trial]] = {}
-        self._most_worlds = max(1, round(1.2 * math.sqrt(budget)))
-
-    @property
-    def plans(self) -> list[Plan]:
-        return list(self._trials)
+        self.trials: dict[Plan, list[Trial]] = {}  # The nth is in the nth world.
+        self._proposals: dict[Node, Proposals] = {}
+        self._refined: dict[Plan, Iterator[Plan]] = {}
 
     def run(self, earlier: Plan) -> None:
         """It starts with the network's own plan, and with what is left of an earlier one."""
-        self._try([(0, [])])
+        self._start()
         if any(earlier) and self._worlds.calls < self._budget:
-            self._try([(0, [following(move) for move in earlier])])
-        self._propose()
-        self._race()
-
-    def standings(self) -> _Standings:
-        """Each world's luck is fitted to the trials in which nothing fell, and is taken out."""
-        shape = len(self._trials), self._most_worlds
-        worth, tried, went_on = np.zeros(shape), np.zeros(shape), np.zeros(shape)
-        for row, trials in enumerate(self._trials.values()):
-            for world, trial in trials.items():
-                worth[row, world], tried[row, world] = trial.worth, 1
-                went_on[row, world] = trial.went_on
-        level = float(np.average(worth, weights=went_on if went_on.any() else tried))
-        worth, merit = (worth - level) * tried, np.zeros((shape[0], 1))
-        for _ in range(4):
-            luck = ((worth - merit) * went_on).sum(0) / went_on.sum(0).clip(min=1)
-            merit = (((worth - luck) * went_on).sum(1) / (went_on.sum(1) + 0.5))[:, None]
-        usual = float(luck[tried.any(0)].mean())
-        # A game that has ended is worth the same in any world.
-        gains = (worth - np.where(went_on, luck, usual)) * tried
-        surprises = [next(iter(trials.values())).surprise for trials in self._trials.values()]
-        strange, count = np.minimum(np.array(surprises) / STRANGE, 1), tried.sum(1)
-        hoped = (gains.sum(1) + DOUBT * (1 - strange)) / (count + 0.5)
-        trusted = (gains.sum(1) - DOUBT - STRANGER_DOUBT * strange) / (count + 1)
-        return _Standings(hoped, trusted, level + usual)
-
-    def _propose(self) -> None:
-        """First around the network's plan, and later around the most hopeful ones too."""
-        worlds, proposer, allowed = self._worlds, Proposer(self._rng), PROPOSING * self._budget
-        spread, drawn, fruitless = min(FIRST_WORLDS, 1 + self._budget // 32), 0, 0
-        while worlds.calls < allowed and fruitless < 2:
-            plans, done = self.plans, worlds.calls / allowed
-            best = np.argsort(-self.standings().hoped, kind="stable")[:3]
-            attempts = []
-            for _ in range(
-                min(AT_ONCE, math.ceil((allowed - worlds.calls) / self._moves(plans[0])))
-            ):
-                plan = plans[self._rng.choice(best) if self._rng.random() < done else 0]
-                choosers = proposer.varied(plan, self._moves(plan), 0.55, 0.4 * done)
-                attempts.append(((drawn := drawn + 1) % spread, choosers))
-            self._try(attempts)
-            fruitless = fruitless + 1 if len(self._trials) == len(plans) else 0
-
-    def _race(self) -> None:
-        """In each round, ever fewer plans get one more world. The leader is always among them."""
-        plans = self.plans
-        for done in range(4 * self._most_worlds):
-            hoped, trusted, _ = self.standings()
-            ranked = [int(trusted.argmax()), *np.argsort(-hoped, kind="stable").tolist()]
-            left, attempts = self._budget - self._worlds.calls, []
-            for row in list(dict.fromkeys(ranked))[: max(2, len(plans) // (3 + 2 * done))]:
-                plan = plans[row]
-                fresh = [w for w in range(self._most_worlds) if w not in self._trials[plan]]
-                if fresh and left > 0 and len(plans) > 1:
-                    attempts.append((plan, fresh[0]))
-                    left -= self._moves(plan)
-            if not attempts:
+            self._try(earlier)
+        kinds, enough = cycle(AT_FIRST), self._worlds.calls + self._budget**PROPOSING
+        while self._worlds.calls < min(enough, self._budget) and self._propose(kinds):
+            if self._is_calm():
                 return
-            plays = (self._worlds.attempt(w, list(map(following, plan))) for plan, w in attempts)
-            for (plan, world), trial in zip(attempts, together(plays), strict=True):
-                assert trial is not None
-                self._trials[plan][world] = trial
+        kinds = cycle(IN_NEED)
+        while self._worlds.calls < self._budget and self._go_on(kinds):
+            pass
 
-    def _try(self, attempts: Sequence[tuple[int, Sequence[Chooser]]]) -> None:
-        trials = together(self._worlds.attempt(*attempt) for attempt in attempts)
-        for (world, _), trial in zip(attempts, trials, strict=True):
-            if trial is not None:
-                self._trials.setdefault(trial.plan, {})[world] = trial
+    def standings(self) -> dict[Plan, _Standing]:
+        luck = self._luck()
+        upsets = [t.worth for each in self.trials.values() for t in each if t.upset is not None]
+        return {
+            plan: _standing(trials, luck, min(upsets, default=np.inf))
+            for plan, trials in self.trials.items()
+        }
 
-    def _moves(self, plan: Plan) -> int:
-        return next(iter(self._trials[plan].values())).moves
+    def _start(self) -> None:
+        trials = self.trials[own := self._try(())]
+        while len(trials) < FAR_WORLDS and trials[0].upset is None:
+            if self._worlds.calls > self._budget / 3:
+                break
+            self._again(own)
+        # A world in which the next player must build tells new plans apart best.
+        like = next((world for world, trial in enumerate(trials) if trial.saw_spots), 0)
+        if like and trials[0].upset is None:
+            self._worlds.deal(0, like)
+            trials[0] = self._worlds.attempt(0, own)
+
+    def _is_calm(self) -> bool:
+        trials = [trial for each in self.trials.values() for trial in each]
+        is_level = np.ptp([trial.worth for trial in trials]) < CALM
+        return len(self.trials) >= FEW_PLANS and is_level and all(t.upset is None for t in trials)
+
+    def _go_on(self, kinds: Iterator[Kind]) -> bool:
+        """Try what promises most next, if anything does."""
+        standings = self.standings()
+        settled = [each for each in standings.values() if each.is_settled]
+        best = max(settled, key=lambda each: each.trusted, default=None)
+        open_plans = [plan for plan, each in standings.items() if not each.is_settled]
+        hopeful = max(open_plans, key=lambda plan: standings[plan].hoped, default=None)
+        # A plan that fell when it was aimed well waits until there is no new one.
+        has_stood = hopeful and any(trial.upset is None for trial in self.trials[hopeful])
+        is_due = hopeful and (best is None or standings[hopeful].hoped > best.trusted)
+        if hopeful and is_due and has_stood:
+            return self._again(hopeful)
+        if best and self._refine(standings, best.trusted):
+            return True
+        is_bad = best is None or best.standing - best.found > BAD
+        has_time = self._worlds.calls < PROPOSING_IN_NEED * self._budget or not is_due
+        if is_bad and has_time and self._propose(kinds):
+            return True
+        return bool(hopeful and is_due and self._again(hopeful))
+
+    def _refine(self, standings: dict[Plan, _Standing], bar: float) -> bool:
+        """Try a spot beside that of a plan that would be clearly best, but for its risk."""
+        for plan in sorted(standings, key=lambda plan: -standings[plan].standing):
+            trials = self.trials[plan]
+            if standings[plan].standing > bar + BAD and trials[0].upset is None:
+                if plan not in self._refined:
+                    self._refined[plan] = self._beside(plan)
+                if any(map(self._is_new, self._refined[plan])):
+                    return True
+        return False
+
+    def _beside(self, plan: Plan) -> Iterator[Plan]:
+        which = next((t.upset for t in self.trials[plan] if t.upset is not None), len(plan))
+        if which < len(plan) and plan[which]:
+            for move in self._from(plan[:which]).beside(plan[which])[:3]:
+                yield (*plan[:which], move, *plan[which + 1 :])
+
+    def _propose(self, kinds: Iterator[Kind]) -> bool:
+        """Try a good plan with one move chosen anew, or else a new first move."""
+        standings, rng = self.standings(), self._rng
+        plans = [plan for plan, (first, *_) in self.trials.items() if first.upset != 0]
+        for _ in range(4 * len(AT_FIRST)):
+            plan, which = Plan(), 0
+            if plans and rng.random() < 0.5:
+                hopes = np.array([standings[plan].hoped for plan in plans])
+                plan = plans[sample(hopes / TEMPERATURE, rng)]
+                first = self.trials[plan][0]
+                which = first.moves - 1 if first.upset is None else first.upset
+            before = (*plan, *[()] * which)[:which]
+            if (move := next(kinds)(self._from(before))) and self._is_new((*before, move)):
+                return True
+        return False
+
+    def _from(self, moves: Plan) -> Proposals:
+        node = self._worlds.after(moves)
+        if node not in self._proposals:
+            self._proposals[node] = Proposals(self._worlds, node, self._rng)
+        return self._proposals[node]
+
+    def _is_new(self, plan: Plan) -> bool:
+        known = len(self.trials)
+        self._try(plan)
+        return len(self.trials) > known
+
+    def _try(self, plan: Plan) -> Plan:
+        trial = self._worlds.attempt(0, plan)
+        self.trials.setdefault(trial.plan, [trial])
+        return trial.plan
+
+    def _again(self, plan: Plan) -> bool:
+        self.trials[plan].append(self._worlds.attempt(len(self.trials[plan]), plan))
+        return True
+
+    def _luck(self) -> Floats:
+        """What each world adds to any plan, as fitted to the trials in which nothing fell."""
+        worth, stood = np.zeros((2, len(self.trials), len(SHARES)))
+        for row, trials in enumerate(self.trials.values()):
+            for world, trial in enumerate(trials):
+                worth[row, world], stood[row, world] = trial.worth, trial.upset is None
+        luck, stood = np.zeros(len(SHARES)), stood * (stood.sum(1, keepdims=True) > 1)
+        for _ in range(4):
+            merit = ((worth - luck) * stood).sum(1) / stood.sum(1).clip(min=1)
+            luck = ((worth - merit[:, None]) * stood).sum(0) / stood.sum(0).clip(min=1)
+        return luck
+
+
+def _standing(trials: list[Trial], luck: Floats, worst: float) -> _Standing:
+    """`worst` is the least that any plan has come to in which something fell."""
+    count, first = len(trials), trials[0]
+    stood = [t.worth - luck[world] for world, t in enumerate(trials) if t.upset is None]
+    standing = sum(stood) / len(stood) if stood else sum(t.worth for t in trials) / count
+    found = standing
+    for share, trial in zip(SHARES, trials, strict=False):
+        if trial.upset is not None:
+            is_a_miss = trial.places and trial.upset == 0
+            found += (trial.worth - standing) * (share if is_a_miss else 1 / count)
+    is_safe = first.places and len(stood) == count >= FAR_WORLDS
+    has_no_chance = count > 1 and all(trial.blocks == first.blocks for trial in trials)
+    is_settled = is_safe or has_no_chance or count == len(SHARES)
+    strange = min(first.surprise / STRANGE, 1)
+    hoped = found - STRANGER_DOUBT * strange
+    feared = 0 if is_settled else (RISK + STRANGER_RISK * strange) / count
+    return _Standing(found, standing, hoped, hoped - feared * max(found - worst, 0.1), is_settled)
 
 
 @dataclass(frozen=True)
@@ -170,7 +245,7 @@ class Planner(Player):
     _rest: tuple[tuple[int, int], Plan] = ((-1, -1), ())
 
     def decide(self, match: Match) -> Play[int]:
-        yield from ()  # Its trials make batches of their own, so it never waits for other games.
+        yield from ()  # It asks its network itself, so it never waits for other games.
         legal = match.legal_actions()
         return self.analyse(match).action if len(legal) > 1 else legal[0]
 
@@ -180,25 +255,36 @@ class Planner(Player):
 
     def _plan(self, match: Match) -> Analysis:
         search, turn = self.search, (match.mover, match.progress.turn)
-        evaluator = Predictions(search.policy.network(match.game))
-        obs_type = search.policy.architecture.obs_type
-        worlds = Worlds(match, evaluator, obs_type, search.values_score, self.rng)
+        network, obs_type = search.policy.network(match.game), search.policy.architecture.obs_type
+        worlds = Worlds(match, network, obs_type, search.values_score, self.rng)
         race = _Race(worlds, search.budget, self.rng)
         race.run(self._rest[1] if self._rest[0] == turn else ())
-        plans, (_, trusted, level) = race.plans, race.standings()
-        row = sample(trusted / TEMPERATURE, self.rng) if self.explores else trusted.argmax()
-        (move, *rest), value = plans[row], level + float(trusted.max())
+        plans, standings = list(race.trials), list(race.standings().values())
+        trusted = np.array([each.trusted for each in standings])
+        row = sample(2 * trusted / TEMPERATURE, self.rng) if self.explores else trusted.argmax()
+        (move, *rest), value = plans[row], standings[trusted.argmax()].found
         self._answers, self._rest = {}, (turn, tuple(rest))
         self.gain = float(trusted.max() - trusted[0])
-        count = match.game.layout.action_count
         for made, action in enumerate(move):
-            # An action is as good as the best plan that has it.
-            seen, best = worlds.opinions[move[:made]].observation, np.full(count, -np.inf)
-            for (first, *_), standing in zip(plans, trusted, strict=True):
-                if first[:made] == move[:made]:
-                    best[first[made]] = max(best[first[made]], standing)
-            self._answers[_key(seen)] = Analysis(action, softmax(best / TEMPERATURE), value)
+            seen, log_probs, _ = worlds.opinions[move[:made]]
+            gains = np.full(len(log_probs), np.nan)
+            for (first, *_), standing in zip(plans, standings, strict=True):
+                if first[:made] == move[:made]:  # An action is as good as its best plan.
+                    gains[first[made]] = np.fmax(gains[first[made]], standing.hoped)
+            self._answers[_key(seen)] = Analysis(action, _improved(log_probs, gains), value)
         return next(iter(self._answers.values()))
+
+
+def _improved(log_probs: Floats, worth: Floats) -> Floats:
+    """An action that was not tried, and so is NaN, counts as one that the network would draw.
+
+    So where the trials find nothing, the network keeps what it knows.
+    """
+    tried = ~np.isnan(worth)
+    gains = np.where(tried, worth - softmax(log_probs[tried]) @ worth[tried], 0)
+    trust = 1 - np.clip(gains / CONVINCING, 0, 1)
+    weights: Floats = softmax((log_probs - log_probs.max()) * trust + gains / TEMPERATURE)
+    return weights
 
 
 def _key(observation: Observation) -> bytes:

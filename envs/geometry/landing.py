@@ -1,6 +1,7 @@
 """Where a hand that aims at a pose really lets go."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,8 +36,9 @@ class Miss:
     heading: float = 0.0
 
     @staticmethod
-    def draw(hand_error: float, rng: np.random.Generator) -> "Miss":
-        x, y, turn = rng.normal(0, hand_error, 3).tolist()
+    def of(hand_error: float, deviations: Iterable[float]) -> "Miss":
+        """From x, y and the turn, each in standard deviations."""
+        x, y, turn = (hand_error * each for each in deviations)
         return Miss(x, y, turn * HEADING_PER_METRE)
 
 

@@ -49,6 +49,7 @@ class MujocoTable:
         self.world = world
         self.hand_error = hand_error
         self.rng = rng
+        self.fixed_miss: tuple[float, ...] | None = None
         self.structure = EMPTY
         self.supports: Supports = {}
         self.resistance: Mapping[BlockId, float] = {}
@@ -72,10 +73,12 @@ class MujocoTable:
     def change_friction(self, friction: float) -> None:
         self.world, self.resistance = replace(self.world, friction=friction), {}
 
+    def miss(self) -> Miss:
+        return Miss.of(self.hand_error, self.fixed_miss or self.rng.normal(size=3).tolist())
+
     def set_down(self, aims: Mapping[BlockId, Block], keep_clear: Sequence[Block] = ()) -> None:
-        miss = Miss.draw(self.hand_error, self.rng)
         walls = Structure.of(dict(enumerate(keep_clear))) if keep_clear else EMPTY
-        self.release(land(Structure.of(aims), self.structure, walls, miss), UP * APPROACH)
+        self.release(land(Structure.of(aims), self.structure, walls, self.miss()), UP * APPROACH)
 
     def release(self, blocks: Structure, came_from: Floats) -> None:
         """Let go of blocks exactly here. A video shows them arriving from that offset."""

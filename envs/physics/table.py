@@ -34,6 +34,8 @@ class Table(Protocol):
     motions: list[Motion] | None
     # Each command adds the blocks that fell in it, and the referee empties it.
     fallen: frozenset[BlockId]
+    # A planner may set how the hand misses in its copy: x, y and the turn, in standard deviations.
+    fixed_miss: tuple[float, ...] | None
 
     @property
     def structure(self) -> Structure:

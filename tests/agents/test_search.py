@@ -5,20 +5,21 @@ import copy
 import numpy as np
 import pytest
 from playing import over, small, snapshot
+from scipy.special import ndtr
 
 import teeter
 from teeter.agents import search
 from teeter.agents.loading import resolve_agent
-from teeter.agents.networks.inference import Predictions
-from teeter.agents.planning import Trial, Worlds
+from teeter.agents.planning import MISSES, SHARES, Trial, Worlds
+from teeter.agents.proposals import Proposals
 from teeter.agents.weights import write_policy
-from teeter.envs.adapters.lockstep import alone
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.games.wreck_that_tower.pieces import SPOTS
 from teeter.envs.physics.mujoco_table import MujocoTable
 
 GAMES = ["jenga", "agnej", "domino_tower", "wreck_that_tower"]
+PLANKS = [{"size": [0.06, 0.03, 0.012], "count": 4}]
 
 
 @pytest.fixture
@@ -47,11 +48,10 @@ def test_it_searches_once_for_each_move_and_leaves_the_game_alone(game, players,
 
 @pytest.mark.parametrize("budget", [1, 5, 40])
 def test_its_budget_counts_the_calls_of_the_simulator(budget, monkeypatch):
-    env, wait, waits = teeter.make("wreck_that_tower", deck={"place_1": 1}), MujocoTable.wait, []
-    env.reset(seed=0)
+    env, wait, waits = after_careful(5), MujocoTable.wait, []
     monkeypatch.setattr(MujocoTable, "wait", lambda table: waits.append(table) or wait(table))
     teeter.agents.load(f"search:{budget}", env).act(env.last()[0])
-    assert 0.7 * budget <= len(waits) <= budget
+    assert min(budget, budget**search.PROPOSING) <= len(waits) <= budget
 
 
 def test_it_gives_weights_for_legal_actions_and_a_value_and_repeats_itself():
@@ -59,53 +59,141 @@ def test_it_gives_weights_for_legal_actions_and_a_value_and_repeats_itself():
     factory = resolve_agent("search:16", match.game).factory
     first, again = (factory.player(match.game, 3).analyse(match) for _ in range(2))
     assert first.weights[match.legal_actions()].sum() == pytest.approx(1)
-    assert first.action == first.weights.argmax()
-    assert -1.5 < first.value < 1.5
+    assert first.weights[first.action] > 0
+    assert -1 <= first.value <= 1
     np.testing.assert_equal(first, again)
+
+
+def worlds_of(match, value=None):
+    """With the shipped policy, and its values unless there is a function of the features."""
+    layout, policy = match.game.layout, resolve_agent("trained", match.game).factory
+
+    def network(vectors):
+        logits, values = policy.network(match.game)(vectors)
+        return logits, np.array([value(layout.read(v)) for v in vectors]) if value else values
+
+    return Worlds(match, network, match.game.obs_type, False, np.random.default_rng(0))
+
+
+def after_careful(turns, **options):
+    env = teeter.make("wreck_that_tower", deck={"place_1": 1}, **options)
+    env.reset(seed=0)
+    careful = teeter.agents.load("careful", env)
+    while env.match.progress.turn < turns:
+        env.step(careful.act(env.last()[0]))
+    return env
+
+
+def trial(plan, worth, upset=None, blocks=0):
+    return Trial(plan, worth, True, upset, 0, 1, True, blocks)
 
 
 @pytest.mark.parametrize("game", GAMES[1:])
 def test_a_trial_ends_where_the_next_player_sees_their_spots(game):
-    """The network's value is 1 there, and -100 before."""
+    """The network's value is a half there, and a loss before."""
     options = {"deck": {"place_2": 1}} if game == "wreck_that_tower" else {}
     match = Match(Game(game, options), 0)
-    layout, policy = match.game.layout, resolve_agent("trained", match.game).factory
-
-    def network(vectors):
-        decisions = [layout.decision(layout.read(vector)) for vector in vectors]
-        values = np.where(np.equal(decisions, "spot"), 1.0, -100.0)
-        return policy.network(match.game)(vectors)[0], values
-
-    rng = np.random.default_rng(0)
-    worlds = Worlds(match, Predictions(network), match.game.obs_type, False, rng)
-    trial = alone(worlds.attempt(0, []))
-    assert (trial.worth, trial.moves) == (-1, 1 + (game == "wreck_that_tower"))
+    decision = match.game.layout.decision
+    found = worlds_of(match, lambda seen: 0.5 if decision(seen) == "spot" else -1).attempt(0, ())
+    assert (found.worth, found.moves) == (-0.5, 1 + (game == "wreck_that_tower"))
 
 
-def test_it_looks_along_the_edge_of_what_stands_and_far_beyond_its_networks_favourites(searches):
-    env = teeter.make("wreck_that_tower", deck={"place_1": 1})
-    env.reset(seed=0)
-    careful = teeter.agents.load("careful", env)
-    while env.match.progress.turn < 2:
-        env.step(careful.act(env.last()[0]))
-    teeter.agents.load("search:96", env).act(env.last()[0])
-    [race] = searches
-    trials = [next(iter(each.values())) for each in race._trials.values()]
-    standing = [trial for trial in trials if trial.went_on]
-    assert len({trial.plan[0][:-1] for trial in standing}) >= 8
-    assert max(trial.surprise for trial in standing) > search.STRANGE
-    spots = np.array([SPOTS[env.match.move_of(trial.plan[0][-1]).row] for trial in standing])
-    assert (spots.min(axis=0) <= -0.6).all()
-    assert (spots.max(axis=0) >= 0.6).all()
+def test_the_next_player_is_not_expected_to_walk_into_a_loss_that_another_block_avoids():
+    match = after_careful(1).match
+    mover, decision, met = match.mover, match.game.layout.decision, []
+
+    def value(seen):
+        """The first block that the next player looks at is lost for them, and no other."""
+        if decision(seen) != "spot" or seen.header["tower"] < 1.5:
+            return 0.0
+        met.append(seen["kind"]["chosen"].argmax())
+        return -7.0 if met[-1] == met[0] else 0.25
+
+    assert worlds_of(match, value).attempt(0, ()).worth == -0.25
+    assert match.mover == mover
+    assert len(set(met)) == 2
+
+
+def test_no_position_is_worth_more_than_a_win():
+    assert worlds_of(after_careful(1).match, lambda seen: -7).attempt(0, ()).worth == 1
+
+
+@pytest.mark.parametrize("margin", [0.5, 1, 1.3, 1.9, 3])
+def test_the_worlds_misses_give_the_risk_of_an_edge_in_any_direction(margin):
+    """The margin is in standard deviations of the hand's error."""
+    angles = np.linspace(0, 2 * np.pi, 120, endpoint=False)
+    falls = np.array(MISSES)[:, :2] @ [np.cos(angles), np.sin(angles)] > margin
+    assert sum(SHARES) == pytest.approx(1)
+    assert (SHARES @ falls).mean() == pytest.approx(ndtr(-margin), abs=0.06)
+    assert falls[: search.FAR_WORLDS].any(axis=0).all() == (margin < 2)
+
+
+def test_only_the_first_move_misses_as_its_world_says():
+    match = Match(Game("wreck_that_tower", {"deck": {"place_2": 1}}), 0)
+    worlds = worlds_of(match)
+    plan = worlds.attempt(0, ()).plan[:1]
+    aimed, missed = (worlds._follow(worlds.root(world), plan[0])[0].match for world in (0, 1))
+    shift = missed.table.structure.position[-1] - aimed.table.structure.position[-1]
+    assert shift[:2] == pytest.approx(np.multiply(MISSES[1][:2], 0.0015), abs=1e-4)
+    assert match.table.fixed_miss is missed.table.fixed_miss is None
+
+
+def test_its_first_bold_moves_put_a_whole_top_beyond_the_middle_of_the_tower():
+    match = after_careful(2, blocks=PLANKS).match
+    worlds = worlds_of(match)
+    proposals = Proposals(worlds, worlds.root(0), np.random.default_rng(0))
+    for move in (proposals.bold(), proposals.bold()):
+        assert worlds.attempt(0, (move,)).upset is None
+        blocks = worlds.after((move,)).match.table.structure
+        below, top = blocks.position[:, 2].argsort()[-2:]
+        assert np.hypot(*(blocks.position[top] - blocks.position[below])[:2]) > 0.02
+        assert abs(np.sin(blocks.heading[top] - blocks.heading[below])) > 0.99
+
+
+def test_it_tries_every_one_of_a_few_open_spots_until_one_stands():
+    env = after_careful(1, blocks=PLANKS, hand_error=0)
+    layout = env.game.layout
+    far_out = layout.action("place", int(np.abs(SPOTS - [0.75, 0]).sum(axis=1).argmin()))
+    while (env.match.progress.turn, env.match.progress.decision) != (2, "spot"):
+        env.step(far_out if env.match.is_legal(far_out) else env.match.legal_actions()[0])
+    worlds, spots = worlds_of(env.match), env.match.legal_actions()[6::13]
+    falls = [action for action in spots if worlds.attempt(0, ((action,),)).upset == 0]
+    stands, seen = min(set(spots) - set(falls)), env.last()[0]
+    mask = np.isin(np.arange(layout.action_count), [*falls[:3], stands]).astype(np.int8)
+    assert mask.sum() == 4
+    assert teeter.agents.load("search:16", env).act(seen | {"action_mask": mask}) == stands
+
+
+def test_its_weights_keep_what_the_network_knows_unless_the_trials_know_better():
+    chances = np.array([0.6, 0.3, 0.1 - 1e-9, 1e-9])
+    log_probs = np.append(np.log(chances), -np.inf)
+
+    def weights(*worth):
+        return search._improved(log_probs, np.array([*worth, np.nan]))
+
+    assert weights(0.2, 0.2, np.nan, 0.2) == pytest.approx([*chances, 0])
+    assert weights(0.2, 0.2, np.nan, 0.35)[3] > 0.9
+    assert weights(-0.8, 0.2, np.nan, np.nan)[1] > 0.9
 
 
 def test_the_luck_of_a_world_is_not_credited_to_the_plans_that_met_it():
     race, luck = search._Race(None, 64, None), [0.5, -0.5, 0.1]
-    met = {((1,),): (0.0, [0, 2]), ((2,),): (0.2, [1, 2]), ((3,),): (0.0, [0, 1, 2])}
-    for plan, (merit, worlds) in met.items():
-        race._trials[plan] = {w: Trial(plan, merit + luck[w], True, 0, 1) for w in worlds}
-    hoped, trusted, _ = race.standings()
-    assert hoped.argmax() == trusted.argmax() == 1
+    for plan, merit, worlds in [(1, 0.0, 1), (2, 0.2, 2), (3, 0.0, 3)]:
+        race.trials[plan] = [trial(plan, merit + luck[w], blocks=w) for w in range(worlds)]
+    found = [each.found for each in race.standings().values()]
+    assert np.subtract(found, found[0]) == pytest.approx([0, 0.2, 0], abs=0.02)
+
+
+def test_a_fall_counts_by_the_share_of_the_hands_errors_that_its_world_stands_for():
+    def standing(falls_in, worlds):
+        trials = [trial(1, -1, 0) if w == falls_in else trial(1, 0, None, w) for w in range(worlds)]
+        return search._standing(trials, np.zeros(len(SHARES)), -1)
+
+    assert standing(None, search.FAR_WORLDS).is_settled
+    assert not standing(2, search.FAR_WORLDS).is_settled
+    assert standing(2, len(SHARES)).trusted == pytest.approx(-0.01)
+    assert standing(7, len(SHARES)).trusted == pytest.approx(-0.095)
+    assert standing(None, 1).trusted < standing(None, 3).trusted < 0
 
 
 @pytest.mark.parametrize("name", ["search:2", "careful"])
@@ -139,13 +227,12 @@ def test_a_trial_is_paid_in_the_unit_of_the_networks_values(training, worth, tab
     assert planner.analyse(env.last()[0]).value == pytest.approx(worth, abs=0.06)
 
 
-def test_it_plans_only_in_what_its_player_can_know_and_in_batches(monkeypatch, batches):
+def test_it_plans_only_in_what_its_player_can_know(monkeypatch):
     env, imagine, observers = small("jenga"), Match.imagine, []
     monkeypatch.setattr(Match, "imagine", lambda *call: observers.append(call[2]) or imagine(*call))
     env.reset(seed=0)
     teeter.agents.load("search:30", env).act(env.last()[0])
     assert set(observers) == {0}
-    assert max(batches) > 2
 
 
 def test_the_order_of_the_deck_does_not_change_its_choice():
@@ -167,7 +254,7 @@ def test_it_survives_turns_in_which_its_network_brings_the_tower_down():
             turn, before = env.last()[4]["turn"], copy.deepcopy(env)
             while not over(env) and env.last()[4]["turn"] == turn:
                 env.step(policy.act(env.last()[0]))
-        planner = teeter.agents.load("search:16", before, seed)
+        planner = teeter.agents.load("search:48", before, seed)
         while not over(before) and before.last()[4]["turn"] == turn:
             before.step(planner.act(before.last()[0]))
         saved.append(not over(before))

@@ -32,7 +32,7 @@ class MujocoTunnelTable(MujocoTable):
         The aimed way must be clear. The hand misses as ever, but whatever stands beside the way
         guides the block, so it arrives without pushing anything. No time passes until `wait`.
         """
-        miss, aimed = Miss.draw(self.hand_error, self.rng), Structure.of({block: aim})
+        miss, aimed = self.miss(), Structure.of({block: aim})
         distance = float(np.linalg.norm(came_from))
         outward, shift = came_from[:2] / distance, np.array([miss.x, miss.y])
         deeper = outward * (shift @ outward)
