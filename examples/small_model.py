@@ -3,7 +3,7 @@
 It needs `pip install "transformers>=5.27"`, and downloads about 270 MB when it is first asked.
 From this folder:
 
-    teeter puzzles wreck_that_tower small_model:agent random --workers 1
+    teeter puzzles wreck_that_tower small_model:agent random --count 24 --workers 1
     teeter eval wreck_that_tower small_model:agent random --games 2 --workers 1
 """
 

@@ -19,7 +19,7 @@ cd "$away"
 teeter train jenga --option levels=3 --steps 1 --workers 1 --out run
 for game in jenga agnej domino_tower wreck_that_tower; do
   teeter eval $game trained random --games 2 --option max_turns=4 --workers 1 --json > /dev/null
-  teeter puzzles $game random --json > /dev/null
+  teeter puzzles $game random --count 8 --json > /dev/null
 done
 teeter record jenga run trained --option levels=3 --size 160x120 --out game.mp4
 

@@ -10,8 +10,8 @@ import pytest
 import teeter
 
 FOLDER = Path(__file__).parent.parent / "examples"
-# The first downloads a model and the second only measures. The stand-in has a test of its own.
-LEFT_OUT = ("small_model", "prompt_lengths", "text_stand_in")
+# The first downloads a model and the second only measures. The others have tests of their own.
+LEFT_OUT = ("small_model", "prompt_lengths", "text_stand_in", "puzzle_solver")
 EXAMPLES = sorted(path for path in FOLDER.glob("*.py") if path.stem not in LEFT_OUT)
 # Those that use torch share a process, since loading it is most of what they cost.
 WITH_TORCH = [

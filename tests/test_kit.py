@@ -1,6 +1,7 @@
 """A game from outside the repository, named as `module:SPEC`."""
 
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -9,8 +10,10 @@ import pytest
 
 import teeter
 from teeter.envs.core import registry
+from teeter.experiments.studies import puzzles as study
 
-PAGE = (Path(__file__).parent.parent / "docs/adding_a_game.md").read_text("utf-8")
+ROOT = Path(__file__).parent.parent
+PAGE = (ROOT / "docs/adding_a_game.md").read_text("utf-8")
 [PILE] = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
 
 
@@ -81,6 +84,18 @@ def test_its_files_open_only_once_the_user_has_named_it(command, forget):
     assert (
         command("train pile:SPEC --resume --steps 40 --workers 1 --out run --json")["updates"] > 1
     )
+
+
+def test_puzzles_are_made_for_it_in_one_go_or_two_and_asked(command):
+    study.make("pile:SPEC", Path("whole"), games=15)
+    for games in (3, 15):
+        study.make("pile:SPEC", Path("parts"), games=games)
+    made = "pile.SPEC-0.json"
+    assert Path("whole", made).read_text() == Path("parts", made).read_text()
+    assert "give a file with --file" in command("puzzles pile:SPEC random", 2)
+    shutil.copy(ROOT / "examples/puzzle_solver.py", ".")
+    line = f"puzzles pile:SPEC puzzle_solver:Solver --file whole/{made} --workers 1 --json"
+    assert command(line)["agents"][0]["solved"]["rate"] == 1
 
 
 def test_workers_import_it_and_play_the_same_games():

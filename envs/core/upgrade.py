@@ -123,7 +123,7 @@ def run_state(label: Json, arrays: Arrays) -> Json:
 
 
 def game_state(name: str, stored: Any) -> Any:
-    """The state of the rules in a position. Those of Wreck That Tower's puzzles name no `lot`."""
+    """The state of the rules in a position. Wreck That Tower's first puzzles name no `lot`."""
     return (
         {"lot": []} | stored if name == "wreck_that_tower" and isinstance(stored, dict) else stored
     )

@@ -162,6 +162,9 @@ def compare(
 def puzzles(
     game: flags.GameName,
     agents: Annotated[list[str], typer.Argument(help="The agents to score, as for eval.")],
+    grade: Annotated[str | None, typer.Option(help="Only easy, medium or hard ones.")] = None,
+    count: Annotated[int | None, typer.Option(min=1, help="Only the first so many.")] = None,
+    file: Annotated[Path | None, typer.Option(help="Ask the puzzles in this FILE.json.")] = None,
     out: Annotated[
         Path | None, typer.Option(help="Also write the puzzles themselves to FILE.json.")
     ] = None,
@@ -169,17 +172,17 @@ def puzzles(
     network: flags.Networks = None,
     option: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME=VALUE", help="observation or picture_size, for your own class."),
+        typer.Option(metavar="NAME=VALUE", help="observation (poses), picture_size or physics."),
     ] = None,
     seed: flags.Seed = 0,
     workers: flags.Workers = None,
     cluster: flags.Cluster = None,
     as_json: flags.Json = False,
 ) -> None:
-    """Score agents on positions in which one of four moves stands, and the others fall."""
+    """Score agents on positions in which physics makes one of four moves right."""
     _check_outputs(overwrite, out=out)
     chosen = puzzle_game(game, flags.parse_options(option))
-    asked = PuzzleSet.shipped(chosen)
+    asked = (PuzzleSet.read(file, chosen) if file else PuzzleSet.shipped(chosen)).some(grade, count)
     with _arena(chosen, resolve_agents(agents, chosen, network), seed, workers, cluster) as arena:
         result = score(arena, asked.puzzles)
     _report(result, as_json, reports.print_puzzles)

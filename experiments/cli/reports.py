@@ -105,6 +105,7 @@ def print_puzzles(result: Evaluation) -> None:
     title = "{game}: {puzzles} puzzles; chance solves {chance:.0%}".format(**found)
     columns = {"agent": "{name}", "solved": f"{{count}} of {found['puzzles']}"}
     columns |= {"share": "{rate:.0%}", "95 % interval": _INTERVAL}
+    columns |= {f"{g} ({n})": f"{{grades[{g}][rate]:.0%}}" for g, n in found["grades"].items()}
     _print_records(title, columns, [agent | agent["solved"] for agent in found["agents"]])
 
 

@@ -180,7 +180,7 @@ def test_every_table_and_file_marks_a_privileged_agent(command):
     outputs = [
         command(f"eval agnej {agent} random {few} --csv a.csv --games-csv b.csv"),
         command(f"eval agnej {agent} random careful {few}"),
-        command(f"puzzles agnej {agent} --workers 1"),
+        command(f"puzzles agnej {agent} --count 1 --workers 1"),
         command(f"record agnej '{marked}' random --option max_turns=1 --size 64x64 --out c.gif"),
     ]
     for text in (*outputs[:3], *(Path(name).read_text() for name in ("a.csv", "b.csv", "c.json"))):

@@ -1,98 +1,119 @@
-"""The shipped puzzles, `teeter puzzles`, and the study that makes them."""
+"""The shipped puzzles and `teeter puzzles`. tests/test_kit.py runs the study that makes them."""
 
 import json
 from collections import Counter
 from functools import cache
-from itertools import islice
 from pathlib import Path
 
 import pytest
 
 import teeter
-from teeter.envs.core.game import Game
-from teeter.experiments.evaluation.puzzles import CHOICES, FOLDER, PuzzleSet, set_path
-from teeter.experiments.measurement.validation.agreement import in_full
+from teeter.experiments.evaluation.puzzles import CHOICES, FOLDER, GRADES, PuzzleSet, puzzle_game
 from teeter.experiments.studies import puzzles as study
 
 # A new game need not have puzzles.
 WITH_PUZZLES = sorted(file.name.partition(".")[0] for file in FOLDER.iterdir())
 each_game = pytest.mark.parametrize("name", WITH_PUZZLES)
+RELEASED = sorted(Path(__file__).parents[2].glob("released/*/puzzles/*.json"))
 
 
 @cache
 def shipped(name):
-    game = Game(name)
-    return [(puzzle, puzzle.match(game)) for puzzle in PuzzleSet.shipped(game).puzzles]
+    return PuzzleSet.shipped(puzzle_game(name, {}))
 
 
 def test_every_set_is_shipped_and_they_are_small():
     assert {"jenga", "agnej", "domino_tower", "wreck_that_tower"} <= set(WITH_PUZZLES)
-    assert sum(file.stat().st_size for file in FOLDER.iterdir()) < 10**6
+    assert sum(file.stat().st_size for file in FOLDER.iterdir()) < 5 * 10**6
 
 
 @each_game
-def test_a_sample_of_verdicts_holds_in_full_for_most_new_errors_of_the_hand(name):
-    """A rare, large miss can turn a placement, so three vote. A pull has no miss."""
-    (puzzle, match), seeds = shipped(name)[0], [7] if name == "jenga" else [7, 8, 9]
-    for action in (puzzle.stands, *puzzle.falls):
-        falls = (study.falls(in_full(match.imagine(seed)), action) for seed in seeds)
-        agreeing = (fell for fell in falls if fell == (action != puzzle.stands))
-        majority = len(seeds) // 2 + 1
-        assert len(list(islice(agreeing, majority))) == majority
+def test_a_set_has_200_in_three_grades_and_no_place_in_the_order_solves_a_third(name):
+    puzzles = shipped(name).puzzles
+    assert Counter(each.grade for each in puzzles) == {"easy": 80, "medium": 80, "hard": 40}
+    places = Counter(sum(action < each.stands for action in each.falls) for each in puzzles)
+    assert max(places.values()) < len(puzzles) / 3
 
 
 @each_game
-def test_no_rule_by_order_or_by_looks_solves_a_third_and_no_offered_move_is_idle(name):
-    by_order, by_looks = Counter(), Counter()
-    for puzzle, match in shipped(name):
-        offered, looks = match.legal_actions(), study.looks(match)
-        assert len(offered) == len(looks) == CHOICES  # Each is a pull or a placement.
-        by_order[offered.index(puzzle.stands)] += 1
-        by_looks[sorted(offered, key=looks.get).index(puzzle.stands)] += 1
-    assert max(*by_order.values(), *by_looks.values()) < len(shipped(name)) / 3
+def test_a_grade_follows_from_the_estimate_and_a_hard_answer_from_full(name):
+    game = puzzle_game(name, {"observation": "features", "physics": "full"})
+    for grade in GRADES:
+        [puzzle] = shipped(name).some(grade, 1).puzzles
+        match = puzzle.match(game)
+        guess = study.estimates(match, match.legal_actions())
+        decoy = max(puzzle.falls, key=guess.get)
+        lead = guess[puzzle.stands] - guess[decoy]
+        assert study.grade_of(lead, game.layout.moves[decoy].verb) == grade
+    verdicts = study.Verdicts(match)
+    assert (verdicts[puzzle.stands], verdicts[decoy]) == (True, False)
 
 
 @each_game
-def test_judgement_scores_and_chance_does_not(name, command):
-    agents = command(f"puzzles {name} careful random random --workers 1 --json")["agents"]
-    careful, random = (agent["solved"]["interval"] for agent in agents)
-    assert random[0] < 1 / CHOICES < random[1] < careful[0]
+def test_the_hints_solve_easy_puzzles_and_not_the_hard_ones(name, command):
+    line = f"puzzles {name} careful trained --workers 1 --json --grade"
+    for agent in command(f"{line} easy --count 8")["agents"]:
+        assert agent["solved"]["interval"][0] > 1 / CHOICES
+    for agent in command(f"{line} hard")["agents"]:
+        assert agent["grades"] == {"hard": agent["solved"]}
+        assert agent["solved"]["rate"] < 0.8
 
 
-def test_the_puzzles_can_be_written_out_and_opened_and_a_class_is_scored(command):
+def test_a_class_and_a_reader_get_no_hints_unless_asked_and_the_puzzles_are_written_out(command):
     Path("first.py").write_text(
+        "import pathlib, teeter\n"
         "class First:\n"
         "    def __init__(self, env, seed): assert env.options.observation == 'poses'\n"
         "    def act(self, seen): return seen['action_mask'].argmax()\n"
         "class Idle(First):\n"
         "    def act(self, seen): return len(seen['action_mask']) - 1\n"
+        "def read(prompt):\n"
+        "    pathlib.Path('prompt.txt').write_text(prompt)\n"
+        "    return 'Answer: A'\n"
+        "reader, mute = teeter.agents.from_text(read), teeter.agents.from_text(lambda _: '')\n"
     )
-    line = "puzzles wreck_that_tower --option observation=poses --workers 1"
-    printed = command(f"{line} first:First trained --out set.json")
-    assert "8 of 36" in printed
+    line = "puzzles agnej --count 6 --workers 1"
+    found = command(f"{line} first:First first:reader first:mute --out set.json --json")
+    first, reader, mute = found["agents"]
+    puzzles = json.loads(Path("set.json").read_text())["puzzles"]
+    assert first["missed"] == [n for n, p in enumerate(puzzles) if p["stands"] > min(p["falls"])]
+    assert reader["answers"] == first["answers"]
+    assert mute["solved"]["count"] == 0
+    assert found["replies"]["first:mute"] == {"decisions": 6, "retries": 12, "forfeits": 6}
+    assert "balance" not in Path("prompt.txt").read_text().partition("# Position")[2]
+    printed = command(f"{line} first:reader --file set.json --option observation=features")
+    assert "balance" in Path("prompt.txt").read_text().partition("# Position")[2]
+    assert f"{first['solved']['count']} of 6" in printed
     assert 'agent "first:Idle": illegal action' in command(f"{line} first:Idle", 2)
-    puzzle = json.loads(Path("set.json").read_text())["puzzles"][0]
-    env = teeter.make("wreck_that_tower")
+
+
+@pytest.mark.parametrize("file", RELEASED, ids=lambda file: file.stem)
+def test_a_stored_puzzles_file_opens_and_is_asked(file, command):
+    [puzzle] = json.loads(file.read_text())["puzzles"]
+    env = teeter.make(file.stem, physics="full")
     env.reset(options={"position": puzzle["position"]})
     assert env.last()[0]["action_mask"][[puzzle["stands"], *puzzle["falls"]]].all()
+    assert "of 1" in command(f"puzzles {file.stem} careful --file {file} --workers 1")
 
 
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("careful --option Levels=4", 'the puzzles fix the option "levels"'),
-        ("careful --option physics=full", 'the puzzles fix the option "physics"'),
-        ("carful", 'did you mean "careful"'),
+        ("careful --option Blocks=4", 'the puzzles fix the option "blocks"'),
+        ("careful --option hand_error=0.001", 'the puzzles fix the option "hand_error"'),
+        ("carful --file good.json", 'did you mean "careful"'),
         ("careful --out set.txt", ".json"),
+        ("careful --file good.json --grade Hrad", 'did you mean "hard"'),
+        ("careful --file good.json --grade hard", "none of these puzzles is graded hard"),
+        ("careful --file gone.json", "no such puzzles file"),
+        ("careful --file empty.json", "not a puzzles file"),
+        ("careful --file illegal.json", "puzzle 0: a puzzle must offer 4 legal actions"),
+        (f"careful --file {RELEASED[-1]}", "puzzle 0: this position is of 'wreck_that_tower'"),
     ],
 )
 def test_bad_input_is_refused(words, message, command):
-    assert message in command(f"puzzles jenga {words}", 2)
-
-
-def test_the_study_repeats_from_its_seed(tmp_path):
-    made, file = [], set_path(tmp_path, Game("agnej"))
-    for _ in range(2):
-        study.make("agnej", tmp_path, size=1)
-        made.append(file.read_bytes())
-    assert made[0] == made[1]
+    good = json.loads(RELEASED[0].read_text())
+    illegal = good | {"puzzles": [good["puzzles"][0] | {"stands": 10**6}]}
+    for name, stored in {"good": good, "empty": good | {"puzzles": []}, "illegal": illegal}.items():
+        Path(f"{name}.json").write_text(json.dumps(stored))
+    assert message in command(f"puzzles agnej {words}", 2)

@@ -23,7 +23,7 @@ def raising_a_lock():
 def test_a_cluster_evaluates_validates_and_outlives_a_worker(command, dask, tmp_path, monkeypatch):
     for line in (
         "eval jenga careful random --option levels=3 --games 10",
-        "puzzles agnej random",
+        "puzzles agnej random --count 12",
         "validate jenga --part zwick",
     ):
         here, there = (
