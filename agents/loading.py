@@ -55,9 +55,13 @@ class Entrant(NamedTuple):
     factory: AgentFactory
     provenance: Provenance | None = None  # If it plays a weights file.
 
+    @property
+    def privileged(self) -> bool:
+        return self.name.endswith(PRIVILEGED)
+
     def called(self, name: str) -> "Entrant":
         """Under another name, which still says whether it is privileged."""
-        return self._replace(name=name + PRIVILEGED * self.name.endswith(PRIVILEGED))
+        return self._replace(name=name + PRIVILEGED * self.privileged)
 
 
 def load(name: AgentLike, env: Any, seed: int = 0, network: Networks = None) -> Agent:
@@ -175,6 +179,18 @@ def by_name(agents: Sequence[AgentLike]) -> dict[str, AgentLike]:
         if name not in given or isinstance(agent, SavedPolicy):
             given[name] = agent
     return given
+
+
+def split_prefix(name: str) -> tuple[str, str]:
+    """What stands before the weights in "sample:WEIGHTS" or "search:N:WEIGHTS", and the rest."""
+    prefix = re.match(r"(?i)(?:sample:|search:[0-9]+:)?", name)
+    return name[: (end := prefix.end() if prefix else 0)], name[end:]
+
+
+def is_a_name(text: str) -> bool:
+    """Whether it names a built-in agent or a class, and so needs no file."""
+    kind = canonical(split_prefix(text)[1].partition(":")[0])
+    return kind in (*BUILT_IN, "style") or bool(CLASS_PATH.fullmatch(text))
 
 
 def _built_in_name(text: str) -> str | None:

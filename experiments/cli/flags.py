@@ -10,11 +10,9 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
-from teeter.agents.loading import BUILT_IN, agent_name
+from teeter.agents.loading import agent_name, is_a_name, split_prefix
 from teeter.envs.core.registry import GAMES, find_id, load_spec
 from teeter.envs.errors import InputError, canonical
-from teeter.envs.user_code import CLASS_PATH
-from teeter.experiments.evaluation.results import split_prefix
 
 SEEDS: dict[str, Any] = {"min": 0, "max": 2**32 - 1, "help": "Seeds the games and the agents."}
 PLOT_SUFFIXES, PLOT_HELP = (".png", ".svg", ".pdf"), "FILE.png, FILE.svg or FILE.pdf."
@@ -130,10 +128,7 @@ def agents(pattern: str) -> list[Path | str]:
         return list(found)
     if found := paths(rest):
         return [f"{prefix}{agent_name(path)}" for path in found]
-    is_a_name = canonical(rest.partition(":")[0]) in (*BUILT_IN, "style") or CLASS_PATH.fullmatch(
-        pattern
-    )
-    return [agent_name(pattern)] if is_a_name else []
+    return [agent_name(pattern)] if is_a_name(pattern) else []
 
 
 def _each_once(runs: Sequence[Member]) -> list[Member]:

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from teeter.agents.loading import BUILT_IN, PRIVILEGED, Entrant
+from teeter.agents.loading import BUILT_IN, PRIVILEGED, Entrant, split_prefix
 from teeter.agents.weights import CHECKPOINTS, POLICY_FILE, Provenance, read_provenance
 from teeter.envs.core.game import Game
 from teeter.envs.core.registry import stored_id
 from teeter.envs.errors import InputError, about, canonical
 from teeter.experiments.evaluation.duels import Arena, Cell, Duel
-from teeter.experiments.evaluation.results import Evaluation, Table, as_typed, split_prefix
+from teeter.experiments.evaluation.results import Evaluation, Table, as_typed
 from teeter.experiments.evaluation.statistics import across_runs
 from teeter.experiments.execution.seeds import Purpose, derive_seed
 
@@ -43,7 +43,7 @@ def compare(
     """Each group meets each opponent and, if `between`, each later group, run against run."""
     groups = {
         label.removesuffix(PRIVILEGED) + PRIVILEGED
-        if any(run.name.endswith(PRIVILEGED) for run in runs)
+        if any(run.privileged for run in runs)
         else label: runs
         for label, runs in groups.items()
     }

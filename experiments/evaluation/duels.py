@@ -90,7 +90,6 @@ class Arena:
     ) -> None:
         self.game, self.entrants, self.seed = game, entrants, seed
         self.runner, self.progress = runner, progress
-        self._agents = [AgentRecord.of(entrant) for entrant in entrants]
         self._games: list[GameRecord] = []
         self._started = time.monotonic()
         runner.check_sendable({each.name: each.factory for each in entrants}.items())
@@ -140,7 +139,8 @@ class Arena:
             self.game,
             self.seed,
             plan,
-            self._agents,
+            # Now, and not in `save`, since a user's module may have learned more by then.
+            [AgentRecord.of(entrant) for entrant in self.entrants if plan],
             self._games,
             statistics | replies_of(asked),
             table,

@@ -13,7 +13,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from teeter.agents.loading import PRIVILEGED, Entrant
+from teeter.agents.loading import Entrant
 from teeter.agents.policy import Policy
 from teeter.envs.arrays import Arrays
 from teeter.envs.core.progress import Result
@@ -58,7 +58,7 @@ class AgentRecord(Record):
             digest, content = _of_source(getattr(maker, "kind", None)), "source"
         return cls(
             name=entrant.name,
-            privileged=entrant.name.endswith(PRIVILEGED),
+            privileged=entrant.privileged,
             checksum=digest,
             checksum_of=content if digest else None,
         )

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from teeter.agents.loading import split_prefix
 from teeter.envs.core.game import Game
 from teeter.envs.core.materials import spelt_out
 from teeter.envs.files import checked_path, write_whole
@@ -131,12 +132,6 @@ def as_typed(options: Mapping[str, Any]) -> str:
     texts = {k: v if isinstance(v, str) else json.dumps(v) for k, v in options.items()}
     texts = {k: "None" if text == "null" else text for k, text in texts.items()}
     return ", ".join(f"{k}={text:.60}{'...' * (len(text) > 60)}" for k, text in texts.items())
-
-
-def split_prefix(name: str) -> tuple[str, str]:
-    """What stands before the weights in "sample:WEIGHTS" or "search:N:WEIGHTS", and the rest."""
-    prefix = re.match(r"(?i)(?:sample:|search:[0-9]+:)?", name)
-    return name[: (end := prefix.end() if prefix else 0)], name[end:]
 
 
 def short_names(names: Sequence[str]) -> list[str]:
