@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
+from pydantic.alias_generators import to_snake
 
 from teeter.envs.core.options import GameOptions
 from teeter.envs.core.progress import Progress
@@ -84,3 +85,8 @@ class GameSpec(Generic[OptionsT, StateT]):
     trained: str | None = None
     # The space that the fixed camera of pixel observations takes in.
     room: Callable[[OptionsT], Room] = lambda options: Room()
+
+
+def styles_of(package: str, *classes: str) -> dict[str, str]:
+    """These classes of a package's module `styles`, with "OnEnd" under the name "on_end"."""
+    return {to_snake(name): f"{package}.styles:{name}" for name in classes}

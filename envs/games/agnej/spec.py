@@ -3,7 +3,7 @@
 import numpy as np
 
 from teeter.envs.core import materials
-from teeter.envs.core.spec import GameSpec
+from teeter.envs.core.spec import GameSpec, styles_of
 from teeter.envs.games.agnej.carry import CarryTable
 from teeter.envs.games.agnej.field import LENGTH, THICKNESS
 from teeter.envs.games.agnej.observer import OBSERVER
@@ -60,12 +60,7 @@ SPEC = GameSpec(
     OBSERVER,
     PRESENTER,
     careful=f"{_SCRIPTS}.careful:Careful",
-    styles={
-        "early_vote": f"{_SCRIPTS}.styles:EarlyVote",
-        "on_end": f"{_SCRIPTS}.styles:OnEnd",
-        "thin_margin": f"{_SCRIPTS}.styles:ThinMargin",
-        "trapper": f"{_SCRIPTS}.styles:Trapper",
-    },
+    styles=styles_of(_SCRIPTS, "EarlyVote", "OnEnd", "ThinMargin", "Trapper"),
     preset="agnej.toml",
     trained="agnej_v1.safetensors",
     room=room,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from teeter.envs.core.materials import friction, wooden
-from teeter.envs.core.spec import GameSpec
+from teeter.envs.core.spec import GameSpec, styles_of
 from teeter.envs.errors import SimulationError
 from teeter.envs.games.domino_tower.observer import OBSERVER
 from teeter.envs.games.domino_tower.offers import THROUGH
@@ -87,13 +87,7 @@ SPEC = GameSpec(
     OBSERVER,
     PRESENTER,
     careful=f"{_SCRIPTS}.careful:Careful",
-    styles={
-        "nudger": f"{_SCRIPTS}.styles:Nudger",
-        "on_end": f"{_SCRIPTS}.styles:OnEnd",
-        "high": f"{_SCRIPTS}.styles:High",
-        "thin_margin": f"{_SCRIPTS}.styles:ThinMargin",
-        "trapper": f"{_SCRIPTS}.styles:Trapper",
-    },
+    styles=styles_of(_SCRIPTS, "Nudger", "OnEnd", "High", "ThinMargin", "Trapper"),
     preset="domino_tower.toml",
     trained="domino_tower_v1.safetensors",
     room=room,

@@ -1,6 +1,6 @@
 """Jenga, put together with what its camera takes in."""
 
-from teeter.envs.core.spec import GameSpec
+from teeter.envs.core.spec import GameSpec, styles_of
 from teeter.envs.games.jenga.apparatus import fresh_table
 from teeter.envs.games.jenga.decoder import DECODER
 from teeter.envs.games.jenga.observer import OBSERVER
@@ -29,12 +29,7 @@ SPEC = GameSpec(
     OBSERVER,
     PRESENTER,
     careful=f"{_SCRIPTS}.careful:Careful",
-    styles={
-        "middles": f"{_SCRIPTS}.styles:Middles",
-        "sides": f"{_SCRIPTS}.styles:Sides",
-        "low": f"{_SCRIPTS}.styles:Low",
-        "leaning": f"{_SCRIPTS}.styles:Leaning",
-    },
+    styles=styles_of(_SCRIPTS, "Middles", "Sides", "Low", "Leaning"),
     preset="jenga.toml",
     trained="jenga_v1.safetensors",
     room=room,

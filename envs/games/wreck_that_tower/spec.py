@@ -3,7 +3,7 @@
 import numpy as np
 
 from teeter.envs.core import materials
-from teeter.envs.core.spec import GameSpec
+from teeter.envs.core.spec import GameSpec, styles_of
 from teeter.envs.games.wreck_that_tower.observer import OBSERVER
 from teeter.envs.games.wreck_that_tower.options import WreckOptions
 from teeter.envs.games.wreck_that_tower.pendulum import PendulumTable
@@ -58,12 +58,7 @@ SPEC = GameSpec(
     OBSERVER,
     PRESENTER,
     careful=f"{_SCRIPTS}.careful:Careful",
-    styles={
-        "on_end": f"{_SCRIPTS}.styles:OnEnd",
-        "thin_margin": f"{_SCRIPTS}.styles:ThinMargin",
-        "tall_first": f"{_SCRIPTS}.styles:TallFirst",
-        "trapper": f"{_SCRIPTS}.styles:Trapper",
-    },
+    styles=styles_of(_SCRIPTS, "OnEnd", "ThinMargin", "TallFirst", "Trapper"),
     preset="wreck_that_tower.toml",
     trained="wreck_that_tower_v1.safetensors",
     room=room,
