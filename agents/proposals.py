@@ -5,7 +5,6 @@ The hints only say where to look. Whether a move stands is for the simulator to 
 
 import heapq
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -13,6 +12,7 @@ import numpy as np
 
 from teeter.agents.planning import Move, Node, Opinion, Worlds, choices, ranked
 from teeter.envs.arrays import Floats, Ints
+from teeter.envs.geometry.block import Block
 from teeter.envs.geometry.rotations import matrices
 from teeter.envs.spaces.decoder import PLACE
 from teeter.envs.spaces.layout import Margin
@@ -34,12 +34,14 @@ COST_OF_MARGIN = 20.0
 SHUFFLE_SAFE, SHUFFLE_BOLD = 0.02, 0.002
 # The directions in which the edge is sought from the safest spot, along and across the target.
 _WAYS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
+_ACROSS = np.roll(_WAYS, 1, axis=0)
 
 
 @dataclass(frozen=True)
 class _Spots:
     actions: Ints
     offsets: Floats
+    positions: Floats
     margins: Floats
 
     @staticmethod
@@ -56,20 +58,27 @@ class _Spots:
         is_open = layout.open_rows(opinion.observation["action_mask"], PLACE)
         rows = layout.read(vector)[kind.name]
         margins = np.min([rows[name][is_open] for name in names], axis=0)
-        return _Spots(layout.action(PLACE) + is_open, rows["offset"][is_open], margins)
+        offsets, positions = rows["offset"][is_open], rows["position"][is_open]
+        return _Spots(layout.action(PLACE) + is_open, offsets, positions, margins)
 
     def safest(self, log_probs: Floats) -> int:
         """Of those that tie, the network's favourite."""
         best = self.actions[self.margins >= self.margins.max() - THIN]
         return int(best[log_probs[best].argmax()])
 
-    def on_the_edge(self) -> Iterator[int]:
-        """The furthest in each direction that should stand, and not far to the side of it."""
-        for least in (THIN, THICK):
-            if (stands := self.margins >= least).any():
-                offsets = self.offsets[stands] - self.offsets[self.margins.argmax()]
-                reach = offsets @ _WAYS.T - np.abs(offsets @ np.roll(_WAYS, 1, axis=0).T) / 2
-                yield from self.actions[stands][reach.argmax(axis=0)].tolist()
+    def on_the_edge(self, piece: Block) -> dict[int, float]:
+        """The furthest spots in each direction that should stand, for a piece on the safest one.
+
+        Each has the distance by which the piece's near side would lie beyond the safest spot.
+        """
+        offsets = self.offsets - self.offsets[self.margins.argmax()]
+        reach = offsets @ _WAYS.T - np.abs(offsets @ _ACROSS.T) / 2
+        stands = self.margins >= np.array([[THIN], [THICK]])
+        edge = np.unique(np.where(stands[stands.any(axis=1), :, None], reach, -np.inf).argmax(1))
+        out = self.positions[edge] - piece.position
+        distance = np.linalg.norm(out, axis=1).clip(min=THIN)
+        width = np.abs(out @ matrices(np.array([piece.quaternion]))[0]) @ piece.size / distance
+        return dict(zip(self.actions[edge].tolist(), (distance - width / 2).tolist(), strict=True))
 
     def beside(self, action: int) -> list[int]:
         """The nearest spots, from the safest."""
@@ -82,12 +91,13 @@ class Proposals:
     """The moves from one decision, in three orders. Each gives None once it has no more."""
 
     def __init__(self, worlds: Worlds, node: Node, rng: np.random.Generator) -> None:
-        self._worlds, self._node, self._rng = worlds, node, rng
+        self._worlds, self._rng = worlds, rng
         self._ways, self._looks = worlds.ways(node), FIRST_LOOKS
         self._safe: list[tuple[float, Move]] = []
         self._bold: list[tuple[float, Move]] = []
         self._spots: dict[Move, _Spots] = {}
-        self._others = iter(() if node.offers_spots else self._drawn(node))
+        self._other: list[tuple[float, Move]] = []
+        self._add_others((), node)
 
     def safe(self) -> Move | None:
         """By the network's value with the spots in view, and by the margin."""
@@ -101,7 +111,7 @@ class Proposals:
 
     def other(self) -> Move | None:
         """Those that lead to no spot, such as a pull or a nudge, as the network draws them."""
-        return next(((action,) for action in self._others), None)
+        return heapq.heappop(self._other)[1] if self._other else None
 
     def beside(self, move: Move) -> list[Move]:
         spots = self._spots.get(move[:-1])
@@ -112,6 +122,8 @@ class Proposals:
             if way and node.ends_move:
                 heapq.heappush(self._safe, (-math.inf, way))
             elif node.offers_spots and (spots := _Spots.at(node, self._worlds.opinion(node))):
+                if way and not self._spots:
+                    self._add_others(way, node)
                 self._add_spots(way, node, spots)
             elif way or node.offers_spots:
                 self._add_drawn(way, node)
@@ -119,39 +131,31 @@ class Proposals:
 
     def _add_spots(self, way: Move, node: Node, spots: _Spots) -> None:
         opinion, self._spots[way] = self._worlds.opinion(node), spots
-        safest, favourite = spots.safest(opinion.log_probs), int(opinion.log_probs.argmax())
-        likely = dict.fromkeys([safest, favourite, *self._drawn(node)[:DRAWN_SPOTS]])
-        for place, action in enumerate(likely):
-            lacking = THICK - float(spots.margins[spots.actions == action].min(initial=THICK))
-            promise = opinion.value - COST_OF_MARGIN * lacking - place * SHUFFLE_SAFE
+        safest, log_probs = spots.safest(opinion.log_probs), opinion.log_probs[spots.actions]
+        drawn = ranked(log_probs / WARM + self._rng.gumbel(size=len(log_probs)))[:DRAWN_SPOTS]
+        likely = dict.fromkeys([safest, *spots.actions[[int(log_probs.argmax()), *drawn]].tolist()])
+        margins = spots.margins[np.searchsorted(spots.actions, list(likely))].tolist()
+        for place, (action, margin) in enumerate(zip(likely, margins, strict=True)):
+            promise = opinion.value - COST_OF_MARGIN * max(THICK - margin, 0) - place * SHUFFLE_SAFE
             self._add(self._safe, promise, SHUFFLE_SAFE, (*way, action))
-        for action in dict.fromkeys(spots.on_the_edge()):
-            self._add(self._bold, _overhang(node, safest, action), SHUFFLE_BOLD, (*way, action))
+        game, row = node.match.game, safest - node.match.game.layout.action(PLACE)
+        piece = game.spec.decoder.placement(node.match.state, row).blocks[-1]
+        for action, beyond in spots.on_the_edge(piece).items():
+            if action != safest:
+                self._add(self._bold, beyond, SHUFFLE_BOLD, (*way, action))
 
     def _add_drawn(self, way: Move, node: Node) -> None:
-        value = self._worlds.opinion(node).value
-        for place, action in enumerate(self._drawn(node)):
-            self._add(self._safe, value - place * SHUFFLE_SAFE, 0, (*way, action))
+        """With no margins to go by, the network orders the actions that end this way."""
+        _, log_probs, value = self._worlds.opinion(node)
+        for action in ranked(np.where(choices(node.match.game.layout), -np.inf, log_probs)):
+            promise = value + SHUFFLE_SAFE * float(log_probs[action]) / WARM
+            self._add(self._safe, promise, SHUFFLE_SAFE, (*way, action))
+
+    def _add_others(self, way: Move, node: Node) -> None:
+        layout, log_probs = node.match.game.layout, self._worlds.opinion(node).log_probs
+        for action in ranked(np.where(choices(layout), -np.inf, log_probs)):
+            if layout.moves[action].verb != PLACE:
+                self._add(self._other, float(log_probs[action]) / WARM, 1, (*way, action))
 
     def _add(self, to: list[tuple[float, Move]], promise: float, noise: float, move: Move) -> None:
         heapq.heappush(to, (-promise - noise * self._rng.gumbel(), move))
-
-    def _drawn(self, node: Node) -> list[int]:
-        """The legal actions that are no mere choice, drawn without replacement."""
-        logits = self._worlds.opinion(node).log_probs / WARM
-        logits = np.where(choices(node.match.game.layout), -np.inf, logits)
-        return ranked(logits + self._rng.gumbel(size=len(logits)))
-
-
-def _overhang(node: Node, safest: int, action: int) -> float:
-    """How far the near side of the piece lies from the safest spot's centre, away from that."""
-    match = node.match
-    centre, piece = (
-        match.game.spec.decoder.placement(match.state, match.game.layout.moves[each].row).blocks[-1]
-        for each in (safest, action)
-    )
-    out = np.subtract(piece.position, centre.position)
-    if not (distance := float(np.linalg.norm(out))):
-        return -math.inf
-    [axes] = matrices(np.array([piece.quaternion]))
-    return distance - float(np.abs(out / distance @ axes) @ piece.size) / 2
