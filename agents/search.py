@@ -52,12 +52,12 @@ class Analysis(NamedTuple):
 
 
 class _Standing(NamedTuple):
-    """What a plan is worth by its trials, if nothing falls, at best, and at the least."""
+    """What a plan is worth."""
 
-    found: float
-    standing: float
-    hoped: float
-    trusted: float
+    found: float  # By its trials.
+    standing: float  # By those in which nothing fell.
+    hoped: float  # If its further trials go well.
+    trusted: float  # With the risk that its trials may have missed.
     # Whether more trials would tell nothing new.
     is_settled: bool
 
