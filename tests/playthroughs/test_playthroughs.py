@@ -31,7 +31,9 @@ def test_a_game_is_played_as_it_was_stored(path):
         assert np.array_equal(observation["action_mask"], stored["action_mask"][len(seen)])
         if not any(ends):
             as_stored = {**observation, "observation": stored["observation"][len(seen)]}
-            other_choices += careful.act(as_stored) != step["careful"]
+            # Without hints in its observation, the script reads the game, and takes no other.
+            given = observation if "observation" in about["options"] else as_stored
+            other_choices += careful.act(given) != step["careful"]
             assert other_choices <= TIES.get(about["id"], 0)
             assert env.describe(step["action"]) == step["words"]
         seen.append({**observation, "state": env.state()})
