@@ -23,6 +23,9 @@ LOOSEST = 0.25
 
 
 class StackEngine:
+    # s. Until this time, moving bodies get no slack.
+    exact_until = 0.0
+
     def __init__(self, bodies: Bodies, pose: Floats, down: Point, time: float) -> None:
         self._bodies, self._stack = bodies, stack.stack_at(bodies, pose, down)
         self.pose, self.velocity = self._stack.pose, self._stack.velocity
@@ -35,7 +38,8 @@ class StackEngine:
 
     def run(self, law: Law, friction: float, grip: Grip, steps: int) -> int:
         slack = SLACK * fastest(self.velocity) / (self._gravity * law.dt)
-        tolerance = max(TOLERANCE, min(slack, LOOSEST * friction))
+        loosest = LOOSEST * friction * (self.time >= self.exact_until)
+        tolerance = max(TOLERANCE, min(slack, loosest))
         moving = self._stack, self._bodies
         taken, self._contacts = self._run(*moving, law, friction, grip, tolerance, steps, 0)
         self.time += taken * law.dt

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from playing import over, small
 
 import teeter
-from teeter.agents.loading import distinct_names, resolve_agents
+from teeter.agents.loading import BUDGET, distinct_names, resolve_agents
 from teeter.agents.networks.architecture import Architecture
 from teeter.agents.networks.building import arrays_of
 from teeter.agents.networks.rows import RowNetwork
@@ -153,7 +153,7 @@ def test_a_folder_that_is_named_like_a_built_in_agent_needs_its_dot(weights, tmp
     monkeypatch.chdir(tmp_path)
     with pytest.warns(UserWarning, match="for the run, write ./search"):
         built_in, run = resolve_agents(["search", "./search"], small("jenga").game)
-    assert (built_in.factory.budget, run.provenance.steps) == (32, 0)
+    assert (built_in.factory.budget, run.provenance.steps) == (BUDGET, 0)
 
 
 def test_a_class_is_made_and_an_object_is_given_back():

@@ -25,6 +25,7 @@ from teeter.envs.physics.laws import FINE
 from teeter.envs.physics.mujoco_engine import MujocoEngine
 from teeter.envs.physics.mujoco_table import MujocoTable
 from teeter.envs.physics.scene import KEYFRAME, Scene, World, lean_and_drop
+from teeter.envs.physics.stack_engine import StackEngine
 from teeter.envs.physics.table import Report
 from teeter.envs.physics.wait import DROPPED
 from teeter.envs.render.views import DECIMALS, Actor, Motion
@@ -37,6 +38,8 @@ RADIUS = 0.014
 RELEASE = math.pi / 2
 # s. The blow is over by then.
 BLOW = 0.007
+# s. So is the base's slide. Solved as roughly as other motions, it would end up to 0.2 mm off.
+SLIDE = 0.2
 # s. The tower's first wobble is over by then.
 WOBBLE = 0.28
 # s. Longer steps would damp that wobble, which is the one that topples the tower. So `quick` takes
@@ -141,6 +144,8 @@ class Ball:
             *hung, rig.base_half, float(scene.start.mass[0]), world.friction, world.gravity
         )
         scene.hand_over(compiled=True)
+        assert isinstance(scene.engine, StackEngine)
+        scene.engine.exact_until = SLIDE
         push = repeatedly(shove)
         while rate < 0:
             self._way.append((scene.time, angle))

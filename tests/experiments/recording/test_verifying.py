@@ -156,7 +156,7 @@ def test_a_damaged_file_gets_one_error_and_nothing_that_a_file_names_is_imported
         (text[:-40], "is cut short"),
         (text.replace('"actions"', '"moves"'), "damaged results file: evaluations.0.games.0"),
         (json.dumps(stored | {"format_version": 2}), "upgrade Teeter"),
-        (text.replace("teeter/jenga-v1", "planted:SPEC"), "r.json: this Teeter cannot simulate"),
+        (text.replace("teeter/jenga-v1", "planted:SPEC"), "no file makes Teeter import code"),
     ):
         Path("r.json").write_text(damaged)
         assert message in command(VERIFY, 2)
