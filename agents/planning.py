@@ -122,8 +122,9 @@ class Worlds:
     def attempt(self, world: int, plan: Plan) -> Trial:
         """The trial's plan has the first move, and each later one that is not the network's."""
         node, played, surprises, upset = self.root(world), list[Move](), list[float](), None
+        planned = iter(plan)
         while not self._ends_turn(node.match):
-            node, move, surprise = self._follow(node, (*plan, *[()] * len(played), ())[len(played)])
+            node, move, surprise = self._follow(node, next(planned, ()))
             if upset is None and (node.match.fallen or node.match.is_over):
                 upset = len(played)
             played.append(move if surprise or not played else ())

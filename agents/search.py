@@ -86,11 +86,9 @@ class _Race:
 
     def standings(self) -> dict[Plan, _Standing]:
         luck = self._luck()
-        upsets = [t.worth for each in self.trials.values() for t in each if t.upset is not None]
-        return {
-            plan: _standing(trials, luck, min(upsets, default=np.inf))
-            for plan, trials in self.trials.items()
-        }
+        upsets = (t.worth for each in self.trials.values() for t in each if t.upset is not None)
+        worst = min(upsets, default=np.inf)
+        return {plan: _standing(trials, luck, worst) for plan, trials in self.trials.items()}
 
     def _start(self) -> None:
         trials = self.trials[own := self._try(())]
