@@ -42,7 +42,7 @@ from teeter.envs.user_code import CLASS_PATH, class_path, import_class
 
 BUILT_IN = ("random", "careful", "trained", "search")
 # A search's calls of the simulator for each move, unless it is named like "search:64".
-BUDGET, MAX_BUDGET = 100, 10_000
+BUDGET, MAX_BUDGET = 64, 10_000
 # It ends the name of an agent that is given the real game, so every table and file shows it.
 PRIVILEGED = " (privileged)"
 _TRAINED = Path(__file__).with_name("trained")
@@ -196,7 +196,7 @@ def is_a_name(text: str) -> bool:
 def _built_in_name(text: str) -> str | None:
     """As the code spells it, if the text names a built-in agent. What follows a colon is unchecked.
 
-    "search:Mine", "style:Mine" and "sample:Mine" are a user's own classes.
+    "search:Mine", "style:Mine", "sample:Mine" and "trained:Mine" are a user's own classes.
     """
     before, colon, rest = text.partition(":")
     name, rest = canonical(before), rest.strip()
@@ -206,6 +206,7 @@ def _built_in_name(text: str) -> str | None:
     is_ours = {
         "search": not rest.isidentifier(),
         "style": rest == rest.lower(),
+        "trained": bool(re.fullmatch(r"v[0-9]{1,3}", rest)),
         "sample": not is_a_class or canonical(rest) in BUILT_IN,
     }
     return f"{name}:{canonical(rest) if name == 'style' else rest}" if is_ours.get(name) else None
@@ -229,7 +230,7 @@ def _built_in(name: str, game: Game, networks: Sequence[Architecture]) -> Entran
             raise unknown("style", rest, game.spec.styles, game.name)
         return Entrant(name, _Script(resolve_name(game.spec.styles[rest])))
     if kind == "trained":
-        return Entrant(name, *read_policy(_shipped(game), game))
+        return Entrant(name, *read_policy(_shipped(game, rest), game))
     if kind == "sample":
         _, factory, trained_on = _resolved(rest, game, networks)
         if not isinstance(factory, Policy):
@@ -246,10 +247,15 @@ def _built_in(name: str, game: Game, networks: Sequence[Architecture]) -> Entran
     return Entrant(name, Search(policy, int(budget), provenance.values_score), provenance)
 
 
-def _shipped(game: Game) -> Path:
+def _shipped(game: Game, version: str = "") -> Path:
     if game.spec.trained is None:
         raise InputError(f"no trained policy is shipped for {game.name}")
-    return _TRAINED / game.spec.trained
+    if not version:
+        return _TRAINED / game.spec.trained
+    files = {file.stem.rpartition("_")[2]: file for file in _TRAINED.glob(f"{game.name}_v*")}
+    if version not in files:
+        raise unknown("version of trained", version, sorted(files), game.name)
+    return files[version]
 
 
 def _checked_class(found: Any, name: str, game: Game) -> AgentFactory:

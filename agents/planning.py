@@ -80,6 +80,8 @@ class Trial(NamedTuple):
     # Whether the first move was a placement, and a hash of where the turn left the blocks.
     places: bool
     blocks: int
+    # If the turn went on after the first move, the `key` of what the mover saw then.
+    sight: bytes | None = None
 
 
 @cache
@@ -131,11 +133,16 @@ class Worlds:
             surprises.append(surprise)
         while not played[-1]:
             played.pop()
-        node.verdict = node.verdict or self._verdict(Node(node.match, None))
         places = self.match.game.layout.moves[played[0][-1]].verb == PLACE
+        if world and places and upset and any(plan[upset:]):
+            # The mover will see where the earlier blocks have landed, and can think again.
+            return self.attempt(world, plan[:upset])
+        node.verdict = node.verdict or self._verdict(Node(node.match, None))
         blocks = hash(node.match.table.structure.pose.tobytes())
+        moves, then = len(surprises), self._follow(self.root(world), played[0])[0]
+        sight = key(self.opinion(then).observation) if moves > 1 else None
         return Trial(
-            tuple(played), *node.verdict, upset, sum(surprises), len(surprises), places, blocks
+            tuple(played), *node.verdict, upset, sum(surprises), moves, places, blocks, sight
         )
 
     def after(self, moves: Plan) -> Node:
@@ -144,6 +151,10 @@ class Worlds:
         for move in moves:
             node = self._follow(node, move)[0]
         return node
+
+    def goes_on(self, moves: Plan) -> bool:
+        """Whether the turn is still under way after these moves, in the first world."""
+        return not self._ends_turn(self.after(moves).match)
 
     def ways(self, start: Node) -> Iterator[tuple[Move, Node]]:
         """Each way from here to the spots, such as a target and a stance, the network's first.
@@ -196,7 +207,14 @@ class Worlds:
             is_call |= match.rng.bit_generator.state != was.rng.bit_generator.state
             self.calls += is_call
             goes_on = (match.mover, match.progress.turn) == (was.mover, was.progress.turn)
-            if ends_move := is_call or match.is_over or not goes_on:
+            ends_move, verb = (
+                is_call or match.is_over or not goes_on,
+                was.game.layout.moves[action].verb,
+            )
+            # Where a placement has not missed, none of the turn's later ones does.
+            if ends_move and not (
+                goes_on and verb == PLACE and match.table.fixed_miss == MISSES[0]
+            ):
                 match.table.fixed_miss = None
             path = None if ends_move or node.path is None else (*node.path, action)
             node.children[action] = Node(match, path, ends_move)
@@ -245,6 +263,10 @@ class Worlds:
         if players == 1:  # With no rival to pay, it can still win or lose.
             return float(len(ending.winners) - len(ending.losers))
         return ending.payoffs(players)[self._seat]
+
+
+def key(observation: Observation) -> bytes:
+    return b"".join(np.asarray(part).tobytes() for part in observation.values())
 
 
 def ranked(scores: Floats) -> list[int]:

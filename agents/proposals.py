@@ -88,13 +88,14 @@ class _Spots:
 
 
 class Proposals:
-    """The moves from one decision, in three orders. Each gives None once it has no more."""
+    """The moves from one decision, in four orders. Each gives None once it has no more."""
 
     def __init__(self, worlds: Worlds, node: Node, rng: np.random.Generator) -> None:
         self._worlds, self._rng = worlds, rng
         self._ways, self._looks = worlds.ways(node), FIRST_LOOKS
         self._safe: list[tuple[float, Move]] = []
         self._bold: list[tuple[float, Move]] = []
+        self._wide: list[tuple[float, Move]] = []
         self._spots: dict[Move, _Spots] = {}
         self._other: list[tuple[float, Move]] = []
         self._add_others((), node)
@@ -108,6 +109,11 @@ class Proposals:
         """By how far the piece's top would lie beyond the safest spot, for the next to build on."""
         self._look()
         return heapq.heappop(self._bold)[1] if self._bold else None
+
+    def wide(self) -> Move | None:
+        """The safest spots, by how far a later piece could be set from the middle of this one."""
+        self._look()
+        return heapq.heappop(self._wide)[1] if self._wide else None
 
     def other(self) -> Move | None:
         """Those that lead to no spot, such as a pull or a nudge, as the network draws them."""
@@ -140,6 +146,9 @@ class Proposals:
             self._add(self._safe, promise, SHUFFLE_SAFE, (*way, action))
         game, row = node.match.game, safest - node.match.game.layout.action(PLACE)
         piece = game.spec.decoder.placement(node.match.state, row).blocks[-1]
+        if margins[0] >= THICK:
+            edges = np.abs(matrices(np.array([piece.quaternion]))[0, :2] * piece.size).max()
+            self._add(self._wide, float(edges) / 2, SHUFFLE_BOLD, (*way, safest))
         for action, beyond in spots.on_the_edge(piece).items():
             if action != safest:
                 self._add(self._bold, beyond, SHUFFLE_BOLD, (*way, action))

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from itertools import cycle
+from itertools import cycle, takewhile, zip_longest
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
 
 from teeter.agents.networks.inference import sample
-from teeter.agents.planning import RINGS, SHARES, Move, Node, Plan, Trial, Worlds
+from teeter.agents.planning import RINGS, SHARES, Move, Node, Plan, Trial, Worlds, choices, key
 from teeter.agents.policy import Policy, PolicyInEnv
 from teeter.agents.proposals import Proposals
 from teeter.agents.protocol import Agent, Player, PlayerFactory
@@ -18,10 +18,13 @@ from teeter.envs.adapters.lockstep import Play
 from teeter.envs.arrays import Floats
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
+from teeter.envs.spaces.decoder import PLACE
 from teeter.envs.spaces.layout import Observation
 
 # The budget to this power goes on new plans in any position. In a bad one, this share of it may.
 PROPOSING, PROPOSING_IN_NEED = 0.6, 0.75
+# This share of it goes on pairs of placements that are chosen together.
+PAIRING = 0.2
 # The kinds of move that are proposed in turn, at first and in a bad position.
 Kind = Callable[[Proposals], Move | None]
 SAFE, BOLD, OTHER = Proposals.safe, Proposals.bold, Proposals.other
@@ -80,6 +83,7 @@ class _Race:
         while self._worlds.calls < min(enough, self._budget) and self._propose(kinds):
             if self._is_calm():
                 return
+        self._pair_up()
         kinds = cycle(IN_NEED)
         while self._worlds.calls < self._budget and self._go_on(kinds):
             pass
@@ -101,6 +105,19 @@ class _Race:
         if like and trials[0].upset is None:
             self._worlds.deal(0, like)
             trials[0] = self._worlds.attempt(0, own)
+
+    def _pair_up(self) -> None:
+        """Try a bold move on each of some wide ones, if the turn has two placements to go.
+
+        Neither of the two is worth anything alone, so changing one move at a time would miss them.
+        """
+        own, worlds = next(iter(self.trials.values()))[0], self._worlds
+        enough = min(worlds.calls + PAIRING * self._budget, self._budget)
+        while own.places and own.moves == 2 and worlds.calls < enough:
+            if not (wide := self._from(()).wide()):
+                return
+            if worlds.goes_on((wide,)) and (bold := self._from((wide,)).bold()):
+                self._try((wide, bold))
 
     def _is_calm(self) -> bool:
         trials = [trial for each in self.trials.values() for trial in each]
@@ -139,7 +156,7 @@ class _Race:
         return False
 
     def _beside(self, plan: Plan) -> Iterator[Plan]:
-        which = next((t.upset for t in self.trials[plan] if t.upset is not None), len(plan))
+        which = _weak_move(self.trials[plan], len(plan))
         if which < len(plan) and plan[which]:
             for move in self._from(plan[:which]).beside(plan[which])[:3]:
                 yield (*plan[:which], move, *plan[which + 1 :])
@@ -155,6 +172,8 @@ class _Race:
                 plan = plans[sample(hopes / TEMPERATURE, rng)]
                 first = self.trials[plan][0]
                 which = first.moves - 1 if first.upset is None else first.upset
+                if not first.places:
+                    which = min(which, _weak_move(self.trials[plan], which))
             before = (*plan, *[()] * which)[:which]
             if (move := next(kinds)(self._from(before))) and self._is_new((*before, move)):
                 return True
@@ -167,13 +186,14 @@ class _Race:
         return self._proposals[node]
 
     def _is_new(self, plan: Plan) -> bool:
-        known = len(self.trials)
+        known, calls = len(self.trials), self._worlds.calls
         self._try(plan)
-        return len(self.trials) > known
+        return len(self.trials) > known or self._worlds.calls > calls
 
     def _try(self, plan: Plan) -> Plan:
         trial = self._worlds.attempt(0, plan)
-        self.trials.setdefault(trial.plan, [trial])
+        if not any(_adds_nothing(trial, known) for known in self.trials.values()):
+            self.trials.setdefault(trial.plan, [trial])
         return trial.plan
 
     def _again(self, plan: Plan) -> bool:
@@ -203,13 +223,34 @@ def _standing(trials: list[Trial], luck: Floats, worst: float) -> _Standing:
         if trial.upset is not None:
             is_a_miss = trial.places and trial.upset == 0
             found += (trial.worth - standing) * (share if is_a_miss else 1 / count)
-    is_safe = first.places and len(stood) == count >= FAR_WORLDS
+    is_safe = (first.places or _is_foreseen(trials)) and len(stood) == count >= FAR_WORLDS
     has_no_chance = count > 1 and all(trial.blocks == first.blocks for trial in trials)
     is_settled = is_safe or has_no_chance or count == len(SHARES)
     strange = min(first.surprise / STRANGE, 1)
     hoped = found - STRANGER_DOUBT * strange
     feared = 0 if is_settled else (RISK + STRANGER_RISK * strange) / count
     return _Standing(found, standing, hoped, hoped - feared * max(found - worst, 0.1), is_settled)
+
+
+def _weak_move(trials: list[Trial], otherwise: int) -> int:
+    return next((trial.upset for trial in trials if trial.upset is not None), otherwise)
+
+
+def _adds_nothing(new: Trial, known: list[Trial]) -> bool:
+    """Whether a plan only ends otherwise than a known one, does no better, and mends no fall.
+
+    It would take all the same risks, and be tried for them again.
+    """
+    pairs = zip_longest(new.plan, known[0].plan, fillvalue=())
+    shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+    may_mend = any(trial.upset is not None and trial.upset >= shared for trial in known)
+    return shared > 0 and not (new.places or may_mend or new.worth > known[0].worth + BAD)
+
+
+def _is_foreseen(trials: list[Trial]) -> bool:
+    """Whether the first move looks the same in every world, so that making it tells nothing."""
+    sights = {trial.sight for trial in trials}
+    return len(trials) > 1 and len(sights) == 1 and None not in sights
 
 
 @dataclass(frozen=True)
@@ -230,13 +271,14 @@ class Search(PlayerFactory):
 
 @dataclass
 class Planner(Player):
-    """It searches once for each move, and so knows its answers until something has moved."""
+    """It knows its answers from one search until something happens that it did not foresee."""
 
     search: Search
     rng: np.random.Generator
     # Whether it draws its plan by the weights, in place of taking the best.
     explores: bool = False
-    # By how much the last search's best plan beat the network's own.
+    # By how much the last search's best plan beat the network's own, apart from the luck of their
+    # misses, which few trials cannot tell from skill.
     gain: float = 0.0
     _answers: dict[bytes, Analysis] = field(default_factory=dict)
     # The turn that was planned last, and its moves after the first.
@@ -248,8 +290,8 @@ class Planner(Player):
         return self.analyse(match).action if len(legal) > 1 else legal[0]
 
     def analyse(self, match: Match) -> Analysis:
-        key = _key(match.observe(match.mover, self.search.policy.architecture.obs_type))
-        return self._answers[key] if key in self._answers else self._plan(match)
+        seen = key(match.observe(match.mover, self.search.policy.architecture.obs_type))
+        return self._answers[seen] if seen in self._answers else self._plan(match)
 
     def _plan(self, match: Match) -> Analysis:
         search, turn = self.search, (match.mover, match.progress.turn)
@@ -262,14 +304,21 @@ class Planner(Player):
         row = sample(2 * trusted / TEMPERATURE, self.rng) if self.explores else trusted.argmax()
         (move, *rest), value = plans[row], standings[trusted.argmax()].found
         self._answers, self._rest = {}, (turn, tuple(rest))
-        self.gain = float(trusted.max() - trusted[0])
+        best, own = standings[trusted.argmax()], standings[0]
+        self.gain = float(min(best.trusted - own.trusted, best.standing - own.standing))
         for made, action in enumerate(move):
             seen, log_probs, _ = worlds.opinions[move[:made]]
             gains = np.full(len(log_probs), np.nan)
             for (first, *_), standing in zip(plans, standings, strict=True):
                 if first[:made] == move[:made]:  # An action is as good as its best plan.
                     gains[first[made]] = np.fmax(gains[first[made]], standing.hoped)
-            self._answers[_key(seen)] = Analysis(action, _improved(log_probs, gains), value)
+            self._answers[key(seen)] = Analysis(action, _improved(log_probs, gains), value)
+        if _is_foreseen(race.trials[plans[row]]) and not any(rest[:1]):
+            seen, log_probs, _ = worlds.opinion(worlds.after((move,)))
+            action, layout = int(log_probs.argmax()), match.game.layout
+            # A placement has a search of its own, in which the hand misses as the worlds say.
+            if not choices(layout)[action] and layout.moves[action].verb != PLACE:
+                self._answers[key(seen)] = Analysis(action, np.exp(log_probs), value)
         return next(iter(self._answers.values()))
 
 
@@ -283,10 +332,6 @@ def _improved(log_probs: Floats, worth: Floats) -> Floats:
     trust = 1 - np.clip(gains / CONVINCING, 0, 1)
     weights: Floats = softmax((log_probs - log_probs.max()) * trust + gains / TEMPERATURE)
     return weights
-
-
-def _key(observation: Observation) -> bytes:
-    return b"".join(np.asarray(part).tobytes() for part in observation.values())
 
 
 class _SearchInEnv(PolicyInEnv):

@@ -141,17 +141,16 @@ class PpoSettings(Settings):
 
 
 class SearchSettings(Settings):
-    """Learning from the search. It also reads `learning_rate`, `half_life`, `batch_size`, `gamma`,
-    `gae_lambda` and `value_weight`."""
+    """Learning from the search. It reads the keys of `[ppo]` too, and always uses negamax."""
 
-    budget: int = Field(24, ge=1, le=MAX_BUDGET)
+    budget: int = Field(16, ge=1, le=MAX_BUDGET)
     """Calls of the simulator for each move that is searched."""
-    searched_share: float = Field(1, gt=0, le=1)
-    """The share of turns that are searched. The network draws the rest, which teach only values."""
+    searched_share: float = Field(0.2, gt=0, le=1)
+    """The share of turns that are searched. The network draws the rest, and PPO learns from those."""
     buffer_size: int = Field(20_000, ge=1, le=1_000_000)
-    """The newest decisions that are kept to learn from, for each size of the game."""
-    reuse: float = Field(8, gt=0, le=1000)
-    """How often each decision is learned from, on average."""
+    """The newest searched decisions that are kept to learn from, for each size of the game."""
+    reuse: float = Field(16, gt=0, le=1000)
+    """How often each searched decision is learned from, on average."""
 
 
 class TrainingConfig(Settings):

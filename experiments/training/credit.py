@@ -1,12 +1,15 @@
 """Crediting the learner's decisions with what followed them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from teeter.agents.planning import choices
 from teeter.configs.training import PpoSettings
 from teeter.envs.arrays import Floats
 from teeter.envs.core.game import Game
+from teeter.envs.spaces.layout import Layout
 from teeter.experiments.training.episodes import Episode, Transition
 
 
@@ -20,8 +23,22 @@ def credited(
     made, side, seats = episode.transitions, episode.first_side, range(game.players)
     is_zero_sum = game.options.reward == "outcome" and 2 * len(side or ()) == len(seats)
     if negamax and side and is_zero_sum:
-        return _chain(made, {seat: 1 if seat in side else -1 for seat in seats}, settings)
+        signs = {seat: 1 if seat in side else -1 for seat in seats}
+        return _chain(_once_spots_are_seen(made, game.layout), signs, settings)
     return [each for seat in seats for each in _chain(made, {seat: 1}, settings)]
+
+
+def _once_spots_are_seen(made: Sequence[Transition], layout: Layout) -> list[Transition]:
+    """The choices that open a turn are counted with the turn before.
+
+    A turn is then judged by the next player's value with their spots in view. Before that, a
+    network cannot tell that it is in a trap.
+    """
+    counted, turn = [], -1
+    for decision in made:
+        turn = turn if choices(layout)[decision.action] else decision.turn
+        counted.append(replace(decision, turn=turn))
+    return counted
 
 
 def _chain(

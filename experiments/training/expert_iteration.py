@@ -2,45 +2,48 @@
 
 For each batch from the replay buffer it minimises the mean of
 
-    importance * the cross-entropy of the policy to the search's weights
+    the cross-entropy of the policy to the search's weights
     + value_weight * (value - target) ** 2
 
-The target lies halfway between the search's value and the return from the later searches' values.
+The target lies halfway between the search's value and the return that GAE estimates. Turns that are
+not searched are drawn from the network, and PPO learns from those. They are far cheaper, so they
+teach the values and polish what the search has found.
 """
 
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from teeter.agents.networks.inference import Predictions, sample
 from teeter.agents.policy import Policy
 from teeter.agents.search import Planner, Search
 from teeter.configs.training import TrainingConfig
-from teeter.envs.adapters.lockstep import Play, Query
+from teeter.envs.adapters.lockstep import Play
 from teeter.envs.arrays import Arrays
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.errors import InputError
 from teeter.envs.spaces.layout import Observation
-from teeter.experiments.training.algorithm import Algorithm, Learned, decay
-from teeter.experiments.training.credit import credited
-from teeter.experiments.training.episodes import OVERTIME, Chosen, Collector, Episode, joined
+from teeter.experiments.training.algorithm import Learned, decay
+from teeter.experiments.training.episodes import OVERTIME, Chosen, Transition, joined
+from teeter.experiments.training.ppo import PPO, Rollouts
 from teeter.experiments.training.state import RunState
 
 if TYPE_CHECKING:  # Workers import this file to collect, and need not load torch for that.
     from teeter.experiments.training.learner import Learner
 
-# A decision counts once more for each step of this size by which the search beat the network, so
-# that a rare trap is not lost among the moves where little is at stake.
-GAIN, MOST_IMPORTANCE = 0.05, 6.0
+# A decision is replayed by the square of what the search gained on the network, between these two.
+# Small gains are mostly the noise of the values, and a rare trap must not be lost among them.
+LEAST_GAIN, MOST_GAIN = 0.02, 0.25
+_KEPT = "observation", "action_mask", "pixels", "weights"
 
 
-class Searches(Collector):
-    """Notes the search's weights for each decision, times its importance."""
+class Searches(Rollouts):
+    """For a searched decision, it notes the search's weights times the decision's importance."""
 
     def __init__(self, config: TrainingConfig, game: Game, policy: Policy) -> None:
         super().__init__(config, game, policy)
@@ -58,26 +61,24 @@ class Searches(Collector):
             planner = Planner(self._search, rng, explores=True) if is_searched else None
             self._turns[match] = match.progress.turn, planner
         if planner is None or observation["action_mask"].sum() == 1:
-            log_probs, value = yield Query(Predictions(self.network), observation)
-            return Chosen(sample(log_probs, rng), value, np.zeros(len(log_probs)))
+            return (yield from super().decide(match, observation, rng))
         unlimited = match.clone()  # A game that is cut off is still worth something.
         unlimited.prolong(OVERTIME)
         action, weights, value = planner.analyse(unlimited)
-        return Chosen(action, value, weights * min(1 + planner.gain / GAIN, MOST_IMPORTANCE))
+        return Chosen(action, value, weights * np.clip(planner.gain, LEAST_GAIN, MOST_GAIN) ** 2)
 
-    def samples(self, episode: Episode) -> list[dict[str, Any]]:
-        return [
-            {
-                **decision.observation,
-                "weights": decision.note.astype(np.float32),
-                # An unsearched decision's own value is the network's, which teaches nothing.
-                "target": np.float32(decision.value + advantage / (1 + decision.note.any())),
-            }
-            for decision, advantage in credited(episode, self.game, self.config.ppo, negamax=True)
-        ]
+    def sample(self, decision: Transition, advantage: float) -> dict[str, Any]:
+        weights = np.zeros(self.game.layout.action_count, np.float32)
+        if np.ndim(decision.note):
+            weights[:], decision = decision.note, replace(decision, note=0.0)
+        return super().sample(decision, advantage) | {"weights": weights}
+
+    @property
+    def negamax(self) -> bool:
+        return True
 
 
-class ExpertIteration(Algorithm):
+class ExpertIteration(PPO):
     """Its memory is a replay buffer for each shape of observation that the run has played."""
 
     collector = Searches
@@ -88,6 +89,17 @@ class ExpertIteration(Algorithm):
         super().__init__(config, learner)
 
     def update(self, samples: Arrays, state: RunState, seed: int) -> Learned:
+        is_searched = samples["weights"].any(axis=1)
+        drawn = {key: a[~is_searched] for key, a in samples.items() if key != "weights"}
+        searched = {key: a[is_searched] for key, a in samples.items() if key in _KEPT}
+        searched["target"] = (samples["value"] + samples["advantage"] / 2)[is_searched]
+        if not is_searched.any():
+            return Learned(super().update(drawn, state, seed).figures, state.memory)
+        figures = self._figures_before(searched) | super().update(drawn, state, seed).figures
+        return Learned(figures, state.memory | self._replay(searched, state, seed))
+
+    def _replay(self, samples: Arrays, state: RunState, seed: int) -> Arrays:
+        """Learn from the buffer with these samples in it, and give its arrays."""
         import torch
 
         ppo, learner, settings = self.config.ppo, self.learner, self.config.search
@@ -96,23 +108,21 @@ class ExpertIteration(Algorithm):
             key: state.memory[name] for key in samples if (name := f"{shape}/{key}") in state.memory
         }
         buffer = {key: a[-settings.buffer_size :] for key, a in joined([kept, samples]).items()}
-        count, new = len(buffer["target"]), len(samples["target"])
-        order = np.random.default_rng(seed).integers(
-            count, size=math.ceil(settings.reuse * new) + 1
-        )
-        figures = self._figures_before(samples)
+        odds = buffer["weights"].sum(axis=1, dtype=float)
+        draws = math.ceil(settings.reuse * len(samples["target"])) + 1
+        order = np.random.default_rng(seed).choice(len(odds), draws, p=odds / odds.sum())
         for group in learner.optimiser.param_groups:
             group["lr"] = ppo.learning_rate * decay(ppo.half_life, state.steps)
         learner.network.train()
         for batch in learner.batches(buffer, order, ppo.batch_size):
             log_probs, values = learner.evaluate(batch)
             loss = ppo.value_weight * (values - batch["target"]).square().mean()
-            loss = loss - (batch["weights"] * log_probs).sum() / batch["weights"].sum().clamp(min=1)
+            loss = loss - ((batch["weights"] * log_probs).sum(1) / batch["weights"].sum(1)).mean()
             learner.optimiser.zero_grad()
             loss.backward()  # type: ignore[no-untyped-call]
             torch.nn.utils.clip_grad_norm_(learner.network.parameters(), 1)
             learner.optimiser.step()
-        return Learned(figures, state.memory | {f"{shape}/{key}": a for key, a in buffer.items()})
+        return {f"{shape}/{key}": a for key, a in buffer.items()}
 
     def _figures_before(self, samples: Arrays) -> dict[str, float]:
         """The losses on samples that the network has not learned from yet."""
@@ -125,7 +135,7 @@ class ExpertIteration(Algorithm):
                 errors += float((values - batch["target"]).square().sum())
                 entropy -= float((batch["weights"] * log_probs).sum())
         return {
-            "train/value_loss": errors / len(weights),
-            "train/policy_loss": entropy / max(float(weights.sum()), 1),
-            "train/importance": float(weights.sum() / max(np.count_nonzero(weights), 1)),
+            "search/value_loss": errors / len(weights),
+            "search/policy_loss": entropy / float(weights.sum()),
+            "search/gain": float(np.sqrt(weights).mean()),
         }

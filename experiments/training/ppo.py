@@ -27,7 +27,7 @@ from teeter.envs.core.match import Match
 from teeter.envs.spaces.layout import Observation
 from teeter.experiments.training.algorithm import Algorithm, Learned, decay
 from teeter.experiments.training.credit import credited
-from teeter.experiments.training.episodes import Chosen, Collector, Episode
+from teeter.experiments.training.episodes import Chosen, Collector, Episode, Transition
 from teeter.experiments.training.state import RunState
 
 if TYPE_CHECKING:  # Workers import this file to collect, and need not load torch for that.
@@ -47,17 +47,21 @@ class Rollouts(Collector):
         return Chosen(action, value, log_probs[action])
 
     def samples(self, episode: Episode) -> list[dict[str, Any]]:
-        ppo = self.config.ppo
-        return [
-            {
-                **decision.observation,
-                "action": decision.action,
-                "log_prob": np.float32(decision.note),
-                "value": np.float32(decision.value),
-                "advantage": np.float32(advantage),
-            }
-            for decision, advantage in credited(episode, self.game, ppo, ppo.negamax)
-        ]
+        found = credited(episode, self.game, self.config.ppo, self.negamax)
+        return [self.sample(decision, advantage) for decision, advantage in found]
+
+    def sample(self, decision: Transition, advantage: float) -> dict[str, Any]:
+        return {
+            **decision.observation,
+            "action": decision.action,
+            "log_prob": np.float32(decision.note),
+            "value": np.float32(decision.value),
+            "advantage": np.float32(advantage),
+        }
+
+    @property
+    def negamax(self) -> bool:
+        return self.config.ppo.negamax
 
 
 class PPO(Algorithm):

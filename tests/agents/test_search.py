@@ -164,6 +164,57 @@ def test_it_tries_every_one_of_a_few_open_spots_until_one_stands():
     assert teeter.agents.load("search:16", env).act(seen | {"action_mask": mask}) == stands
 
 
+def test_it_pairs_a_bold_move_with_the_longest_footings(searches):
+    blocks = [{"size": [0.03] * 3, "count": 2}, *PLANKS]
+    env = teeter.make("wreck_that_tower", deck={"place_2": 1}, blocks=blocks)
+    env.reset(seed=0)
+    worlds = worlds_of(env.match)
+    wide = Proposals(worlds, worlds.root(0), np.random.default_rng(0)).wide()
+    assert env.game.layout.moves[wide[0]] == ("pick", 1)
+    teeter.agents.load("search:64", env).act(env.last()[0])
+    overhangs = []
+    for plan, (first, *_) in searches[0].trials.items():
+        if len(plan) == 2 and first.upset is None:
+            blocks = searches[0]._worlds.after(plan).match.table.structure
+            below, top = blocks.position[blocks.position[:, 2].argsort()[-2:]]
+            overhangs.append(np.hypot(*(top - below)[:2]))
+    assert sum(each > 0.02 for each in overhangs) >= 4
+
+
+def test_a_later_move_that_would_fall_in_a_world_is_left_to_the_network_there():
+    match = Match(Game("wreck_that_tower", {"deck": {"place_2": 1}, "hand_error": 0.005}), 0)
+    worlds, layout = worlds_of(match), match.game.layout
+    flat = (layout.action("pick", 2), layout.action("hold", 0))
+    middle, corner = (layout.action("place", spot) for spot in (len(SPOTS) // 2, 0))
+    plan = (*flat, middle), (*flat, corner)
+    trials = [worlds.attempt(world, plan) for world in range(len(MISSES))]
+    assert (trials[0].plan, trials[0].upset) == (plan, None)
+    assert {trial.plan for trial in trials} == {plan, plan[:1]}
+
+
+def test_it_does_not_search_again_after_a_move_that_tells_it_nothing(searches):
+    """Easing a loose block goes the same way in every world."""
+    env, decisions = teeter.make("jenga", levels=8), []
+    env.reset(seed=1)
+    agent = teeter.agents.load("search", env)
+    while env.match.progress.turn < 2:
+        known, decision = len(searches), env.match.progress.decision
+        env.step(agent.act(env.last()[0]))
+        decisions.append((decision, len(searches) > known))
+    assert set(decisions) == {("pick", True), ("commit", False), ("place", True)}
+
+
+def test_a_plan_that_only_ends_otherwise_is_kept_if_it_does_better_or_may_mend_a_fall():
+    def pull(plan, worth, upset=None):
+        return trial(plan, worth, upset)._replace(places=False)
+
+    known, other = ((1,),), ((1,), (), (7,))
+    assert search._adds_nothing(pull(other, 0.01), [pull(known, 0), pull(known, -1, 1)])
+    assert not search._adds_nothing(pull(other, 0.01), [pull(known, 0), pull(known, -1, 2)])
+    assert not search._adds_nothing(pull(other, 0.2), [pull(known, 0)])
+    assert not search._adds_nothing(pull(((2,),), 0), [pull(known, 0)])
+
+
 def test_its_weights_keep_what_the_network_knows_unless_the_trials_know_better():
     chances = np.array([0.6, 0.3, 0.1 - 1e-9, 1e-9])
     log_probs = np.append(np.log(chances), -np.inf)

@@ -7,9 +7,11 @@ import pytest
 from safetensors import safe_open
 
 import teeter
+from teeter.agents.loading import resolve_agent
 from teeter.configs.loading import resolve
 from teeter.envs.core import upgrade
 from teeter.envs.core.game import Game
+from teeter.experiments.evaluation.records import AgentRecord
 
 ROOT = Path(__file__).parents[2]
 SHIPPED = [game for game in teeter.GAMES if Game(game).spec.trained]
@@ -30,6 +32,18 @@ def test_a_shipped_policy_is_small_and_has_the_options_and_the_length_of_its_con
     )
     assert config.options == default.stored_options()
     assert metadata["steps"] == pytest.approx(config.steps, rel=0.01)
+
+
+@each_game
+def test_each_version_keeps_its_name(game):
+    def checksum(name):
+        return AgentRecord.of(resolve_agent(name, Game(game))).checksum
+
+    newest = Path(Game(game).spec.trained).stem.rpartition("_")[2]
+    assert checksum(f"Trained:{newest}") == checksum("trained")
+    assert checksum("sample:trained:v1") == checksum(ROOT / f"agents/trained/{game}_v1.safetensors")
+    with pytest.raises(ValueError, match='unknown version of trained "v77"'):
+        checksum("trained:v77")
 
 
 @each_game

@@ -13,6 +13,7 @@ from teeter.envs.adapters.aec import TeeterEnv
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.physics.full import FULL
+from teeter.envs.spaces.actions import Action
 from teeter.experiments.evaluation.playing import decisions
 from teeter.experiments.measurement.validation.check import Check, share_between
 from teeter.experiments.measurement.validation.positions import Risky, Sample, table_of, turn_starts
@@ -71,7 +72,7 @@ def in_full(match: Match) -> Match:
     return match
 
 
-def goes_wrong(match: Match, action: int) -> bool:
+def goes_wrong(match: Match, action: Action) -> bool:
     match.apply_action(action)
     ending = match.progress.ending
     return match.fallen > 0 or (ending is not None and ending.outcome in _FAULTS)

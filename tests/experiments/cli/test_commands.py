@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import imageio_ffmpeg
@@ -24,7 +25,7 @@ from teeter.experiments.cli.app import main
 from teeter.experiments.measurement import yardstick
 from teeter.experiments.measurement.training_speed import time_training
 from teeter.experiments.progress import ignore_progress
-from teeter.experiments.studies import mirror
+from teeter.experiments.studies import carry_over, mirror
 from teeter.experiments.training.curves import CurveWriter
 
 SMALL = "--option levels=3"
@@ -303,6 +304,21 @@ def test_bench_shares_out_the_time_of_one_run_that_goes_on_in_each_round(monkeyp
 def test_a_study_runs_under_the_name_that_the_docs_give():
     study = [sys.executable, "-m", "teeter.experiments.studies.agnej", "odds", "--carries", "2"]
     assert re.search("2 riders +100%", subprocess.check_output(study, text=True))
+
+
+def test_the_carry_over_study_counts_each_agents_falls_in_both_modes(tmp_path, capsys, monkeypatch):
+    result = teeter.evaluate("agnej", ["careful", "random"], 2)
+    result.save(file := tmp_path / "results.json")
+    carry_over.main(file)
+    assert re.search(r"random +\d+ +2 +0 +0", capsys.readouterr().out)
+
+    def on_a_steep_table(match):
+        match.table.world = replace(match.table.world, slope=1.0)
+        return match
+
+    monkeypatch.setattr(carry_over, "in_full", on_a_steep_table)
+    carry_over.main(file, 1)
+    assert re.search(r"careful +\d+ +0 +0 +[1-9]", capsys.readouterr().out)
 
 
 def test_the_mirror_study_says_how_games_end_and_what_not_all_of_them_reach(capsys):

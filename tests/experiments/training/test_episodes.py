@@ -181,12 +181,25 @@ def test_at_truncation_each_seat_is_valued_by_its_next_turn(players, opponent):
 
 @pytest.mark.usefixtures("values_count_turns")
 @pytest.mark.parametrize("options", [{}, {"players": 4, "teams": True}], ids=str)
-def test_under_negamax_a_turn_is_worth_minus_the_next_sides_value(options):
-    options = options | {"reward": "outcome", "max_turns": 5}
+def test_under_negamax_a_turn_is_worth_minus_the_next_sides_value_with_its_spots_in_view(
+    options, monkeypatch
+):
+    """A position is worth its turn's number, and a half more at the spots."""
+    counting = Rollouts.decide
+
+    def decide(collector, match, *given):
+        chosen = yield from counting(collector, match, *given)
+        return chosen._replace(value=chosen.value + (match.progress.decision == "spot") / 2)
+
+    monkeypatch.setattr(Rollouts, "decide", decide)
+    options = options | {"reward": "outcome", "max_turns": 5, "deck": {"place_1": 1}}
     _, played = rollouts("wreck_that_tower", options, 2, negamax=True, gae_lambda=0, gamma=0.5)
     for rollout in played:
-        assert sorted(set(rollout.samples["value"])) == [0, 1, 2, 3, 4]
-        assert returns(rollout) == pytest.approx(-0.5 * (rollout.samples["value"] + 1))
+        values, found = rollout.samples["value"], returns(rollout)
+        at_spots = (values % 1 > 0) & (values < 4)
+        assert values[at_spots].tolist() == [0.5, 1.5, 2.5, 3.5]
+        assert found[at_spots] == pytest.approx(-0.5 * (values[at_spots] + 1))
+        assert found[values % 1 == 0] == pytest.approx(0.5 * (values[values % 1 == 0] + 0.5))
 
 
 def test_under_negamax_each_side_gets_its_own_result():

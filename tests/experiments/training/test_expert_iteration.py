@@ -10,7 +10,14 @@ import teeter
 from teeter.agents.search import Analysis, Planner
 
 SMALL = {"blocks": 4}
-KEYS = {"algorithm": "search", "budget": 4, "games_per_update": 2, "games_at_once": 1, "width": 8}
+KEYS = {
+    "algorithm": "search",
+    "budget": 4,
+    "searched_share": 1,
+    "games_per_update": 2,
+    "games_at_once": 1,
+    "width": 8,
+}
 
 
 def buffer_of(folder):
@@ -53,12 +60,39 @@ def test_the_network_learns_the_searchs_choice_and_its_value(tmp_path, monkeypat
     assert value == pytest.approx(1.5, abs=0.3)  # Halfway to the return, which is 0.
 
 
+def test_a_rare_decision_that_gains_much_outweighs_many_that_gain_nothing(tmp_path, monkeypatch):
+    """In one turn of four, the search gains by the last legal action. Else it takes the first."""
+
+    def analyse(planner, match):
+        planner.gain = 0.3 * (match.seed % 4 == 0)
+        action = match.legal_actions()[-1 if planner.gain else 0]
+        return Analysis(action, np.eye(match.game.layout.action_count)[action], 0.0)
+
+    monkeypatch.setattr(Planner, "analyse", analyse)
+    options = SMALL | {"max_turns": 1}
+    keys = KEYS | {"games_per_update": 16, "reuse": 20, "batch_size": 8, "learning_rate": 0.02}
+    trained = run(tmp_path, "agnej", options, steps=60, **keys)
+    env = teeter.make("agnej", **options)
+    env.reset(seed=0)
+    [chances], _ = trained.predict([env.last()[0]])
+    assert chances[env.match.legal_actions()[-1]] > 0.8
+
+
+def test_turns_that_are_not_searched_teach_the_policy_too(tmp_path):
+    run(tmp_path, "agnej", SMALL, steps=40, **KEYS | {"searched_share": 1e-12})
+    weights = load_file(tmp_path / "policy.safetensors")
+    assert not buffer_of(tmp_path)
+    assert weights["kinds.spot_rows.judge.bias"].any()  # It starts at 0, and no value needs it.
+
+
 def test_it_trains_a_users_network_from_the_command_line(tmp_path, command):
-    (config := tmp_path / "c.toml").write_text("budget = 2\ngames_per_update = 2\n")
+    (config := tmp_path / "c.toml").write_text(
+        "budget = 2\nsearched_share = 1\ngames_per_update = 2\n"
+    )
     network = f"--network own_networks:{ByRow.__name__} --config {config} --option blocks=4"
     command(f"train agnej --algorithm Search {network} --steps 1 --workers 1 --out {tmp_path}/r")
     [weights] = (a for name, a in buffer_of(tmp_path / "r").items() if "weights" in name)
-    assert weights.sum(axis=1).max() >= 1
+    assert weights.sum(axis=1).min() > 0
     before, after = sorted((tmp_path / "r").rglob("*0.safetensors"))[0], "r/policy.safetensors"
     first, last = load_file(before), load_file(tmp_path / after)
     assert any(not np.array_equal(first[name], last[name]) for name in first)
