@@ -18,7 +18,7 @@ from teeter.experiments.evaluation.statistics import mean_rating, over_deals, pe
 from teeter.experiments.progress import part_of
 
 # Its version goes up with any change to a rung, to how one plays, or to a rung's rating.
-LADDER = "provisional-v1"
+LADDER = "provisional-v2"
 # The top rung. It is too slow to play unasked, so it is no part of the rating.
 SEARCH = "search:16"
 # Options that change no game between two rungs, and so leave their ratings true.
@@ -48,13 +48,13 @@ LADDERS = {
     "teeter/agnej-v1": Ladder(
         100,
         {
-            "random": -613,
+            "random": -676,
             "careful": 0,
             "style:early_vote": 0,
-            "style:on_end": 113,
-            "style:thin_margin": 50,
-            "style:trapper": 113,
-            "trained": 211,
+            "style:on_end": 156,
+            "style:thin_margin": 92,
+            "style:trapper": 139,
+            "trained": 363,
         },
     ),
     "teeter/domino_tower-v1": Ladder(

@@ -62,6 +62,6 @@ SPEC = GameSpec(
     careful=f"{_SCRIPTS}.careful:Careful",
     styles=styles_of(_SCRIPTS, "EarlyVote", "OnEnd", "ThinMargin", "Trapper"),
     preset="agnej.toml",
-    trained="agnej_v1.safetensors",
+    trained="agnej_v2.safetensors",
     room=room,
 )

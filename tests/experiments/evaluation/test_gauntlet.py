@@ -128,12 +128,12 @@ def test_an_agent_that_misfits_one_of_all_games_is_refused_before_any_is_played(
 
 
 # Each game's styles, its shipped weights' checksum, and its rungs' ratings.
-PROVISIONAL_V1 = {
+PROVISIONAL_V2 = {
     "jenga": ("middles sides low leaning", "515bfd72e9132444", [-759, 0, 35, 0, 70, 147, 269]),
     "agnej": (
         "early_vote on_end thin_margin trapper",
-        "419f15821dbfc282",
-        [-613, 0, 0, 113, 50, 113, 211],
+        "6f2829954f006672",
+        [-676, 0, 0, 156, 92, 139, 363],
     ),
     "domino_tower": (
         "nudger on_end high thin_margin trapper",
@@ -148,12 +148,12 @@ PROVISIONAL_V1 = {
 }
 
 
-@pytest.mark.parametrize("name", PROVISIONAL_V1)
+@pytest.mark.parametrize("name", PROVISIONAL_V2)
 def test_the_ladder_is_the_one_that_its_name_stands_for(name):
     """Whoever changes any of this gives the ladder a new version, and rates its rungs again."""
-    game, (styles, weights, ratings) = Game(name), PROVISIONAL_V1[name]
+    game, (styles, weights, ratings) = Game(name), PROVISIONAL_V2[name]
     scripts = [f"style:{style}" for style in styles.split()]
-    assert ladder.LADDER == "provisional-v1"
+    assert ladder.LADDER == "provisional-v2"
     assert ladder.rungs(game, True) == ["random", "careful", *scripts, "trained", "search:16"]
     assert AgentRecord.of(resolve_agent("trained", game)).checksum.startswith(weights)
     assert list(ladder.LADDERS[str(game.id)].ratings.values()) == ratings
