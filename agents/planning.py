@@ -138,7 +138,10 @@ class Worlds:
             # The mover will see where the earlier blocks have landed, and can think again.
             return self.attempt(world, plan[:upset])
         node.verdict = node.verdict or self._verdict(Node(node.match, None))
-        blocks = hash(node.match.table.structure.pose.tobytes())
+        left = node.match.table.structure
+        # What is left does not show by what luck a load was carried off, so no two worlds agree.
+        is_carried_off = len(left) < len(self.match.table.structure) and not node.match.fallen
+        blocks = hash((left.pose.tobytes(), world * is_carried_off))
         moves, then = len(surprises), self._follow(self.root(world), played[0])[0]
         sight = key(self.opinion(then).observation) if moves > 1 else None
         return Trial(
@@ -155,6 +158,9 @@ class Worlds:
     def goes_on(self, moves: Plan) -> bool:
         """Whether the turn is still under way after these moves, in the first world."""
         return not self._ends_turn(self.after(moves).match)
+
+    def moves_nothing(self, moves: Plan) -> bool:
+        return self.after(moves).match.table.structure is self.root(0).match.table.structure
 
     def ways(self, start: Node) -> Iterator[tuple[Move, Node]]:
         """Each way from here to the spots, such as a target and a stance, the network's first.

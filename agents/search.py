@@ -76,7 +76,12 @@ class _Race:
 
     def run(self, earlier: Plan) -> None:
         """It starts with the network's own plan, and with what is left of an earlier one."""
-        self._start()
+        own = self._try(())
+        # A vote, say, is left to the network. Its values are those of an even game, so by them a
+        # stronger player would give up its edge for a draw.
+        if self._worlds.moves_nothing(own[:1]):
+            return
+        self._start(own)
         if any(earlier) and self._worlds.calls < self._budget:
             self._try(earlier)
         kinds, enough = cycle(AT_FIRST), self._worlds.calls + self._budget**PROPOSING
@@ -94,8 +99,8 @@ class _Race:
         worst = min(upsets, default=np.inf)
         return {plan: _standing(trials, luck, worst) for plan, trials in self.trials.items()}
 
-    def _start(self) -> None:
-        trials = self.trials[own := self._try(())]
+    def _start(self, own: Plan) -> None:
+        trials = self.trials[own]
         while len(trials) < FAR_WORLDS and trials[0].upset is None:
             if self._worlds.calls > self._budget / 3:
                 break

@@ -215,6 +215,29 @@ def test_a_plan_that_only_ends_otherwise_is_kept_if_it_does_better_or_may_mend_a
     assert not search._adds_nothing(pull(((2,),), 0), [pull(known, 0)])
 
 
+def test_a_carry_that_arrives_twice_is_not_taken_to_be_safe():
+    env = teeter.make("agnej", blocks=6)
+    env.reset(seed=0)
+    careful = teeter.agents.load("careful", env)
+    while env.match.progress.decision != "take":
+        env.step(careful.act(env.last()[0]))
+    worlds = worlds_of(env.match)
+    trials = [worlds.attempt(world, ()) for world in range(2)]
+    assert [trial.upset for trial in trials] == [None, None]
+    assert not search._standing(trials, np.zeros(len(SHARES)), -1).is_settled
+
+
+def test_it_votes_as_its_network_does(searches):
+    env = teeter.make("agnej")
+    env.reset(seed=0)
+    voter, trained = (teeter.agents.load(name, env) for name in ("style:early_vote", "trained"))
+    while env.match.progress.decision != "vote":
+        env.step(voter.act(env.last()[0]))
+    env.step(action := teeter.agents.load("search", env).act(seen := env.last()[0]))
+    assert env.game.layout.moves[action].verb == "refuse"
+    assert (action, len(searches[0].trials)) == (trained.act(seen), 1)
+
+
 def test_its_weights_keep_what_the_network_knows_unless_the_trials_know_better():
     chances = np.array([0.6, 0.3, 0.1 - 1e-9, 1e-9])
     log_probs = np.append(np.log(chances), -np.inf)
