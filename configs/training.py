@@ -146,7 +146,7 @@ class SearchSettings(Settings):
     budget: int = Field(16, ge=1, le=MAX_BUDGET)
     """Calls of the simulator for each move that is searched."""
     searched_share: float = Field(0.2, gt=0, le=1)
-    """The share of turns that are searched. The network draws the rest, and PPO learns from those."""
+    """The share of turns that are searched. PPO learns from the rest, which the network draws."""
     buffer_size: int = Field(20_000, ge=1, le=1_000_000)
     """The newest searched decisions that are kept to learn from, for each size of the game."""
     reuse: float = Field(16, gt=0, le=1000)
