@@ -96,9 +96,9 @@ def test_advice_is_the_agents_own_move_and_changes_nothing(game):
             env.step(action)
         reaching = [m for m in offer["acts"] + offer["spots"] if advised[-1] in m["actions"]]
         move = min(reaching, key=lambda m: len(set(advised) - set(m["actions"])))
-        # An agent may pick a block and then nudge. The page lists that nudge without the pick.
+        # An agent may pick a block or a stance and then nudge. The page's nudge leaves that out.
         assert set(advised) <= set(move["actions"]) or (
-            move["is_nudge"] and move["actions"] == advised[-len(move["actions"]) :]
+            move["is_nudge"] and move["actions"] == [a for a in advised if a in move["actions"]]
         )
         tell(page, "move", move["actions"])
         assert page.match.table.structure.pose.tobytes() == env.match.table.structure.pose.tobytes()
