@@ -124,8 +124,10 @@ class Worlds:
     def attempt(self, world: int, plan: Plan) -> Trial:
         """The trial's plan has the first move, and each later one that is not the network's."""
         node, played, surprises, upset = self.root(world), list[Move](), list[float](), None
-        planned = iter(plan)
+        planned, sight = iter(plan), None
         while not self._ends_turn(node.match):
+            if len(played) == 1:
+                sight = key(self.opinion(node).observation)
             node, move, surprise = self._follow(node, next(planned, ()))
             if upset is None and (node.match.fallen or node.match.is_over):
                 upset = len(played)
@@ -142,8 +144,7 @@ class Worlds:
         # What is left does not show by what luck a load was carried off, so no two worlds agree.
         is_carried_off = len(left) < len(self.match.table.structure) and not node.match.fallen
         blocks = hash((left.pose.tobytes(), world * is_carried_off))
-        moves, then = len(surprises), self._follow(self.root(world), played[0])[0]
-        sight = key(self.opinion(then).observation) if moves > 1 else None
+        moves = len(surprises)
         return Trial(
             tuple(played), *node.verdict, upset, sum(surprises), moves, places, blocks, sight
         )
@@ -213,14 +214,11 @@ class Worlds:
             is_call |= match.rng.bit_generator.state != was.rng.bit_generator.state
             self.calls += is_call
             goes_on = (match.mover, match.progress.turn) == (was.mover, was.progress.turn)
-            ends_move, verb = (
-                is_call or match.is_over or not goes_on,
-                was.game.layout.moves[action].verb,
-            )
+            ends_move = is_call or match.is_over or not goes_on
+            places = was.game.layout.moves[action].verb == PLACE
             # Where a placement has not missed, none of the turn's later ones does.
-            if ends_move and not (
-                goes_on and verb == PLACE and match.table.fixed_miss == MISSES[0]
-            ):
+            stays_true = goes_on and places and match.table.fixed_miss == MISSES[0]
+            if ends_move and not stays_true:
                 match.table.fixed_miss = None
             path = None if ends_move or node.path is None else (*node.path, action)
             node.children[action] = Node(match, path, ends_move)

@@ -88,7 +88,7 @@ class _Race:
         while self._worlds.calls < min(enough, self._budget) and self._propose(kinds):
             if self._is_calm():
                 return
-        self._pair_up()
+        self._pair_up(self.trials[own][0])
         kinds = cycle(IN_NEED)
         while self._worlds.calls < self._budget and self._go_on(kinds):
             pass
@@ -111,12 +111,12 @@ class _Race:
             self._worlds.deal(0, like)
             trials[0] = self._worlds.attempt(0, own)
 
-    def _pair_up(self) -> None:
+    def _pair_up(self, own: Trial) -> None:
         """Try a bold move on each of some wide ones, if the turn has two placements to go.
 
         Neither of the two is worth anything alone, so changing one move at a time would miss them.
         """
-        own, worlds = next(iter(self.trials.values()))[0], self._worlds
+        worlds = self._worlds
         enough = min(worlds.calls + PAIRING * self._budget, self._budget)
         while own.places and own.moves == 2 and worlds.calls < enough:
             if not (wide := self._from(()).wide()):
@@ -307,9 +307,9 @@ class Planner(Player):
         plans, standings = list(race.trials), list(race.standings().values())
         trusted = np.array([each.trusted for each in standings])
         row = sample(2 * trusted / TEMPERATURE, self.rng) if self.explores else trusted.argmax()
-        (move, *rest), value = plans[row], standings[trusted.argmax()].found
-        self._answers, self._rest = {}, (turn, tuple(rest))
         best, own = standings[trusted.argmax()], standings[0]
+        (move, *rest), value = plans[row], best.found
+        self._answers, self._rest = {}, (turn, tuple(rest))
         self.gain = float(min(best.trusted - own.trusted, best.standing - own.standing))
         for made, action in enumerate(move):
             seen, log_probs, _ = worlds.opinions[move[:made]]
