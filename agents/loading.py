@@ -232,19 +232,27 @@ def _built_in(name: str, game: Game, networks: Sequence[Architecture]) -> Entran
     if kind == "trained":
         return Entrant(name, *read_policy(_shipped(game, rest), game))
     if kind == "sample":
-        _, factory, trained_on = _resolved(rest, game, networks)
-        if not isinstance(factory, Policy):
-            raise InputError(f'"sample:" takes trained, a run or a weights file, not {rest!r:.60}')
-        return Entrant(name, replace(factory, greedy=False), trained_on)
+        policy, trained_on = _weights(kind, rest, game, networks)
+        return Entrant(name, replace(policy, greedy=False), trained_on)
     budget, has_weights, weights = (rest if colon else str(BUDGET)).partition(":")
     if not (budget.isdecimal() and len(budget) < 9 and 1 <= int(budget) <= MAX_BUDGET):
         raise InputError(f'search\'s budget is 1 to {MAX_BUDGET}, as in "search:32"')
-    if not (path := _existing(weights) if has_weights else _shipped(game)):
-        raise InputError(f"{weights}: no such weights file or run folder")
-    policy, provenance = read_policy(path, game, networks)
+    policy, trained_on = _weights(kind, weights if has_weights else "trained", game, networks)
     from teeter.agents.search import Search
 
-    return Entrant(name, Search(policy, int(budget), provenance.values_score), provenance)
+    return Entrant(name, Search(policy, int(budget), trained_on.values_score), trained_on)
+
+
+def _weights(
+    prefix: str, name: str, game: Game, networks: Sequence[Architecture]
+) -> tuple[Policy, Provenance]:
+    """Those that follow "sample:" or "search:N:"."""
+    if not (_built_in_name(name) or _existing(name)):
+        raise InputError(f"{name}: no such weights file or run folder")
+    _, policy, trained_on = _resolved(name, game, networks)
+    if not (isinstance(policy, Policy) and trained_on):
+        raise InputError(f'"{prefix}:" takes trained, a run or a weights file, not {name!r:.60}')
+    return policy, trained_on
 
 
 def _shipped(game: Game, version: str = "") -> Path:

@@ -13,6 +13,7 @@ import numpy as np
 from teeter.agents.planning import Move, Node, Opinion, Worlds, choices, ranked
 from teeter.envs.arrays import Floats, Ints
 from teeter.envs.geometry.block import Block
+from teeter.envs.geometry.footprints import EYE
 from teeter.envs.geometry.rotations import matrices
 from teeter.envs.spaces.decoder import PLACE
 from teeter.envs.spaces.layout import Margin
@@ -27,11 +28,13 @@ WARM = 2.0
 DRAWN_SPOTS = 4
 # Along the edge of what stands, a spot leaves one of these margins (m). The hand errs by about half
 # of the thicker one.
-THIN, THICK = 0.0005, 0.003
+THIN, THICK = 0.001, 0.003
+# A metre that a piece goes out makes a move so much bolder, beside a metre less of its half width.
+REACH = 0.3
 # What a metre of margin below `THICK` takes from the promise of a safe move.
 COST_OF_MARGIN = 20.0
 # How much the order of the safe moves is shuffled, in value, and that of the bold ones, in metres.
-SHUFFLE_SAFE, SHUFFLE_BOLD = 0.02, 0.002
+SHUFFLE_SAFE, SHUFFLE_BOLD = 0.02, 0.001
 # The directions in which the edge is sought from the safest spot, along and across the target.
 _WAYS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
 _ACROSS = np.roll(_WAYS, 1, axis=0)
@@ -63,22 +66,25 @@ class _Spots:
 
     def safest(self, log_probs: Floats) -> int:
         """Of those that tie, the network's favourite."""
-        best = self.actions[self.margins >= self.margins.max() - THIN]
+        best = self.actions[self.margins >= self.margins.max() - EYE]
         return int(best[log_probs[best].argmax()])
 
     def on_the_edge(self, piece: Block) -> dict[int, float]:
-        """The furthest spots in each direction that should stand, for a piece on the safest one.
+        """The furthest spots in each direction that should stand, and how bold each is, in metres.
 
-        Each has the distance by which the piece's near side would lie beyond the safest spot.
+        A move is bolder the narrower its piece, the further out, and the thinner its margin.
         """
-        offsets = self.offsets - self.offsets[self.margins.argmax()]
+        is_safest = self.margins == self.margins.max()
+        offsets = self.offsets - self.offsets[is_safest].mean(axis=0)
         reach = offsets @ _WAYS.T - np.abs(offsets @ _ACROSS.T) / 2
-        stands = self.margins >= np.array([[THIN], [THICK]])
+        stands = self.margins >= np.array([[THIN], [THICK]]) - EYE / 2
         edge = np.unique(np.where(stands[stands.any(axis=1), :, None], reach, -np.inf).argmax(1))
-        out = self.positions[edge] - piece.position
+        edge = edge[~is_safest[edge]]
+        out = self.positions[edge] - self.positions[is_safest].mean(axis=0)
         distance = np.linalg.norm(out, axis=1).clip(min=THIN)
         width = np.abs(out @ matrices(np.array([piece.quaternion]))[0]) @ piece.size / distance
-        return dict(zip(self.actions[edge].tolist(), (distance - width / 2).tolist(), strict=True))
+        bold = REACH * distance - width / 2 - self.margins[edge]
+        return dict(zip(self.actions[edge].tolist(), bold.tolist(), strict=True))
 
     def beside(self, action: int) -> list[int]:
         """The nearest spots, from the safest."""
@@ -106,7 +112,7 @@ class Proposals:
         return heapq.heappop(self._safe)[1] if self._safe else None
 
     def bold(self) -> Move | None:
-        """By how far the piece's top would lie beyond the safest spot, for the next to build on."""
+        """By how narrow and how far out the piece's top would be, for the next to build on."""
         self._look()
         return heapq.heappop(self._bold)[1] if self._bold else None
 
@@ -147,11 +153,10 @@ class Proposals:
         game, row = node.match.game, safest - node.match.game.layout.action(PLACE)
         piece = game.spec.decoder.placement(node.match.state, row).blocks[-1]
         if margins[0] >= THICK:
-            edges = np.abs(matrices(np.array([piece.quaternion]))[0, :2] * piece.size).max()
-            self._add(self._wide, float(edges) / 2, SHUFFLE_BOLD, (*way, safest))
-        for action, beyond in spots.on_the_edge(piece).items():
-            if action != safest:
-                self._add(self._bold, beyond, SHUFFLE_BOLD, (*way, action))
+            across = np.linalg.norm(matrices(np.array([piece.quaternion]))[0, :2] * piece.size)
+            self._add(self._wide, float(across) / 2, SHUFFLE_BOLD, (*way, safest))
+        for action, boldness in spots.on_the_edge(piece).items():
+            self._add(self._bold, boldness, SHUFFLE_BOLD, (*way, action))
 
     def _add_drawn(self, way: Move, node: Node) -> None:
         """With no margins to go by, the network orders the actions that end this way."""

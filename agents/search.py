@@ -35,20 +35,23 @@ FEW_PLANS, CALM = 4, 0.02
 BAD = 0.08
 # A plan that stands when aimed well and at every far miss needs no nearer ones.
 FAR_WORLDS = RINGS[0][0] + RINGS[1][0]
+# This is added to each miss's share where values are averaged, since they are noisy.
+EVEN = 0.03
 # The network would never have played what it finds less likely than its favourite by so many
 # powers of e. Such a plan's value is the least to be trusted, and this much is taken from it.
 STRANGE, STRANGER_DOUBT = 6.0, 0.03
+# A search that explores adds this much instead. The values of what a network never plays are
+# wrong until it has been played, and the bonus fades as the network takes it up.
+CURIOSITY = 0.08
 # The risk that is feared for a plan that has stood once, and what is added for a strange one.
 RISK, STRANGER_RISK = 0.1, 0.2
 # A plan that is worth this much more gets a factor of e more weight.
 TEMPERATURE = 0.03
-# An action that beats the network's by this much owes none of its weight to the network.
-CONVINCING = 0.1
 
 
 class Analysis(NamedTuple):
     action: int
-    # For all actions: the network's probabilities, as improved by the trials.
+    # For all actions. Those that were tried share 1, by what their best plans are worth.
     weights: Floats
     # What the action is worth to the mover, in the unit of the network's values.
     value: float
@@ -68,8 +71,8 @@ class _Standing(NamedTuple):
 class _Race:
     """The plans for one turn, and their trials."""
 
-    def __init__(self, worlds: Worlds, budget: int, rng: np.random.Generator) -> None:
-        self._worlds, self._budget, self._rng = worlds, budget, rng
+    def __init__(self, worlds: Worlds, budget: int, doubt: float, rng: np.random.Generator) -> None:
+        self._worlds, self._budget, self._doubt, self._rng = worlds, budget, doubt, rng
         self.trials: dict[Plan, list[Trial]] = {}  # The nth is in the nth world.
         self._proposals: dict[Node, Proposals] = {}
         self._refined: dict[Plan, Iterator[Plan]] = {}
@@ -84,11 +87,11 @@ class _Race:
         self._start(own)
         if any(earlier) and self._worlds.calls < self._budget:
             self._try(earlier)
+        self._pair_up(self.trials[own][0])
         kinds, enough = cycle(AT_FIRST), self._worlds.calls + self._budget**PROPOSING
         while self._worlds.calls < min(enough, self._budget) and self._propose(kinds):
             if self._is_calm():
                 return
-        self._pair_up(self.trials[own][0])
         kinds = cycle(IN_NEED)
         while self._worlds.calls < self._budget and self._go_on(kinds):
             pass
@@ -97,7 +100,7 @@ class _Race:
         luck = self._luck()
         upsets = (t.worth for each in self.trials.values() for t in each if t.upset is not None)
         worst = min(upsets, default=np.inf)
-        return {plan: _standing(trials, luck, worst) for plan, trials in self.trials.items()}
+        return {plan: _standing(ts, luck, worst, self._doubt) for plan, ts in self.trials.items()}
 
     def _start(self, own: Plan) -> None:
         trials = self.trials[own]
@@ -218,11 +221,16 @@ class _Race:
         return luck
 
 
-def _standing(trials: list[Trial], luck: Floats, worst: float) -> _Standing:
+def _standing(trials: list[Trial], luck: Floats, worst: float, doubt: float) -> _Standing:
     """`worst` is the least that any plan has come to in which something fell."""
     count, first = len(trials), trials[0]
-    stood = [t.worth - luck[world] for world, t in enumerate(trials) if t.upset is None]
-    standing = sum(stood) / len(stood) if stood else sum(t.worth for t in trials) / count
+    stood = [world for world, trial in enumerate(trials) if trial.upset is None]
+    worth = np.array([trials[world].worth - luck[world] for world in stood])
+    # A trap lies where the block lands, so a far miss counts for little if the rival builds on it.
+    if built_on := [n for n, world in enumerate(stood) if first.places and trials[world].saw_spots]:
+        shares = np.take(SHARES, stood) + EVEN
+        worth[built_on] = np.average(worth[built_on], weights=shares[built_on])
+    standing = sum(worth) / len(stood) if stood else sum(t.worth for t in trials) / count
     found = standing
     for share, trial in zip(SHARES, trials, strict=False):
         if trial.upset is not None:
@@ -232,7 +240,7 @@ def _standing(trials: list[Trial], luck: Floats, worst: float) -> _Standing:
     has_no_chance = count > 1 and all(trial.blocks == first.blocks for trial in trials)
     is_settled = is_safe or has_no_chance or count == len(SHARES)
     strange = min(first.surprise / STRANGE, 1)
-    hoped = found - STRANGER_DOUBT * strange
+    hoped = found - doubt * strange
     feared = 0 if is_settled else (RISK + STRANGER_RISK * strange) / count
     return _Standing(found, standing, hoped, hoped - feared * max(found - worst, 0.1), is_settled)
 
@@ -280,10 +288,9 @@ class Planner(Player):
 
     search: Search
     rng: np.random.Generator
-    # Whether it draws its plan by the weights, in place of taking the best.
+    # Whether it favours strange plans, and draws one by the weights in place of taking the best.
     explores: bool = False
-    # By how much the last search's best plan beat the network's own, apart from the luck of their
-    # misses, which few trials cannot tell from skill.
+    # By how much the last search's best plan beat the network's own.
     gain: float = 0.0
     _answers: dict[bytes, Analysis] = field(default_factory=dict)
     # The turn that was planned last, and its moves after the first.
@@ -302,22 +309,22 @@ class Planner(Player):
         search, turn = self.search, (match.mover, match.progress.turn)
         network, obs_type = search.policy.network(match.game), search.policy.architecture.obs_type
         worlds = Worlds(match, network, obs_type, search.values_score, self.rng)
-        race = _Race(worlds, search.budget, self.rng)
+        doubt = -CURIOSITY if self.explores else STRANGER_DOUBT
+        race = _Race(worlds, search.budget, doubt, self.rng)
         race.run(self._rest[1] if self._rest[0] == turn else ())
         plans, standings = list(race.trials), list(race.standings().values())
-        trusted = np.array([each.trusted for each in standings])
-        row = sample(2 * trusted / TEMPERATURE, self.rng) if self.explores else trusted.argmax()
-        best, own = standings[trusted.argmax()], standings[0]
-        (move, *rest), value = plans[row], best.found
+        merits = np.array([each.hoped if self.explores else each.trusted for each in standings])
+        row = sample(2 * merits / TEMPERATURE, self.rng) if self.explores else merits.argmax()
+        (move, *rest), value = plans[row], standings[merits.argmax()].found
         self._answers, self._rest = {}, (turn, tuple(rest))
-        self.gain = float(min(best.trusted - own.trusted, best.standing - own.standing))
+        self.gain = float(merits.max() - merits[0])
         for made, action in enumerate(move):
             seen, log_probs, _ = worlds.opinions[move[:made]]
-            gains = np.full(len(log_probs), np.nan)
-            for (first, *_), standing in zip(plans, standings, strict=True):
-                if first[:made] == move[:made]:  # An action is as good as its best plan.
-                    gains[first[made]] = np.fmax(gains[first[made]], standing.hoped)
-            self._answers[key(seen)] = Analysis(action, _improved(log_probs, gains), value)
+            worth = np.full(len(log_probs), -np.inf)
+            for (first, *_), merit in zip(plans, merits, strict=True):
+                if first[:made] == move[:made]:
+                    worth[first[made]] = max(worth[first[made]], merit)
+            self._answers[key(seen)] = Analysis(action, softmax(worth / TEMPERATURE), value)
         if _is_foreseen(race.trials[plans[row]]) and not any(rest[:1]):
             seen, log_probs, _ = worlds.opinion(worlds.after((move,)))
             action, layout = int(log_probs.argmax()), match.game.layout
@@ -325,18 +332,6 @@ class Planner(Player):
             if not choices(layout)[action] and layout.moves[action].verb != PLACE:
                 self._answers[key(seen)] = Analysis(action, np.exp(log_probs), value)
         return next(iter(self._answers.values()))
-
-
-def _improved(log_probs: Floats, worth: Floats) -> Floats:
-    """An action that was not tried, and so is NaN, counts as one that the network would draw.
-
-    So where the trials find nothing, the network keeps what it knows.
-    """
-    tried = ~np.isnan(worth)
-    gains = np.where(tried, worth - softmax(log_probs[tried]) @ worth[tried], 0)
-    trust = 1 - np.clip(gains / CONVINCING, 0, 1)
-    weights: Floats = softmax((log_probs - log_probs.max()) * trust + gains / TEMPERATURE)
-    return weights
 
 
 class _SearchInEnv(PolicyInEnv):

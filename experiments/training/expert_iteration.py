@@ -2,7 +2,7 @@
 
 For each batch from the replay buffer it minimises the mean of
 
-    the cross-entropy of the policy to the search's weights
+    importance * the cross-entropy of the policy to the search's weights
     + value_weight * (value - target) ** 2
 
 The target lies halfway between the search's value and the return that GAE estimates. Turns that are
@@ -36,9 +36,9 @@ from teeter.experiments.training.state import RunState
 if TYPE_CHECKING:  # Workers import this file to collect, and need not load torch for that.
     from teeter.experiments.training.learner import Learner
 
-# A decision is replayed by the square of what the search gained on the network, between these two.
+# A decision's importance goes by what the search gained on the network, between these two.
 # Small gains are mostly the noise of the values, and a rare trap must not be lost among them.
-LEAST_GAIN, MOST_GAIN = 0.02, 0.25
+LEAST_GAIN, MOST_GAIN = 0.05, 0.25
 _KEPT = "observation", "action_mask", "pixels", "weights"
 
 
@@ -65,7 +65,7 @@ class Searches(Rollouts):
         unlimited = match.clone()  # A game that is cut off is still worth something.
         unlimited.prolong(OVERTIME)
         action, weights, value = planner.analyse(unlimited)
-        return Chosen(action, value, weights * np.clip(planner.gain, LEAST_GAIN, MOST_GAIN) ** 2)
+        return Chosen(action, value, weights * np.clip(planner.gain, LEAST_GAIN, MOST_GAIN))
 
     def sample(self, decision: Transition, advantage: float) -> dict[str, Any]:
         weights = np.zeros(self.game.layout.action_count, np.float32)
@@ -108,16 +108,15 @@ class ExpertIteration(PPO):
             key: state.memory[name] for key in samples if (name := f"{shape}/{key}") in state.memory
         }
         buffer = {key: a[-settings.buffer_size :] for key, a in joined([kept, samples]).items()}
-        odds = buffer["weights"].sum(axis=1, dtype=float)
         draws = math.ceil(settings.reuse * len(samples["target"])) + 1
-        order = np.random.default_rng(seed).choice(len(odds), draws, p=odds / odds.sum())
+        order = np.random.default_rng(seed).integers(len(buffer["target"]), size=draws)
         for group in learner.optimiser.param_groups:
             group["lr"] = ppo.learning_rate * decay(ppo.half_life, state.steps)
         learner.network.train()
         for batch in learner.batches(buffer, order, ppo.batch_size):
             log_probs, values = learner.evaluate(batch)
             loss = ppo.value_weight * (values - batch["target"]).square().mean()
-            loss = loss - ((batch["weights"] * log_probs).sum(1) / batch["weights"].sum(1)).mean()
+            loss = loss - (batch["weights"] * log_probs).sum() / batch["weights"].sum()
             learner.optimiser.zero_grad()
             loss.backward()  # type: ignore[no-untyped-call]
             torch.nn.utils.clip_grad_norm_(learner.network.parameters(), 1)
@@ -137,5 +136,5 @@ class ExpertIteration(PPO):
         return {
             "search/value_loss": errors / len(weights),
             "search/policy_loss": entropy / float(weights.sum()),
-            "search/gain": float(np.sqrt(weights).mean()),
+            "search/gain": float(weights.mean()),
         }

@@ -88,6 +88,10 @@ def trial(plan, worth, upset=None, blocks=0):
     return Trial(plan, worth, True, upset, 0, 1, True, blocks)
 
 
+def standing_of(trials):
+    return search._standing(trials, np.zeros(len(SHARES)), -1, search.STRANGER_DOUBT)
+
+
 @pytest.mark.parametrize("game", GAMES[1:])
 def test_a_trial_ends_where_the_next_player_sees_their_spots(game):
     """The network's value is a half there, and a loss before."""
@@ -224,7 +228,7 @@ def test_a_carry_that_arrives_twice_is_not_taken_to_be_safe():
     worlds = worlds_of(env.match)
     trials = [worlds.attempt(world, ()) for world in range(2)]
     assert [trial.upset for trial in trials] == [None, None]
-    assert not search._standing(trials, np.zeros(len(SHARES)), -1).is_settled
+    assert not standing_of(trials).is_settled
 
 
 def test_it_votes_as_its_network_does(searches):
@@ -238,20 +242,43 @@ def test_it_votes_as_its_network_does(searches):
     assert (action, len(searches[0].trials)) == (trained.act(seen), 1)
 
 
-def test_its_weights_keep_what_the_network_knows_unless_the_trials_know_better():
-    chances = np.array([0.6, 0.3, 0.1 - 1e-9, 1e-9])
-    log_probs = np.append(np.log(chances), -np.inf)
+def test_its_weights_lead_to_a_plan_that_the_network_would_never_play(searches):
+    """Every decision on the way must point there, the last one too, where nothing else was tried."""
+    match = after_careful(2, blocks=PLANKS).match
+    planner = resolve_agent("search:4:trained:v1", match.game).factory.player(match.game, 0)
+    planner.explores, strange = True, 0
+    for _ in range(12):
+        at, planner._answers = match.clone(), {}
+        while at.progress.decision != "spot":
+            at.apply_action(planner.analyse(at).action)
+        action, weights, _ = planner.analyse(at)
+        [trials] = (each for [move], each in searches[-1].trials.items() if move[-1] == action)
+        if trials[0].surprise > search.STRANGE:
+            strange += 1
+            assert weights[action] > 0.2
+    assert strange
 
-    def weights(*worth):
-        return search._improved(log_probs, np.array([*worth, np.nan]))
 
-    assert weights(0.2, 0.2, np.nan, 0.2) == pytest.approx([*chances, 0])
-    assert weights(0.2, 0.2, np.nan, 0.35)[3] > 0.9
-    assert weights(-0.8, 0.2, np.nan, np.nan)[1] > 0.9
+def test_a_search_that_explores_favours_the_strange_plans_that_another_doubts():
+    usual, strange = [trial(1, 0)], [trial(2, 0)._replace(surprise=20)]
+
+    def lead(doubt):
+        race = search._Race(None, 64, doubt, None)
+        race.trials = {1: usual, 2: strange}
+        return race.standings()[2].hoped - race.standings()[1].hoped
+
+    assert lead(search.STRANGER_DOUBT) < 0 < lead(-search.CURIOSITY)
+
+
+def test_a_trap_that_only_a_far_miss_would_spoil_keeps_most_of_its_worth():
+    trials = [trial(1, 0.4 * (world == 0), blocks=world) for world in range(search.FAR_WORLDS)]
+    assert standing_of(trials).found > 0.25
+    not_built_on = [each._replace(saw_spots=False) for each in trials]
+    assert standing_of(not_built_on).found == pytest.approx(0.4 / search.FAR_WORLDS)
 
 
 def test_the_luck_of_a_world_is_not_credited_to_the_plans_that_met_it():
-    race, luck = search._Race(None, 64, None), [0.5, -0.5, 0.1]
+    race, luck = search._Race(None, 64, 0, None), [0.5, -0.5, 0.1]
     for plan, merit, worlds in [(1, 0.0, 1), (2, 0.2, 2), (3, 0.0, 3)]:
         race.trials[plan] = [trial(plan, merit + luck[w], blocks=w) for w in range(worlds)]
     found = [each.found for each in race.standings().values()]
@@ -261,7 +288,7 @@ def test_the_luck_of_a_world_is_not_credited_to_the_plans_that_met_it():
 def test_a_fall_counts_by_the_share_of_the_hands_errors_that_its_world_stands_for():
     def standing(falls_in, worlds):
         trials = [trial(1, -1, 0) if w == falls_in else trial(1, 0, None, w) for w in range(worlds)]
-        return search._standing(trials, np.zeros(len(SHARES)), -1)
+        return standing_of(trials)
 
     assert standing(None, search.FAR_WORLDS).is_settled
     assert not standing(2, search.FAR_WORLDS).is_settled

@@ -42,6 +42,7 @@ def test_each_version_keeps_its_name(game):
     newest = Path(Game(game).spec.trained).stem.rpartition("_")[2]
     assert checksum(f"Trained:{newest}") == checksum("trained")
     assert checksum("sample:trained:v1") == checksum(ROOT / f"agents/trained/{game}_v1.safetensors")
+    assert checksum("search:8:trained:v1") == checksum("trained:v1")
     with pytest.raises(ValueError, match='unknown version of trained "v77"'):
         checksum("trained:v77")
 
