@@ -17,9 +17,9 @@ from teeter.experiments.evaluation.results import Evaluation, Table
 from teeter.experiments.evaluation.statistics import mean_rating, over_deals, performance
 from teeter.experiments.progress import part_of
 
-# Its version goes up with any change to a rung, to how one plays, or to a rung's rating.
-LADDER = "provisional-v2"
-# The top rung. It is too slow to play unasked, so it is no part of the rating.
+# It stands for the rated rungs, how they play, and their ratings. None of those may change.
+LADDER = "v1"
+# The top rung. It is too slow to play unasked, and grows stronger, so it is no part of the rating.
 SEARCH = "search:16"
 # Options that change no game between two rungs, and so leave their ratings true.
 _FREE_OPTIONS = ("observation", "picture_size", "placing", "reward", "illegal", "info")
@@ -42,7 +42,7 @@ LADDERS = {
             "style:sides": 0,
             "style:low": 70,
             "style:leaning": 147,
-            "trained": 269,
+            "trained:v1": 269,
         },
     ),
     "teeter/agnej-v1": Ladder(
@@ -54,7 +54,7 @@ LADDERS = {
             "style:on_end": 156,
             "style:thin_margin": 92,
             "style:trapper": 139,
-            "trained": 363,
+            "trained:v2": 363,
         },
     ),
     "teeter/domino_tower-v1": Ladder(
@@ -67,7 +67,7 @@ LADDERS = {
             "style:high": 28,
             "style:thin_margin": 28,
             "style:trapper": -164,
-            "trained": 14,
+            "trained:v1": 14,
         },
     ),
     "teeter/wreck_that_tower-v1": Ladder(
@@ -79,7 +79,7 @@ LADDERS = {
             "style:thin_margin": 17,
             "style:tall_first": 9,
             "style:trapper": 179,
-            "trained": 61,
+            "trained:v1": 61,
         },
     ),
 }

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import imageio_ffmpeg
@@ -25,7 +26,7 @@ from teeter.experiments.cli.app import main
 from teeter.experiments.measurement import yardstick
 from teeter.experiments.measurement.training_speed import time_training
 from teeter.experiments.progress import ignore_progress
-from teeter.experiments.studies import carry_over, mirror
+from teeter.experiments.studies import algorithms, carry_over, mirror
 from teeter.experiments.training.curves import CurveWriter
 
 SMALL = "--option levels=3"
@@ -319,6 +320,14 @@ def test_the_carry_over_study_counts_each_agents_falls_in_both_modes(tmp_path, c
     monkeypatch.setattr(carry_over, "in_full", on_a_steep_table)
     carry_over.main(file, 1)
     assert re.search(r"careful +\d+ +0 +0 +[1-9]", capsys.readouterr().out)
+
+
+def test_the_study_of_algorithms_rates_a_run_of_each_and_draws_them(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(teeter, "train", partial(teeter.train, games_per_update=2, budget=2))
+    algorithms.main("agnej", tmp_path / "both.png", minutes=1e-9, seeds=1, games=1)
+    rows = re.findall(r"(ppo|search) .* [+-]\d+", capsys.readouterr().out)
+    assert rows == ["ppo", "search"]  # One update passes every mark.
+    assert (tmp_path / "both.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_the_mirror_study_says_how_games_end_and_what_not_all_of_them_reach(capsys):

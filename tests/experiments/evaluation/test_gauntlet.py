@@ -127,35 +127,40 @@ def test_an_agent_that_misfits_one_of_all_games_is_refused_before_any_is_played(
     assert not heard
 
 
-# Each game's styles, its shipped weights' checksum, and its rungs' ratings.
-PROVISIONAL_V2 = {
-    "jenga": ("middles sides low leaning", "515bfd72e9132444", [-759, 0, 35, 0, 70, 147, 269]),
+# Each game's styles, its networks with their checksums, and its rungs' ratings.
+V1 = {
+    "jenga": (
+        "middles sides low leaning",
+        {"trained:v1": "515bfd72e9132444"},
+        [-759, 0, 35, 0, 70, 147, 269],
+    ),
     "agnej": (
         "early_vote on_end thin_margin trapper",
-        "6f2829954f006672",
+        {"trained:v2": "6f2829954f006672"},
         [-676, 0, 0, 156, 92, 139, 363],
     ),
     "domino_tower": (
         "nudger on_end high thin_margin trapper",
-        "1fa5ab7457d5a7b9",
+        {"trained:v1": "1fa5ab7457d5a7b9"},
         [-798, 0, -70, -56, 28, 28, -164, 14],
     ),
     "wreck_that_tower": (
         "on_end thin_margin tall_first trapper",
-        "8d918d28cb79858a",
+        {"trained:v1": "8d918d28cb79858a"},
         [-407, 0, -26, 17, 9, 179, 61],
     ),
 }
 
 
-@pytest.mark.parametrize("name", PROVISIONAL_V2)
+@pytest.mark.parametrize("name", V1)
 def test_the_ladder_is_the_one_that_its_name_stands_for(name):
-    """Whoever changes any of this gives the ladder a new version, and rates its rungs again."""
-    game, (styles, weights, ratings) = Game(name), PROVISIONAL_V2[name]
+    """Published ratings and stored results files rest on all of this."""
+    game, (styles, networks, ratings) = Game(name), V1[name]
     scripts = [f"style:{style}" for style in styles.split()]
-    assert ladder.LADDER == "provisional-v2"
-    assert ladder.rungs(game, True) == ["random", "careful", *scripts, "trained", "search:16"]
-    assert AgentRecord.of(resolve_agent("trained", game)).checksum.startswith(weights)
+    assert ladder.LADDER == "v1"
+    assert ladder.rungs(game, True) == ["random", "careful", *scripts, *networks, "search:16"]
+    for rung, checksum in networks.items():
+        assert AgentRecord.of(resolve_agent(rung, game)).checksum.startswith(checksum)
     assert list(ladder.LADDERS[str(game.id)].ratings.values()) == ratings
 
 
