@@ -243,7 +243,7 @@ def test_it_votes_as_its_network_does(searches):
 
 
 def test_its_weights_lead_to_a_plan_that_the_network_would_never_play(searches):
-    """Every decision on the way must point there, the last one too, where nothing else was tried."""
+    """So must those of its last decision, at which the network's own choice was never tried."""
     match = after_careful(2, blocks=PLANKS).match
     planner = resolve_agent("search:4:trained:v1", match.game).factory.player(match.game, 0)
     planner.explores, strange = True, 0
