@@ -19,6 +19,7 @@ from teeter.envs.render.palette import PLAYERS
 from teeter.experiments.console import print_table
 from teeter.experiments.evaluation.plots import STYLE, save
 from teeter.experiments.training.algorithm import ALGORITHMS
+from teeter.experiments.training.run import Callback
 
 # A run is rated after the updates in which it reaches these shares of its time.
 MARKS = 0.25, 0.5, 1.0
@@ -57,20 +58,27 @@ def rated(game: str, algorithm: str, seed: int, minutes: float, games: int) -> I
         for mark in MARKS:
             if spent >= mark * minutes:
                 continue
-            began = time.process_time() / 60
-            end = began + mark * minutes - spent
+            began = _cpu_minutes()
             run = teeter.train(
                 game,
                 folder,
                 resume=spent > 0,
-                callback=lambda _, end=end: time.process_time() / 60 < end,  # type: ignore[misc]
+                callback=_until(began + mark * minutes - spent),
                 algorithm=algorithm,
                 seed=seed,
                 baseline_games=0,
             )
-            spent += time.process_time() / 60 - began
+            spent += _cpu_minutes() - began
             rating = teeter.gauntlet(game, run, games).summary()["rating"]
             yield Point(spent, run.steps, rating["elo"], *np.array(rating["interval"], float))
+
+
+def _cpu_minutes() -> float:
+    return time.process_time() / 60
+
+
+def _until(end: float) -> Callback:
+    return lambda _: _cpu_minutes() < end
 
 
 @rc_context(STYLE)
