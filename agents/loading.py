@@ -237,7 +237,11 @@ def _built_in(name: str, game: Game, networks: Sequence[Architecture]) -> Entran
     budget, has_weights, weights = (rest if colon else str(BUDGET)).partition(":")
     if not (budget.isdecimal() and len(budget) < 9 and 1 <= int(budget) <= MAX_BUDGET):
         raise InputError(f'search\'s budget is 1 to {MAX_BUDGET}, as in "search:32"')
-    policy, trained_on = _weights(kind, weights if has_weights else "trained", game, networks)
+    policy, trained_on = (
+        _weights(kind, weights, game, networks)
+        if has_weights
+        else read_policy(_shipped(game), game)
+    )
     from teeter.agents.search import Search
 
     return Entrant(name, Search(policy, int(budget), trained_on.values_score), trained_on)

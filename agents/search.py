@@ -40,18 +40,23 @@ EVEN = 0.03
 # The network would never have played what it finds less likely than its favourite by so many
 # powers of e. Such a plan's value is the least to be trusted, and this much is taken from it.
 STRANGE, STRANGER_DOUBT = 6.0, 0.03
-# A search that explores adds this much instead. The values of what a network never plays are
-# wrong until it has been played, and the bonus fades as the network takes it up.
+# A search that explores adds this much instead, as it draws the plan to play: the values of what a
+# network never plays are wrong until it has been played. Its weights get no such bonus, or they
+# would teach a network to take risks for nothing.
 CURIOSITY = 0.08
 # The risk that is feared for a plan that has stood once, and what is added for a strange one.
 RISK, STRANGER_RISK = 0.1, 0.2
-# A plan that is worth this much more gets a factor of e more weight.
-TEMPERATURE = 0.03
+# Once a miss has brought a plan down, this share of the misses that it has not met is feared too.
+EDGE_RISK = 0.25
+# A plan that is worth this much more gets a factor of e more weight. A decision's weights add
+# up to this much at least.
+TEMPERATURE, LEAST_SHARE = 0.03, 1e-6
 
 
 class Analysis(NamedTuple):
     action: int
-    # For all actions. Those that were tried share 1, by what their best plans are worth.
+    # For all actions. Those that were tried share 1, by what their best plans are worth. They share
+    # less where a search that explores has left its best plan.
     weights: Floats
     # What the action is worth to the mover, in the unit of the network's values.
     value: float
@@ -96,11 +101,11 @@ class _Race:
         while self._worlds.calls < self._budget and self._go_on(kinds):
             pass
 
-    def standings(self) -> dict[Plan, _Standing]:
-        luck = self._luck()
+    def standings(self, doubt: float | None = None) -> dict[Plan, _Standing]:
+        luck, doubt = self._luck(), self._doubt if doubt is None else doubt
         upsets = (t.worth for each in self.trials.values() for t in each if t.upset is not None)
         worst = min(upsets, default=np.inf)
-        return {plan: _standing(ts, luck, worst, self._doubt) for plan, ts in self.trials.items()}
+        return {plan: _standing(ts, luck, worst, doubt) for plan, ts in self.trials.items()}
 
     def _start(self, own: Plan) -> None:
         trials = self.trials[own]
@@ -242,6 +247,8 @@ def _standing(trials: list[Trial], luck: Floats, worst: float, doubt: float) -> 
     strange = min(first.surprise / STRANGE, 1)
     hoped = found - doubt * strange
     feared = 0 if is_settled else (RISK + STRANGER_RISK * strange) / count
+    if first.places and not is_settled and any(trial.upset == 0 for trial in trials):
+        feared += EDGE_RISK * sum(SHARES[count:])
     return _Standing(found, standing, hoped, hoped - feared * max(found - worst, 0.1), is_settled)
 
 
@@ -288,7 +295,7 @@ class Planner(Player):
 
     search: Search
     rng: np.random.Generator
-    # Whether it favours strange plans, and draws one by the weights in place of taking the best.
+    # Whether it draws a hopeful plan and favours strange ones, in place of taking the best.
     explores: bool = False
     # By how much the last search's best plan beat the network's own.
     gain: float = 0.0
@@ -312,9 +319,12 @@ class Planner(Player):
         doubt = -CURIOSITY if self.explores else STRANGER_DOUBT
         race = _Race(worlds, search.budget, doubt, self.rng)
         race.run(self._rest[1] if self._rest[0] == turn else ())
-        plans, standings = list(race.trials), list(race.standings().values())
-        merits = np.array([each.hoped if self.explores else each.trusted for each in standings])
-        row = sample(2 * merits / TEMPERATURE, self.rng) if self.explores else merits.argmax()
+        plans, standings = list(race.trials), list(race.standings(STRANGER_DOUBT).values())
+        merits = np.array([each.trusted for each in standings])
+        row = int(merits.argmax())
+        if self.explores:
+            hopes = np.array([each.hoped for each in race.standings().values()])
+            row = sample(2 * hopes / TEMPERATURE, self.rng)
         (move, *rest), value = plans[row], standings[merits.argmax()].found
         self._answers, self._rest = {}, (turn, tuple(rest))
         self.gain = float(merits.max() - merits[0])
@@ -324,7 +334,8 @@ class Planner(Player):
             for (first, *_), merit in zip(plans, merits, strict=True):
                 if first[:made] == move[:made]:
                     worth[first[made]] = max(worth[first[made]], merit)
-            self._answers[key(seen)] = Analysis(action, softmax(worth / TEMPERATURE), value)
+            share = max(np.exp((worth.max() - merits.max()) / TEMPERATURE), LEAST_SHARE)
+            self._answers[key(seen)] = Analysis(action, share * softmax(worth / TEMPERATURE), value)
         if _is_foreseen(race.trials[plans[row]]) and not any(rest[:1]):
             seen, log_probs, _ = worlds.opinion(worlds.after((move,)))
             action, layout = int(log_probs.argmax()), match.game.layout

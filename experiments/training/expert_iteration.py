@@ -34,7 +34,9 @@ from teeter.experiments.training.ppo import PPO, Rollouts
 from teeter.experiments.training.state import RunState
 
 if TYPE_CHECKING:  # Workers import this file to collect, and need not load torch for that.
-    from teeter.experiments.training.learner import Learner
+    from torch import Tensor
+
+    from teeter.experiments.training.learner import Learner, Minibatch
 
 # A decision's importance goes by what the search gained on the network, between these two.
 # Small gains are mostly the noise of the values, and a rare trap must not be lost among them.
@@ -114,9 +116,8 @@ class ExpertIteration(PPO):
             group["lr"] = ppo.learning_rate * decay(ppo.half_life, state.steps)
         learner.network.train()
         for batch in learner.batches(buffer, order, ppo.batch_size):
-            log_probs, values = learner.evaluate(batch)
-            loss = ppo.value_weight * (values - batch["target"]).square().mean()
-            loss = loss - (batch["weights"] * log_probs).sum() / batch["weights"].sum()
+            errors, entropy = self._losses(batch)
+            loss = ppo.value_weight * errors.mean() + entropy / batch["weights"].sum()
             learner.optimiser.zero_grad()
             loss.backward()  # type: ignore[no-untyped-call]
             torch.nn.utils.clip_grad_norm_(learner.network.parameters(), 1)
@@ -127,14 +128,17 @@ class ExpertIteration(PPO):
         """The losses on samples that the network has not learned from yet."""
         import torch
 
-        weights, errors, entropy = samples["weights"].sum(axis=1), 0.0, 0.0
+        weights = samples["weights"].sum(axis=1)
         with torch.no_grad():
-            for batch in self.learner.batches(samples, np.arange(len(weights)), 256):
-                log_probs, values = self.learner.evaluate(batch)
-                errors += float((values - batch["target"]).square().sum())
-                entropy -= float((batch["weights"] * log_probs).sum())
+            batches = self.learner.batches(samples, np.arange(len(weights)), 256)
+            errors, entropies = zip(*map(self._losses, batches), strict=True)
         return {
-            "search/value_loss": errors / len(weights),
-            "search/policy_loss": entropy / float(weights.sum()),
+            "search/value_loss": float(torch.cat(errors).mean()),
+            "search/policy_loss": float(sum(entropies)) / float(weights.sum()),
             "search/gain": float(weights.mean()),
         }
+
+    def _losses(self, batch: Minibatch) -> tuple[Tensor, Tensor]:
+        """Each value's squared error, and the whole batch's cross-entropy to its weights."""
+        log_probs, values = self.learner.evaluate(batch)
+        return (values - batch["target"]).square(), -(batch["weights"] * log_probs).sum()

@@ -156,6 +156,14 @@ def test_a_folder_that_is_named_like_a_built_in_agent_needs_its_dot(weights, tmp
     assert (built_in.factory.budget, run.provenance.steps) == (BUDGET, 0)
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_run_called_trained_is_nothing_to_the_search(weights, tmp_path, monkeypatch):
+    shutil.copytree(weights.parent, tmp_path / "trained")
+    monkeypatch.chdir(tmp_path)
+    [built_in] = resolve_agents(["search"], small("jenga").game)
+    assert built_in.provenance.steps > 0
+
+
 def test_a_class_is_made_and_an_object_is_given_back():
     env = small("jenga")
     made = teeter.agents.load(Careful, env)

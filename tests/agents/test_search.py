@@ -255,7 +255,7 @@ def test_its_weights_lead_to_a_plan_that_the_network_would_never_play(searches):
         [trials] = (each for [move], each in searches[-1].trials.items() if move[-1] == action)
         if trials[0].surprise > search.STRANGE:
             strange += 1
-            assert weights[action] > 0.2
+            assert weights[action] > 0.2 * weights.sum()
     assert strange
 
 
@@ -268,6 +268,34 @@ def test_a_search_that_explores_favours_the_strange_plans_that_another_doubts():
         return race.standings()[2].hoped - race.standings()[1].hoped
 
     assert lead(search.STRANGER_DOUBT) < 0 < lead(-search.CURIOSITY)
+
+
+def test_a_search_that_explores_plays_thin_margins_that_gain_nothing_and_does_not_teach_them():
+    """Early in a game between careful players, many spots are safe."""
+    env = teeter.make("domino_tower")
+    careful, game, played, weighed = teeter.agents.load("careful", env), env.game, 0, 0
+    for seed in range(24):
+        env.reset(seed=seed)
+        while env.match.progress.turn < 5 + seed % 3:
+            env.step(careful.act(env.last()[0]))
+        planner = resolve_agent("search:8:trained:v1", game).factory.player(game, seed)
+        at, planner.explores = env.match.clone(), True
+        while at.progress.decision != "spot":
+            at.apply_action(planner.analyse(at).action)
+        action, weights, _ = planner.analyse(at)
+        spots = game.layout.read(at.observe(at.mover)["observation"])["spot"]
+        is_thin = np.minimum(spots["footing"], spots["weakest"]) < 0.002
+        played += is_thin[game.layout.moves[action].row]
+        weighed += weights[game.layout.action("place") + np.flatnonzero(is_thin)].sum()
+    assert played >= 3
+    assert weighed < played / 4
+
+
+def test_a_plan_that_a_far_miss_brought_down_is_feared_for_the_nearer_ones():
+    """On average, one in seven of all misses crosses an edge that is less than 2.8 away."""
+    far = range(search.FAR_WORLDS)
+    trials = [trial(1, -1, 0) if world == 2 else trial(1, 0, None, world) for world in far]
+    assert standing_of(trials).trusted == pytest.approx(-1 / 7, abs=0.04)
 
 
 def test_a_trap_that_only_a_far_miss_would_spoil_keeps_most_of_its_worth():
