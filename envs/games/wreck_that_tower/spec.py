@@ -60,6 +60,6 @@ SPEC = GameSpec(
     careful=f"{_SCRIPTS}.careful:Careful",
     styles=styles_of(_SCRIPTS, "OnEnd", "ThinMargin", "TallFirst", "Trapper"),
     preset="wreck_that_tower.toml",
-    trained="wreck_that_tower_v2.safetensors",
+    trained="wreck_that_tower_v3.safetensors",
     room=room,
 )
