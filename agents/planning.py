@@ -53,7 +53,8 @@ class Node:
     """A decision in one world. Trials that begin alike share their nodes."""
 
     match: Match
-    # The actions that led here, as long as nothing has moved. All worlds then look the same.
+    # The actions that led here, as long as nothing has moved. All worlds then look the same, but
+    # for what the hand feels, which can open or close an action.
     path: Move | None
     ends_move: bool = False
     opinion: Opinion | None = None
@@ -183,9 +184,11 @@ class Worlds:
     def opinion(self, node: Node) -> Opinion:
         if node.opinion is None:
             known = None if node.path is None else self.opinions.get(node.path)
-            node.opinion = known or self._ask(node.match)
+            mask = node.match.action_mask(node.match.mover)
+            fits = known and np.array_equal(known.observation["action_mask"], mask)
+            node.opinion = known if known and fits else self._ask(node.match)
             if node.path is not None:
-                self.opinions[node.path] = node.opinion
+                self.opinions.setdefault(node.path, node.opinion)
         return node.opinion
 
     def _ask(self, match: Match) -> Opinion:

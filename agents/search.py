@@ -330,6 +330,8 @@ class Planner(Player):
         self.gain = float(merits.max() - merits[0])
         for made, action in enumerate(move):
             seen, log_probs, _ = worlds.opinions[move[:made]]
+            if log_probs[action] == -np.inf:  # It was open only in another world.
+                break
             worth = np.full(len(log_probs), -np.inf)
             for (first, *_), merit in zip(plans, merits, strict=True):
                 if first[:made] == move[:made]:

@@ -15,6 +15,7 @@ from teeter.agents.proposals import Proposals
 from teeter.agents.weights import write_policy
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
+from teeter.envs.games.jenga import rules as jenga
 from teeter.envs.games.wreck_that_tower.pieces import SPOTS
 from teeter.envs.physics.mujoco_table import MujocoTable
 
@@ -116,6 +117,24 @@ def test_the_next_player_is_not_expected_to_walk_into_a_loss_that_another_block_
     assert worlds_of(match, value).attempt(0, ()).worth == -0.25
     assert match.mover == mover
     assert len(set(met)) == 2
+
+
+def test_the_network_keeps_to_what_is_open_in_each_world(monkeypatch):
+    """A block that was left is taken up with no motion, and may be left again in some worlds."""
+    monkeypatch.setattr(jenga, "may_leave", lambda state: state.table.fixed_miss == MISSES[0])
+    match = Match(Game("jenga", {"levels": 6}), 0)
+    match.state.pulls[1] = jenga.Pull(1, 0.0)
+    ease, leave = match.game.layout.action("ease_plus", 1), match.game.layout.action("leave")
+
+    def network(vectors):
+        logits = np.zeros((len(vectors), match.game.layout.action_count))
+        logits[:, [ease, leave]] = 9
+        return logits, np.zeros(len(vectors))
+
+    worlds = Worlds(match, network, match.game.obs_type, False, np.random.default_rng(0))
+    first, second = (worlds.attempt(world, ()).plan[0] for world in range(2))
+    assert first[:2] == (ease, leave)
+    assert second[:2] == (ease, match.game.layout.action("finish"))
 
 
 def test_no_position_is_worth_more_than_a_win():
