@@ -184,9 +184,10 @@ class Worlds:
     def opinion(self, node: Node) -> Opinion:
         if node.opinion is None:
             known = None if node.path is None else self.opinions.get(node.path)
-            mask = node.match.action_mask(node.match.mover)
-            fits = known and np.array_equal(known.observation["action_mask"], mask)
-            node.opinion = known if known and fits else self._ask(node.match)
+            match = node.match
+            if known and (known.observation["action_mask"] != match.action_mask(match.mover)).any():
+                known = None
+            node.opinion = known or self._ask(match)
             if node.path is not None:
                 self.opinions.setdefault(node.path, node.opinion)
         return node.opinion

@@ -321,13 +321,13 @@ class Planner(Player):
         race.run(self._rest[1] if self._rest[0] == turn else ())
         plans, standings = list(race.trials), list(race.standings(STRANGER_DOUBT).values())
         merits = np.array([each.trusted for each in standings])
-        row = int(merits.argmax())
+        row = best = int(merits.argmax())
         if self.explores:
             hopes = np.array([each.hoped for each in race.standings().values()])
             row = sample(2 * hopes / TEMPERATURE, self.rng)
-        (move, *rest), value = plans[row], standings[merits.argmax()].found
+        (move, *rest), value = plans[row], standings[best].found
         self._answers, self._rest = {}, (turn, tuple(rest))
-        self.gain = float(merits.max() - merits[0])
+        self.gain = float(merits[best] - merits[0])
         for made, action in enumerate(move):
             seen, log_probs, _ = worlds.opinions[move[:made]]
             if log_probs[action] == -np.inf:  # It was open only in another world.
@@ -336,7 +336,7 @@ class Planner(Player):
             for (first, *_), merit in zip(plans, merits, strict=True):
                 if first[:made] == move[:made]:
                     worth[first[made]] = max(worth[first[made]], merit)
-            share = max(np.exp((worth.max() - merits.max()) / TEMPERATURE), LEAST_SHARE)
+            share = max(np.exp((worth.max() - merits[best]) / TEMPERATURE), LEAST_SHARE)
             self._answers[key(seen)] = Analysis(action, share * softmax(worth / TEMPERATURE), value)
         if _is_foreseen(race.trials[plans[row]]) and not any(rest[:1]):
             seen, log_probs, _ = worlds.opinion(worlds.after((move,)))
