@@ -9,6 +9,7 @@ from playing import actions, over, play
 import teeter
 from teeter.envs.geometry.clearance import gaps
 from teeter.envs.geometry.footprints import EYE
+from teeter.experiments.studies.jenga import FREELY, SOLO, gives_both_sides, longest
 
 
 def blocks_seen(env):
@@ -134,3 +135,24 @@ def test_the_text_view_shows_the_tower_and_the_last_move():
         "player_0: ease the middle block of level 1 toward +x",
         "player_0 to move",
     ]
+
+
+def test_a_level_gives_two_loose_blocks_only_if_its_middle_is_the_thickest():
+    env, ways = teeter.make("jenga", levels=6, **SOLO), set()
+    for seed in range(3):
+        env.reset(seed=seed)
+        for level in range(4):
+            left, middle, right = env.match.table.structure.size[3 * level : 3 * level + 3, 2]
+            is_free = gives_both_sides(env.match, level) == FREELY
+            assert not is_free or middle > max(left, right)
+            ways.add(is_free)
+    assert ways == {True, False}
+
+
+def test_hindsight_goes_on_with_tight_blocks_once_the_loose_ones_run_out():
+    env = teeter.make("jenga", levels=6, **SOLO)
+    env.reset(seed=0)
+    end = longest(env.match, lines=2)
+    assert not end.match.is_over
+    assert 0 < end.tight_moves < end.match.progress.turn
+    assert env.match.progress.turn == 0
