@@ -110,6 +110,11 @@ class Worlds:
         self._roots: dict[int, Node] = {}
         # The network's opinions of the decisions before anything moves, by their paths.
         self.opinions: dict[Move, Opinion] = {}
+        # Values and rewards are counted in this, so that 1 is about what is at stake: a win, or
+        # the points that are still to come.
+        self.unit = 1.0
+        if values_score:
+            self.unit = max(abs(self._ask(match).value), 1.0)
 
     def root(self, world: int) -> Node:
         if world not in self._roots:
@@ -197,7 +202,7 @@ class Worlds:
         [log_probs], [value] = predict(self._network, [observation])
         # No position is worth more than a win, whatever the network makes of a strange one.
         most = math.inf if self._values_score else 1.0
-        return Opinion(observation, log_probs, min(max(float(value), -most), most))
+        return Opinion(observation, log_probs, min(max(float(value) / self.unit, -most), most))
 
     def _follow(self, node: Node, move: Move) -> tuple[Node, Move, float]:
         """The network chooses where the move has no action, or chance has made it illegal."""
@@ -265,7 +270,8 @@ class Worlds:
         """What the planner has been paid in a trial, had it been paid as the network was."""
         ending, players = match.progress.ending, match.game.players
         if self._values_score:
-            return match.progress.scores[self._seat] - self.match.progress.scores[self._seat]
+            gained = match.progress.scores[self._seat] - self.match.progress.scores[self._seat]
+            return gained / self.unit
         if ending is None:
             return 0.0
         if players == 1:  # With no rival to pay, it can still win or lose.

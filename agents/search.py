@@ -325,7 +325,7 @@ class Planner(Player):
         if self.explores:
             hopes = np.array([each.hoped for each in race.standings().values()])
             row = sample(2 * hopes / TEMPERATURE, self.rng)
-        (move, *rest), value = plans[row], standings[best].found
+        (move, *rest), value = plans[row], standings[best].found * worlds.unit
         self._answers, self._rest = {}, (turn, tuple(rest))
         self.gain = float(merits[best] - merits[0])
         for made, action in enumerate(move):

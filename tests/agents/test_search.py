@@ -375,6 +375,23 @@ def test_a_trial_is_paid_in_the_unit_of_the_networks_values(training, worth, tab
     assert planner.analyse(env.last()[0]).value == pytest.approx(worth, abs=0.06)
 
 
+@pytest.mark.parametrize(("points", "worth"), [(20, 1.05), (2, 1.5), (0.5, 1.5)])
+def test_points_are_weighed_against_those_that_are_still_to_come(points, worth, monkeypatch):
+    """Or else its doubts, which are sized for a win, would be lost in the values' noise."""
+    match = Match(Game("jenga", {"levels": 6, "players": 1}), 0)
+    policy = resolve_agent("trained", match.game).factory
+    shipped = policy.network(match.game)
+
+    def network(vectors):
+        return shipped(vectors)[0], np.full(len(vectors), points)
+
+    worlds = Worlds(match, network, match.game.obs_type, True, np.random.default_rng(0))
+    assert worlds.attempt(0, ()).worth == pytest.approx(worth)
+    monkeypatch.setattr(type(policy), "network", lambda *_: network)
+    planner = search.Search(policy, 8, values_score=True).player(match.game, 0)
+    assert planner.analyse(match).value == pytest.approx(points + 1)
+
+
 def test_it_plans_only_in_what_its_player_can_know(monkeypatch):
     env, imagine, observers = small("jenga"), Match.imagine, []
     monkeypatch.setattr(Match, "imagine", lambda *call: observers.append(call[2]) or imagine(*call))
