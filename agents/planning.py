@@ -116,6 +116,12 @@ class Worlds:
         if values_score:
             self.unit = max(abs(self._ask(match).value), 1.0)
 
+    @cached_property
+    def are_guesses(self) -> bool:
+        """Whether the mover cannot see just how the blocks lie, so that worlds differ in that."""
+        imagined, real = self.root(0).match.table.structure, self.match.table.structure
+        return not np.array_equal(imagined.pose, real.pose)
+
     def root(self, world: int) -> Node:
         if world not in self._roots:
             self.deal(world, world)

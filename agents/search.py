@@ -40,6 +40,9 @@ EVEN = 0.03
 # The network would never have played what it finds less likely than its favourite by so many
 # powers of e. Such a plan's value is the least to be trusted, and this much is taken from it.
 STRANGE, STRANGER_DOUBT = 6.0, 0.03
+# It is this much where the worlds are guesses. Among many risky plans, one will stand in a few of
+# those by luck, and the network has learned from far more.
+DOUBT_OF_GUESSES = 0.75
 # A search that explores adds this much instead, as it draws the plan to play: the values of what a
 # network never plays are wrong until it has been played. Its weights get no such bonus, or they
 # would teach a network to take risks for nothing.
@@ -109,7 +112,7 @@ class _Race:
 
     def _start(self, own: Plan) -> None:
         trials = self.trials[own]
-        while len(trials) < FAR_WORLDS and trials[0].upset is None:
+        while len(trials) < FAR_WORLDS and (trials[0].upset is None or self._worlds.are_guesses):
             if self._worlds.calls > self._budget / 3:
                 break
             self._again(own)
@@ -316,10 +319,10 @@ class Planner(Player):
         search, turn = self.search, (match.mover, match.progress.turn)
         network, obs_type = search.policy.network(match.game), search.policy.architecture.obs_type
         worlds = Worlds(match, network, obs_type, search.values_score, self.rng)
-        doubt = -CURIOSITY if self.explores else STRANGER_DOUBT
-        race = _Race(worlds, search.budget, doubt, self.rng)
+        doubt = DOUBT_OF_GUESSES if worlds.are_guesses else STRANGER_DOUBT
+        race = _Race(worlds, search.budget, -CURIOSITY if self.explores else doubt, self.rng)
         race.run(self._rest[1] if self._rest[0] == turn else ())
-        plans, standings = list(race.trials), list(race.standings(STRANGER_DOUBT).values())
+        plans, standings = list(race.trials), list(race.standings(doubt).values())
         merits = np.array([each.trusted for each in standings])
         row = best = int(merits.argmax())
         if self.explores:

@@ -392,6 +392,41 @@ def test_points_are_weighed_against_those_that_are_still_to_come(points, worth, 
     assert planner.analyse(match).value == pytest.approx(points + 1)
 
 
+@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("options", [{}, {"friction": (0.3, 0.5), "density": (500, 700)}])
+def test_only_jengas_worlds_are_guesses(game, options):
+    env = small(game, **options)
+    env.reset(seed=0)
+    careful = teeter.agents.load("careful", env)
+    while env.match.progress.turn < 1:
+        env.step(careful.act(env.last()[0]))
+    assert worlds_of(env.match).are_guesses == (game == "jenga")
+
+
+def test_among_guesses_it_leaves_a_sure_network_only_for_a_large_gain(monkeypatch):
+    match = Match(Game("jenga", {"levels": 6}), 0)
+    layout, forces = match.game.layout, match.table.resistance
+    own, other, *_ = (block for block in range(12) if forces[block] < 0.1)
+    eases = [layout.action("ease_plus", block) for block in (own, other)]
+
+    def network(vectors):
+        """The rival is thought to be 0.3 better off once the favourite block lies on top."""
+        logits = np.full((len(vectors), layout.action_count), -20.0)
+        logits[:, [*eases, layout.action("finish")]] = 9, 0, 9
+        depths = [layout.read(vector)["block"]["depth"][own] for vector in vectors]
+        return logits, 0.3 * np.equal(depths, 0)
+
+    policy = resolve_agent("trained", match.game).factory
+    monkeypatch.setattr(type(policy), "network", lambda *_: network)
+
+    def choice():
+        return search.Search(policy, 64).player(match.game, 0).analyse(match).action
+
+    assert choice() == eases[0]
+    monkeypatch.setattr(search, "DOUBT_OF_GUESSES", search.STRANGER_DOUBT)
+    assert choice() != eases[0]
+
+
 def test_it_plans_only_in_what_its_player_can_know(monkeypatch):
     env, imagine, observers = small("jenga"), Match.imagine, []
     monkeypatch.setattr(Match, "imagine", lambda *call: observers.append(call[2]) or imagine(*call))
