@@ -19,7 +19,8 @@ from teeter.envs.games.jenga.risks import is_spare
 from teeter.envs.games.jenga.rules import ENDS, Decision, untried
 from teeter.envs.geometry.block import BlockId
 from teeter.experiments.console import print_table
-from teeter.experiments.evaluation.playing import Players, schedule
+from teeter.experiments.evaluation.playing import Players
+from teeter.experiments.execution.seeds import Purpose, derive_seed
 
 SOLO = {"players": 1, "top_rule": "official"}
 FREELY, BY_FORCE, NEVER = "With two loose pulls", "Only with a tight pull", "In no way"
@@ -98,7 +99,8 @@ def _lean(match: Match) -> float:
 
 
 def _deals(count: int) -> list[Match]:
-    return [Match(Game("jenga", SOLO), seed) for seed, _ in schedule([[]], count, 0)]
+    game = Game("jenga", SOLO)
+    return [Match(game, derive_seed(Purpose.EVALUATION, 0, deal)) for deal in range(count)]
 
 
 @app.command()
