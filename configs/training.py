@@ -37,6 +37,8 @@ class CollectionSettings(Settings):
     """How often each game's ending is played again, with new chance."""
     rewind_turns: int = Field(4, ge=1, le=1000)
     """A rewind goes back by up to this many turns."""
+    chain_rewinds: bool = False
+    """Whether each rewind goes back from the last one's end, and so leads to later positions."""
     tour_share: float = Field(0, ge=0, le=1)
     """The share of deals that `careful` plays through too, to give the learner later positions."""
     tour_starts: int = Field(8, ge=1, le=1000)
@@ -145,8 +147,10 @@ class SearchSettings(Settings):
 
     budget: int = Field(16, ge=1, le=MAX_BUDGET)
     """Calls of the simulator for each move that is searched."""
-    searched_share: float = Field(0.2, gt=0, le=1)
+    searched_share: float = Field(0.2, ge=0, le=1)
     """The share of turns that are searched. PPO learns from the rest, which the network draws."""
+    looks: int = Field(0, ge=0, le=1000)
+    """In those other turns, how many targets and stances are weighed by the spots they show."""
     buffer_size: int = Field(20_000, ge=1, le=1_000_000)
     """The newest searched decisions that are kept to learn from, for each size of the game."""
     reuse: float = Field(16, gt=0, le=1000)

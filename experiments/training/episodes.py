@@ -2,7 +2,6 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections import deque
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -163,12 +162,15 @@ class _Deal:
 
     def play(self) -> Play[TrainingGame]:
         (seed, seat, opponent), settings = self._pairing, self._settings
-        late: deque[Match] = deque(maxlen=settings.rewind_turns)
-        match = Match(self._game, seed)
-        episodes = [(yield from self._episode(match, late if settings.rewinds else None))]
-        episodes += yield from self._play_on(late, settings.rewinds)
+        match, starts = Match(self._game, seed), list[Match]()
+        episodes = [(yield from self._episode(match, starts if settings.rewinds else None))]
+        for _ in range(settings.rewinds):
+            again = self._play_on(starts, settings.rewind_turns, settings.chain_rewinds)
+            episodes.append((yield from again))
         if settings.tour_share and self._rng.random() < settings.tour_share:
-            episodes += yield from self._play_on(self._tour(), settings.tour_starts)
+            tour = self._tour()
+            for _ in range(settings.tour_starts):
+                episodes.append((yield from self._play_on(tour, len(tour), chains=False)))
         samples = stacked([each for e in episodes for each in self._collector.samples(e)])
         result = episodes[0].result
         points = (1 + result.payoff(match.side(seat))) / 2
@@ -182,15 +184,17 @@ class _Deal:
             match.apply_action(action)
         return starts
 
-    def _play_on(self, starts: Sequence[Match], count: int) -> Play[list[Episode]]:
-        """Play from this many starts that are drawn from these, each with new chance."""
-        episodes = []
-        for _ in range(count):
-            start = starts[int(self._rng.integers(len(starts)))].imagine(self._seed())
-            episodes.append((yield from self._episode(start, None)))
-        return episodes
+    def _play_on(self, starts: list[Match], among: int, chains: bool) -> Play[Episode]:
+        """Play from one of the last so many starts, with new chance.
 
-    def _episode(self, match: Match, turn_starts: deque[Match] | None) -> Play[Episode]:
+        If it chains, the starts of its own turns take the place of those after that one.
+        """
+        drawn = int(self._rng.integers(max(len(starts) - among, 0), len(starts)))
+        if chains:
+            del starts[drawn + 1 :]
+        return self._episode(starts[drawn].imagine(self._seed()), starts if chains else None)
+
+    def _episode(self, match: Match, turn_starts: list[Match] | None) -> Play[Episode]:
         (_, seat, opponent), everyone = self._pairing, range(self._game.players)
         others = {n: opponent for n in everyone if opponent and n not in match.side(seat)}
         rivals = Players(match, others, {n: self._seed() for n in others}) if others else None
@@ -240,6 +244,6 @@ class _Deal:
         return int(self._rng.integers(2**53))
 
 
-def _keep_turn_start(match: Match, starts: list[Match] | deque[Match]) -> None:
+def _keep_turn_start(match: Match, starts: list[Match]) -> None:
     if not starts or match.progress.turn != starts[-1].progress.turn:
         starts.append(match.clone())

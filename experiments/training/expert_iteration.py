@@ -8,22 +8,28 @@ For each batch from the replay buffer it minimises the mean of
 The target lies halfway between the search's value and the return that GAE estimates. Turns that are
 not searched are drawn from the network, and PPO learns from those. They are far cheaper, so they
 teach the values and polish what the search has found.
+
+With `looks`, the targets and stances of those turns get weights too. They come from the network's
+own values once it has seen the spots, which takes no physics.
 """
 
 from __future__ import annotations
 
 import math
 from dataclasses import replace
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from scipy.special import softmax
 
+from teeter.agents.planning import Worlds, choices
 from teeter.agents.policy import Policy
 from teeter.agents.search import Planner, Search
 from teeter.configs.training import TrainingConfig
 from teeter.envs.adapters.lockstep import Play
-from teeter.envs.arrays import Arrays
+from teeter.envs.arrays import Arrays, Floats
 from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.envs.errors import InputError
@@ -41,11 +47,14 @@ if TYPE_CHECKING:  # Workers import this file to collect, and need not load torc
 # A decision's importance goes by what the search gained on the network, between these two.
 # Small gains are mostly the noise of the values, and a rare trap must not be lost among them.
 LEAST_GAIN, MOST_GAIN = 0.05, 0.25
+# The weight of a way to the spots is the network's chance of it to this power, times e for each so
+# much that it is worth. A power below 1 lets a way come back that the network has given up.
+TRUST, LOOK_TEMPERATURE = 0.7, 0.06
 _KEPT = "observation", "action_mask", "pixels", "weights"
 
 
 class Searches(Rollouts):
-    """For a searched decision, it notes the search's weights times the decision's importance."""
+    """For a decision that it searched or looked into, it notes weights times an importance."""
 
     def __init__(self, config: TrainingConfig, game: Game, policy: Policy) -> None:
         super().__init__(config, game, policy)
@@ -62,12 +71,33 @@ class Searches(Rollouts):
             is_searched = rng.random() < self.config.search.searched_share
             planner = Planner(self._search, rng, explores=True) if is_searched else None
             self._turns[match] = match.progress.turn, planner
-        if planner is None or observation["action_mask"].sum() == 1:
-            return (yield from super().decide(match, observation, rng))
-        unlimited = match.clone()  # A game that is cut off is still worth something.
-        unlimited.prolong(OVERTIME)
-        action, weights, value = planner.analyse(unlimited)
-        return Chosen(action, value, weights * np.clip(planner.gain, LEAST_GAIN, MOST_GAIN))
+        if planner and observation["action_mask"].sum() > 1:
+            return _taught(*planner.analyse(_unlimited(match)), planner.gain)
+        drawn = yield from super().decide(match, observation, rng)
+        if self.config.search.looks and choices(self.game.layout)[drawn.action]:
+            return self._look(_unlimited(match), rng)
+        return drawn
+
+    def _look(self, match: Match, rng: np.random.Generator) -> Chosen:
+        """Choose among the likeliest ways to the spots. Other actions keep their chances."""
+        obs_type, leads_on = self.policy.architecture.obs_type, choices(self.game.layout)
+        worlds = Worlds(match, self.network, obs_type, self._search.values_score, rng)
+        firsts, log_chances, values = [], [], []
+        for way, node in islice(worlds.ways(worlds.root(0)), self.config.search.looks):
+            steps = (worlds.opinions[way[:n]].log_probs[action] for n, action in enumerate(way))
+            firsts.append(way[0])
+            log_chances.append(sum(steps))
+            # If only one spot is open, the block is on it by now.
+            is_placed = node.ends_move
+            values.append(
+                worlds.attempt(0, (way,)).worth if is_placed else worlds.opinion(node).value
+            )
+        shares = softmax(TRUST * np.array(log_chances) + np.array(values) / LOOK_TEMPERATURE)
+        chances = np.exp(worlds.opinions[()].log_probs)
+        looked = np.bincount(firsts, shares, len(chances)) * chances[leads_on].sum()
+        weights, value = np.where(leads_on, looked, chances), float(shares @ values)
+        gain = value - float(softmax(log_chances) @ values)
+        return _taught(rng.choice(firsts, p=shares).item(), weights, value * worlds.unit, gain)
 
     def sample(self, decision: Transition, advantage: float) -> dict[str, Any]:
         weights = np.zeros(self.game.layout.action_count, np.float32)
@@ -78,6 +108,17 @@ class Searches(Rollouts):
     @property
     def negamax(self) -> bool:
         return True
+
+
+def _unlimited(match: Match) -> Match:
+    """A game that is cut off is still worth something."""
+    copy = match.clone()
+    copy.prolong(OVERTIME)
+    return copy
+
+
+def _taught(action: int, weights: Floats, value: float, gain: float) -> Chosen:
+    return Chosen(action, value, weights * np.clip(gain, LEAST_GAIN, MOST_GAIN))
 
 
 class ExpertIteration(PPO):

@@ -104,6 +104,22 @@ def test_a_rewind_adds_decisions_from_the_last_turns_and_leaves_the_game_as_it_w
     )
 
 
+@pytest.mark.parametrize("chains", [False, True])
+def test_a_rewind_goes_back_from_the_games_end_or_else_from_the_last_rewinds(chains, monkeypatch):
+    spans = []
+
+    def note(collector, episode):
+        spans.append((episode.transitions[0].turn, episode.transitions[-1].turn))
+        return []
+
+    monkeypatch.setattr(Rollouts, "samples", note)
+    keys = {"rewinds": 30, "rewind_turns": 2, "chain_rewinds": chains}
+    rollouts("agnej", {"blocks": 12}, 1, **keys)
+    starts, ends = np.transpose(spans)
+    assert len(set(ends)) > 1
+    assert set((ends[:-1] if chains else ends[0]) - starts[1:]) == {0, 1}
+
+
 def test_a_tour_brings_a_beginner_to_the_second_phase_and_leaves_its_own_game_as_it_was():
     def removals(games):
         phases = [game.layout.read(each.samples["observation"]).header["phase"] for each in games]

@@ -7,7 +7,15 @@ from safetensors.numpy import load_file
 from training_runs import run
 
 import teeter
+from teeter.agents.loading import resolve_agent
+from teeter.agents.networks.inference import predict
+from teeter.agents.planning import choices
 from teeter.agents.search import Analysis, Planner
+from teeter.configs.loading import resolve
+from teeter.envs.adapters.lockstep import alone
+from teeter.envs.core.match import Match
+from teeter.experiments.evaluation.playing import decisions
+from teeter.experiments.training.expert_iteration import Searches
 
 SMALL = {"blocks": 4}
 KEYS = {
@@ -29,7 +37,7 @@ def buffer_of(folder):
 def test_it_gives_the_same_bits_in_pieces(where, tmp_path, request):
     whole, pieces = tmp_path / "whole", tmp_path / "pieces"
     keys = KEYS | {"buffer_size": 30, "searched_share": 0.7, "updates_per_checkpoint": 1}
-    keys["variants"] = [{"share": 0.4, "blocks": 6, "players": 3}]
+    keys |= {"looks": 2, "variants": [{"share": 0.4, "blocks": 6, "players": 3}]}
     run(whole, "agnej", SMALL, steps=120, **keys)
     assert [len(a) for name, a in buffer_of(whole).items() if "target" in name] == [30, 30]
 
@@ -79,10 +87,50 @@ def test_a_rarer_decision_that_gains_much_outweighs_those_that_gain_nothing(tmp_
 
 
 def test_turns_that_are_not_searched_teach_the_policy_too(tmp_path):
-    run(tmp_path, "agnej", SMALL, steps=40, **KEYS | {"searched_share": 1e-12})
+    run(tmp_path, "agnej", SMALL, steps=40, **KEYS | {"searched_share": 0})
     weights = load_file(tmp_path / "policy.safetensors")
     assert not buffer_of(tmp_path)
     assert weights["kinds.spot_rows.judge.bias"].any()  # It starts at 0, and no value needs it.
+
+
+def test_looks_favour_the_target_whose_spots_are_worth_most_and_leave_nudges_their_chances():
+    """The network likes all actions alike, and is pleased only by the spots on the second stick."""
+    config = resolve("domino_tower", [], {"searched_share": 0, "looks": 1000})
+    game, rng = config.game_at(), np.random.default_rng(0)
+    layout, match = game.layout, Match(game, 0)
+    for action in decisions(match, [resolve_agent("careful", game)]):
+        if match.progress.turn == 3:
+            break
+        match.apply_action(action)
+
+    def network(vectors):
+        seen = layout.read(vectors)
+        is_pleased = seen["spot"]["present"].any(axis=1)
+        values = is_pleased * seen["stick"]["target"][:, 1] * 0.9
+        return np.zeros((len(vectors), layout.action_count), np.float32), values
+
+    collector = Searches(config, game, resolve_agent("trained", game).factory)
+    collector.network, observation = network, match.observe(match.mover)
+    chosen = [alone(collector.decide(match, observation, rng)) for _ in range(12)]
+    looked = [each for each in chosen if choices(layout)[each.action]]
+    assert 0 < len(looked) < len(chosen)  # A nudge that is drawn is left to PPO.
+    [log_probs], _ = predict(network, [observation])
+    expected = np.where(choices(layout), 0, np.exp(log_probs))
+    expected[layout.action("on", 1)] = 1 - expected.sum()
+    for action, value, weights in looked:
+        assert (action, value) == (layout.action("on", 1), pytest.approx(0.9, abs=1e-3))
+        assert weights / weights.sum() == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("name", teeter.GAMES)
+def test_looks_teach_only_legal_actions_in_any_game(name, tmp_path):
+    keys = KEYS | {"searched_share": 0, "looks": 3, "rewinds": 1, "chain_rewinds": True}
+    run(tmp_path, name, {"max_turns": 5}, steps=25, **keys)
+    kept = {key.partition("/")[2]: a for key, a in buffer_of(tmp_path).items()}
+    assert bool(kept) == (name != "jenga")  # Nothing is chosen there before the spots are seen.
+    if kept:
+        assert kept["weights"].sum(axis=1).min() > 0
+        assert not kept["weights"][kept["action_mask"] == 0].any()
 
 
 def test_it_trains_a_users_network_from_the_command_line(tmp_path, command):
