@@ -89,6 +89,6 @@ SPEC = GameSpec(
     careful=f"{_SCRIPTS}.careful:Careful",
     styles=styles_of(_SCRIPTS, "Nudger", "OnEnd", "High", "ThinMargin", "Trapper"),
     preset="domino_tower.toml",
-    trained="domino_tower_v1.safetensors",
+    trained="domino_tower_v2.safetensors",
     room=room,
 )
