@@ -16,6 +16,8 @@ from teeter.envs.physics.wait import FIRST_SWING, GLANCE, RETRY, STEADYING_TIME,
 
 # s. For this long, the wait after a motion in fine steps has fine steps too, and a rehearsal does.
 FINE_WAIT, FINE_REHEARSAL = 0.5, 0.2
+# m. The first swing of a structure that is taller than this can last for seconds.
+TALL = 0.6
 
 
 class Quick(Mode):
@@ -60,7 +62,12 @@ class QuickWait(Wait):
             if self._outward is None:
                 self._outward = scene.velocity[:, :3].copy()
             self._has_turned |= bool(np.vdot(self._outward, scene.velocity[:, :3]) < 0)
-            rest.stride(scene, LULL if self._has_turned else LONG)
+            if self._has_turned:
+                rest.stride(scene, LULL)
+            elif scene.start.top.max() > TALL:
+                scene.step(COARSE)
+            else:
+                rest.stride(scene, LONG)
 
     def _rehearse_a_moment(self, waited: float) -> None:
         scene = self._scene

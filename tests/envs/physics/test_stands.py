@@ -235,3 +235,12 @@ def test_what_only_seems_still_is_not_handed_on_without_a_rehearsal(count, stand
     assert teeter.stands(column, "quick") == stands
     monkeypatch.setattr(wait.Wait, "_rehearse", lambda wait: None)
     assert teeter.stands(column, "quick")
+
+
+@each_mode
+@pytest.mark.parametrize(("step", "stands"), [(0.005, True), (0.0054, False)])
+def test_a_tall_column_falls_if_its_slow_first_swing_takes_it_too_far(step, stands, physics):
+    """Ten sticks on end, with a step halfway up. Long time steps would damp the swing."""
+    places = [(step * (n >= 5), 0, 0.048 + 0.096 * n) for n in range(10)]
+    column = [Block((0.015, 0.015, 0.096), place, mass=0.013) for place in places]
+    assert teeter.stands(column, physics) == stands
