@@ -13,6 +13,7 @@ from teeter.agents.planning import choices
 from teeter.agents.search import Analysis, Planner
 from teeter.configs.loading import resolve
 from teeter.envs.adapters.lockstep import alone
+from teeter.envs.core.game import Game
 from teeter.envs.core.match import Match
 from teeter.experiments.evaluation.playing import decisions
 from teeter.experiments.training.expert_iteration import Searches
@@ -127,7 +128,7 @@ def test_looks_teach_only_legal_actions_in_any_game(name, tmp_path):
     keys = KEYS | {"searched_share": 0, "looks": 3, "rewinds": 1, "chain_rewinds": True}
     run(tmp_path, name, {"max_turns": 5}, steps=25, **keys)
     kept = {key.partition("/")[2]: a for key, a in buffer_of(tmp_path).items()}
-    assert bool(kept) == (name != "jenga")  # Nothing is chosen there before the spots are seen.
+    assert bool(kept) == choices(Game(name).layout).any()
     if kept:
         assert kept["weights"].sum(axis=1).min() > 0
         assert not kept["weights"][kept["action_mask"] == 0].any()
